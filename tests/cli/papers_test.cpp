@@ -149,6 +149,8 @@ TEST_CASE("--explain spells out the schedule, the smoothing and the length penal
   CHECK_THAT(text, ContainsSubstring("0.0006988 * min(t / 4000, 1) * min(sqrt(4000 / t), 1)"));
   CHECK_THAT(text, ContainsSubstring("-0.9 * log p(gold) - 0.1 / (V - 1) *"));
   CHECK_THAT(text, ContainsSubstring("log P / ((5 + n) / 6)^0.6"));
+  CHECK_THAT(run_attnlab({"describe", base, "--explain", "--set=train.consistency=5"}).out,
+             ContainsSubstring("two passes, plus 1.25 * (KL(p1 || p2) + KL(p2 || p1))"));
 
   const nlohmann::json formulas =
       described(presets / "sutskever2014.yaml", {"--explain"}).at("formulas");

@@ -39,6 +39,36 @@ TEST_CASE("both spreads of label smoothing follow their definitions", "[loss]") 
   }
 }
 
+TEST_CASE("consistent_loss matches its formula", "[loss]") {
+  for (const auto& [rows, width, size] :
+       {std::array<int64_t, 3>{1, 1, 2}, {7, 19, 1601}, {301, 17, 101}}) {
+    const Tensor gold = random_indices(rows, size);
+    const Operands operands{{noise({rows, width}), noise({rows, width})},
+                            {noise({size, width}, 0.2), noise({size})}};
+    CAPTURE(rows, width, size);
+    check_against_formula(operands, [&](const Tensors& x, const Tensors& w) -> Tensors {
+      return {ops::consistent_loss(x[0], x[1], {w[0], w[1]}, gold, {.amount = 0.1}, 5)};
+    });
+  }
+}
+
+TEST_CASE("consistent_loss is half of the loss of Liang et al.", "[loss]") {
+  const Tensor first = noise({40, 8}), second = noise({40, 8}), gold = random_indices(40, 5);
+  const ops::Affine output{noise({5, 8})};
+  const Tensor log_p = at::linear(first, output.weight).log_softmax(1);
+  const Tensor log_q = at::linear(second, output.weight).log_softmax(1);
+  constexpr int64_t kSum = at::Reduction::Sum;
+  const Tensor likelihoods =
+      at::nll_loss(log_p, gold, {}, kSum) + at::nll_loss(log_q, gold, {}, kSum);
+  const Tensor divergences =
+      at::kl_div(log_p, log_q, kSum, true) + at::kl_div(log_q, log_p, kSum, true);
+  for (const ops::Path path : {ops::Path::fused, ops::Path::plain}) {
+    const ops::ModeGuard mode({.path = path});
+    CHECK(gap(2 * ops::consistent_loss(first, second, output, gold, {}, 3),
+              likelihoods + 3.0 / 2 * divergences) < 1e-5);
+  }
+}
+
 TEST_CASE("output_loss refuses a token outside the vocabulary", "[loss]") {
   CHECK_THROWS(ops::output_loss(noise({1, 2}), {noise({3, 2})}, at::full({1}, 3, at::kLong), {}));
 }

@@ -1,10 +1,12 @@
 #include <ATen/ops/full.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/updater.h>
+#include <support/refusal.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
 #include <functional>
 
@@ -135,6 +137,29 @@ TEST_CASE("dropout depends on the seed, the update and the micro-batch", "[updat
   CHECK(loss("{seed: 2}", 1, {0}) != first);
   CHECK(loss("{micro_batch_tokens: 9}", 1, {0, 0}) != 2 * first);
   CHECK(loss("{}", 1, {0}) == first);
+}
+
+TEST_CASE("consistency penalises the disagreement of two passes, in proportion", "[update]") {
+  const corpus::EncodedCorpus pairs = toy_corpus({9, 4});
+  const auto model =
+      make_model(toy_model_settings(GENERATE(toy_transformer, toy_rnn)), toy_vocabulary, 1);
+  const auto loss = [&](int weight) {
+    const TrainSettings settings = train_settings(fmt::format("{{consistency: {}}}", weight));
+    return Updater(*model, pairs, settings).run(corpus::Batch{0, 1}, 1, /*rate=*/0).loss;
+  };
+  const double penalty = loss(20) - loss(10);
+  CHECK(penalty > 0.01);
+  CHECK(loss(40) - loss(10) == Approx(3 * penalty).epsilon(1e-3));
+}
+
+TEST_CASE("consistency is refused where two passes would be the same", "[update]") {
+  for (const char* model : {"{dropout: 0}", "{type: rnn, dropout: 0}"}) {
+    CHECK_THAT(refusal([&] { train_settings("{consistency: 1}", model); }),
+               Catch::Matchers::ContainsSubstring("set model.dropout above 0"));
+    CHECK_NOTHROW(train_settings("{consistency: 0}", model));
+  }
+  CHECK_NOTHROW(train_settings("{consistency: 1}", "{dropout: 0, activation_dropout: 0.1}"));
+  CHECK_NOTHROW(train_settings("{consistency: 1}", "{type: rnn, dropout: 0, output_dropout: 0.1}"));
 }
 
 }  // namespace

@@ -164,6 +164,11 @@ std::string loss_formula(const TrainSettings& train) {
                            1 - amount, amount, to_all ? "V" : "(V - 1)",
                            to_all ? "all V" : "the V - 1 other");
   }
+  if (train.consistency > 0) {
+    of_token =
+        fmt::format("the mean of {} over two passes, plus {:.6g} * (KL(p1 || p2) + KL(p2 || p1))",
+                    of_token, train.consistency / 4);
+  }
   return fmt::format("{}, summed over an update and divided by its {}", of_token,
                      train.loss_unit == LossUnit::token ? "target tokens" : "sentences");
 }

@@ -22,6 +22,7 @@ struct Interval {
   int64_t end = 0;
 
   int64_t size() const { return end - begin; }
+  bool holds(int64_t index) const { return index >= begin && index < end; }
 };
 
 /// One part's share of [0, count), cut at multiples of `grain`. Shares are fixed, so that sums

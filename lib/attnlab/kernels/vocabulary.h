@@ -3,8 +3,10 @@
 #include <attnlab/kernels/matrix.h>
 #include <attnlab/kernels/product.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
-#include <span>
+#include <limits>
 #include <vector>
 
 // The output layer, for training and for search. It is computed a slice of the vocabulary at a
@@ -34,36 +36,32 @@ struct OutputLayer {
   const float* bias = nullptr;
 };
 
-/// The target distribution: `on_gold` on the gold token and `on_others` on each other one.
-struct Targets {
-  const int64_t* gold = nullptr;
-  float on_gold = 1;
-  float on_others = 0;
+/// Rows of features in the weight's type, converted once rather than for each slice. They last
+/// until the thread's next call.
+Matrix in_type_of(const OutputLayer& layer, const Matrix& features);
+
+/// Float32; they last until the thread's next call.
+Matrix slice_logits(const Matrix& features, const OutputLayer& layer,
+                    const PackedVocabulary::Slice& slice);
+
+/// What is kept of some of a row's logits.
+struct LogitSummary {
+  float highest = std::numeric_limits<float>::lowest();
+  float exponentials = 0;  ///< The sum of exp(logit - highest).
+  float sum = 0;
+
+  void add(const LogitSummary& other) {
+    const float top = std::max(highest, other.highest);
+    exponentials =
+        exponentials * std::exp(highest - top) + other.exponentials * std::exp(other.highest - top);
+    highest = top;
+    sum += other.sum;
+  }
+
+  float log_total() const { return highest + std::log(exponentials); }
 };
 
-/// One value for each row, and the gradients of the summed loss if `features` is present.
-struct LossResults {
-  float* loss = nullptr;
-  float* gold_log = nullptr;
-  bool* correct = nullptr;
-  Matrix features;
-  Matrix weight;  ///< Float32; accumulates.
-  Matrix bias;    ///< Likewise.
-};
-
-void cross_entropy(const Matrix& features, const OutputLayer& layer, const Targets& targets,
-                   const LossResults& results);
-
-struct BestTokens {
-  int64_t count = 0;  ///< At most the number of tokens that are not excluded.
-  std::span<const int32_t> excluded;
-  int32_t watched = 0;  ///< A token whose log-probability is reported in any case.
-
-  int64_t* tokens = nullptr;  ///< [rows, count], best first; the lower id wins a tie.
-  float* logs = nullptr;      ///< [rows, count]
-  float* watched_logs = nullptr;
-};
-
-void best_tokens(const Matrix& features, const OutputLayer& layer, const BestTokens& best);
+/// Summarises each row of `logits`, and writes exp(logit - highest) to `terms` if it is present.
+void summarize(const Matrix& logits, const Matrix& terms, LogitSummary* summaries);
 
 }  // namespace attnlab::kernels

@@ -42,9 +42,13 @@ Batch make_batch(std::span<const Sentence> sources, std::span<const Sentence> ta
   return {pack_tokens(sources, device), {gold.rows.roll(1), gold.layout}, gold.rows};
 }
 
-ops::Loss Model::loss(const Batch& batch, ops::Smoothing smoothing) {
+Tensor Model::features(const Batch& batch) {
   State state = encode(batch.source);
-  return ops::output_loss(decode(batch.previous, state), output(), batch.gold, smoothing);
+  return decode(batch.previous, state);
+}
+
+ops::Loss Model::loss(const Batch& batch, ops::Smoothing smoothing) {
+  return ops::output_loss(features(batch), output(), batch.gold, smoothing);
 }
 
 int64_t Model::parameter_count() const {

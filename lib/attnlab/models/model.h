@@ -51,7 +51,9 @@ class Model : public Layer {
 
   virtual std::vector<AttentionSite> sites() const = 0;
 
-  /// Teacher forcing.
+  /// Teacher forcing: the decoder's features at each target token.
+  Tensor features(const Batch& batch);
+
   ops::Loss loss(const Batch& batch, ops::Smoothing smoothing = {});
 
   /// A tied matrix is registered, and so counted, once.
@@ -66,6 +68,7 @@ struct ModelSettings {
   int64_t width = 0;  ///< d_model, or an RNN decoder's state.
   Tying tying = Tying::output;
   int64_t longest_input = 0;  ///< In tokens, on either side; 0 if the model sets no limit.
+  bool has_dropout = false;   ///< Outside its attentions.
   std::function<std::shared_ptr<Model>(VocabularySizes)> construct;  ///< Weights are left unset.
   Initializer initializer = {};
 };

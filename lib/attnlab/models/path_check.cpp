@@ -32,7 +32,12 @@ std::vector<std::pair<std::string, Tensor>> pass_on(ops::Path path, Model& model
   const at::AutoGradMode with_gradients(true);
   ops::seed_pass(1);
   model.zero_grad();
-  const Tensor loss = model.loss(batch, {.amount = 0.1}).total;
+  // Both losses that training can use; any two sets of features will do for the second.
+  constexpr ops::Smoothing kSmoothing{.amount = 0.1};
+  const Tensor features = model.features(batch);
+  const Tensor loss = ops::output_loss(features, model.output(), batch.gold, kSmoothing).total +
+                      ops::consistent_loss(features, features.roll(1, 0), model.output(),
+                                           batch.gold, kSmoothing, 1);
   loss.backward();
   std::vector<std::pair<std::string, Tensor>> results{{"the loss", loss.detach()}};
   for (const auto& parameter : model.named_parameters()) {

@@ -2,6 +2,8 @@
 #include <attnlab/models/rnn_decoder.h>
 #include <attnlab/ops/dropout.h>
 
+#include <algorithm>
+
 namespace attnlab {
 namespace {
 
@@ -47,6 +49,8 @@ ModelSettings read_rnn(const config::Section& model) {
   const RnnSettings settings = read_rnn_settings(model);
   return {.width = settings.width,
           .tying = settings.embeddings.tying,
+          .has_dropout = std::max({settings.embedding_dropout, settings.context_dropout,
+                                   settings.layer_dropout, settings.output_dropout}) > 0,
           .construct = [settings](VocabularySizes sizes) {
             return std::make_shared<Rnn>(settings, sizes);
           }};

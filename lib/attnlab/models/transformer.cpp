@@ -208,6 +208,7 @@ ModelSettings read_transformer(config::Section model) {
   return {.width = settings.width,
           .tying = settings.embeddings.tying,
           .longest_input = settings.positions.table_size,
+          .has_dropout = settings.dropout > 0 || settings.activation_dropout > 0,
           .construct = [settings](VocabularySizes sizes) {
             return std::make_shared<Transformer>(settings, sizes);
           }};

@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
+#include <attnlab/kernels/cross_entropy.h>
 #include <attnlab/kernels/elementwise.h>
-#include <attnlab/kernels/vocabulary.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/loss.h>
 #include <attnlab/ops/mode.h>
@@ -20,9 +20,11 @@ TargetShares target_shares(Smoothing smoothing, int64_t size) {
   return {1 - each * others, each};
 }
 
-Loss plain_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
-                TargetShares shares) {
-  const at::Tensor logs = widen(linear(features, output)).log_softmax(1);
+at::Tensor log_probabilities(const at::Tensor& features, const Affine& output) {
+  return widen(linear(features, output)).log_softmax(1);
+}
+
+Loss plain_loss(const at::Tensor& logs, const at::Tensor& gold, TargetShares shares) {
   const at::Tensor gold_log = logs.gather(1, gold.unsqueeze(1)).squeeze(1);
   const at::Tensor others_log = logs.sum(1) - gold_log;
   return {-(shares.on_gold * gold_log + shares.on_others * others_log).sum(), gold_log.detach(),
@@ -31,7 +33,7 @@ Loss plain_loss(const at::Tensor& features, const Affine& output, const at::Tens
 
 // The gradients are computed with the loss, while the logits are in cache, and only scaled later.
 Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
-                TargetShares shares) {
+                TargetShares shares, double on_divergence = 0) {
   const int64_t size = output.weight.size(0);
   TORCH_CHECK(features.dim() == 2 && features.size(1) == output.weight.size(1) &&
                   gold.numel() == features.size(0),
@@ -53,7 +55,7 @@ Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tens
   kernels::cross_entropy(
       matrix_of(features), packed_output(output),
       {gold.const_data_ptr<int64_t>(), static_cast<float>(shares.on_gold),
-       static_cast<float>(shares.on_others)},
+       static_cast<float>(shares.on_others), static_cast<float>(on_divergence)},
       {floats_of(losses), floats_of(loss.gold_log), loss.correct.data_ptr<bool>(),
        matrix_of(slopes[0]), matrix_of(slopes[1]).accumulating(),
        matrix_of(slopes[2]).accumulating()});
@@ -71,8 +73,24 @@ Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tens
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
                  Smoothing smoothing) {
   const TargetShares shares = target_shares(smoothing, output.weight.size(0));
-  if (!fuses(output.weight)) return plain_loss(features, output, gold, shares);
+  if (!fuses(output.weight)) return plain_loss(log_probabilities(features, output), gold, shares);
   return fused_loss(readable(features), output, gold.contiguous(), shares);
+}
+
+at::Tensor consistent_loss(const at::Tensor& first, const at::Tensor& second, const Affine& output,
+                           const at::Tensor& gold, Smoothing smoothing, double weight) {
+  const TargetShares shares = target_shares(smoothing, output.weight.size(0));
+  if (fuses(output.weight)) {
+    const at::Tensor twins = at::stack({first, second}, 1).flatten(0, 1);
+    return fused_loss(readable(twins), output, gold.repeat_interleave(2), shares, weight / 2)
+               .total /
+           2;
+  }
+  const at::Tensor log_p = log_probabilities(first, output);
+  const at::Tensor log_q = log_probabilities(second, output);
+  const at::Tensor both_ways = ((log_p.exp() - log_q.exp()) * (log_p - log_q)).sum();
+  return (plain_loss(log_p, gold, shares).total + plain_loss(log_q, gold, shares).total) / 2 +
+         weight * both_ways / 4;
 }
 
 }  // namespace attnlab::ops

@@ -27,4 +27,10 @@ struct Loss {
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
                  Smoothing smoothing);
 
+/// R-Drop (Liang et al. 2021), for two passes over one batch that give the distributions p and q:
+/// the mean of their losses, plus `weight` (KL(p || q) + KL(q || p)) / 4, summed over tokens. That
+/// is half of the paper's loss, with its alpha as `weight`.
+at::Tensor consistent_loss(const at::Tensor& first, const at::Tensor& second, const Affine& output,
+                           const at::Tensor& gold, Smoothing smoothing, double weight);
+
 }  // namespace attnlab::ops

@@ -1,5 +1,5 @@
 #include <ATen/ATen.h>
-#include <attnlab/kernels/vocabulary.h>
+#include <attnlab/kernels/best_tokens.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/shortlist.h>

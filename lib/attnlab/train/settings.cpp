@@ -113,7 +113,7 @@ void read_optimization(config::Section& train, const ModelSettings& model,
                                     "The most that the gradient's norm may be; 0 for no limit.");
 }
 
-void read_loss(config::Section& train, TrainSettings& settings) {
+void read_loss(config::Section& train, const ModelSettings& model, TrainSettings& settings) {
   settings.smoothing.amount = train.number("label_smoothing", 0.1, config::fraction,
                                            "Probability taken from the gold token in training.");
   if (settings.smoothing.amount > 0) {
@@ -122,6 +122,12 @@ void read_loss(config::Section& train, TrainSettings& settings) {
         {{"others", ops::Spread::others}, {"all", ops::Spread::all}},
         "Where that probability goes: to the other tokens (tensor2tensor), or to all (PyTorch).");
   }
+  settings.consistency = train.number(
+      "consistency", 0, config::between(0, 100),
+      "R-Drop's alpha: each batch takes two passes, which are penalised for disagreeing.");
+  train.require(settings.consistency == 0 || model.has_dropout, "consistency",
+                "train.consistency compares two passes under different dropout, but the model has "
+                "none; set model.dropout above 0, or train.consistency to 0");
   settings.loss_unit = train.choice("loss_per", LossUnit::token,
                                     {{"token", LossUnit::token}, {"sentence", LossUnit::sentence}},
                                     "What a batch's summed loss is divided by.");
@@ -166,7 +172,7 @@ TrainSettings read_train_settings(config::Section train, const ModelSettings& mo
   settings.micro_batch_tokens =
       train.integer("micro_batch_tokens", 8192, config::at_least(1),
                     "A batch with more target tokens is split, and its gradients added up.");
-  read_loss(train, settings);
+  read_loss(train, model, settings);
   read_optimization(train, model, settings);
   read_selection(train, settings);
   settings.log_every =

@@ -46,6 +46,7 @@ struct TrainSettings {
   corpus::BatchSettings batch;
   int64_t micro_batch_tokens = 0;
   ops::Smoothing smoothing;
+  double consistency = 0;  ///< R-Drop's alpha; 0 for one pass.
   LossUnit loss_unit = LossUnit::token;
   double clip_norm = 0;  ///< 0 for no clipping.
   OptimizerSettings optimizer;

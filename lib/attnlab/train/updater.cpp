@@ -9,6 +9,18 @@
 #include <vector>
 
 namespace attnlab {
+namespace {
+
+Tensor training_loss(Model& model, const Batch& batch, const TrainSettings& settings) {
+  if (settings.consistency == 0) return model.loss(batch, settings.smoothing).total;
+  // The second pass draws new dropout masks.
+  const Tensor first = model.features(batch);
+  const Tensor second = model.features(batch);
+  return ops::consistent_loss(first, second, model.output(), batch.gold, settings.smoothing,
+                              settings.consistency);
+}
+
+}  // namespace
 
 Diverged::Diverged(int64_t update, std::string_view measure, double value)
     : std::runtime_error(fmt::format(
@@ -45,7 +57,7 @@ double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
   for (const corpus::Batch& part :
        corpus::split_batch(corpus, pairs, settings.micro_batch_tokens)) {
     ops::seed_pass(derive_seed(update_seed, pass++));
-    const Tensor loss = model.loss(gather_batch(corpus, part, device), settings.smoothing).total;
+    const Tensor loss = training_loss(model, gather_batch(corpus, part, device), settings);
     loss.backward();
     total += loss.item<double>();
   }
