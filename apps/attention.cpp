@@ -1,6 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
-#include <attnlab/corpus/unicode.h>
+#include <attnlab/base/utf8.h>
+#include <attnlab/config/values.h>
 #include <attnlab/experiment/attention_maps.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
@@ -15,8 +16,7 @@ namespace attnlab::app {
 namespace {
 
 void require_utf8_flag(const std::string& text, const char* flag) {
-  if (corpus::valid_utf8_length(text) < text.size())
-    throw InputError({flag}, "the text is not UTF-8");
+  if (valid_utf8_length(text) < text.size()) throw InputError({flag}, "the text is not UTF-8");
 }
 
 class AttentionCommand final : public Command {
@@ -37,7 +37,7 @@ class AttentionCommand final : public Command {
         {".svg", report::draw_every_head},
         {".json", report::to_json}};
     const auto format =
-        formats.find(CLI::detail::to_lower(std::filesystem::path(output_).extension().string()));
+        formats.find(config::lowercase(std::filesystem::path(output_).extension().string()));
     if (format == formats.end())
       throw InputError({output_}, "the name must end in .html, .svg or .json");
     require_utf8_flag(source_, "--source");

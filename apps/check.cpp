@@ -21,8 +21,7 @@ class CheckCommand final : public Command {
     flags.add_option("config", config_, "A YAML file")->required();
     add_set_flag(flags, assignments_);
     add_plugin_flag(flags);
-    flags.add_option("--threads", runtime_.threads, "Compute threads (default: every usable core)")
-        ->check(CLI::Range(1, 1024));
+    add_threads_flag(flags, runtime_.threads);
   }
 
   void run() override {

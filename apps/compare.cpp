@@ -1,9 +1,10 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
+#include <attnlab/base/json_text.h>
 #include <attnlab/base/log.h>
 #include <attnlab/metrics/significance.h>
+#include <attnlab/report/results_files.h>
 #include <attnlab/report/table.h>
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -92,16 +93,9 @@ MetricFindings compare_with_first(const std::vector<ComparedSystem>& systems,
 }
 
 nlohmann::ordered_json findings_json(const MetricFindings& findings, size_t system) {
-  const metrics::Spread spread = metrics::spread_of(findings.scores[system]);
-  nlohmann::ordered_json entry{{"scores", findings.scores[system]}, {"mean", spread.mean}};
-  for (const char* key : {"sd", "delta", "interval", "p", "p_adjusted"}) entry[key] = nullptr;
-  if (spread.deviation) entry["sd"] = *spread.deviation;
-  if (system == 0) return entry;
-  const metrics::Difference& difference = findings.differences[system - 1];
-  entry["delta"] = difference.delta;
-  entry["interval"] = {difference.low, difference.high};
-  entry["p"] = difference.p;
-  entry["p_adjusted"] = difference.p_adjusted;
+  nlohmann::ordered_json entry{{"scores", findings.scores[system]}};
+  entry.update(report::score_json(metrics::spread_of(findings.scores[system]),
+                                  system == 0 ? nullptr : &findings.differences[system - 1]));
   return entry;
 }
 
@@ -160,8 +154,7 @@ class CompareCommand : public Command {
       method = metrics::describe_test(findings.differences);
     }
     result["test"] = method;
-    constexpr auto bad_utf8 = nlohmann::ordered_json::error_handler_t::replace;
-    write_stdout((json_ ? result.dump(2, ' ', false, bad_utf8) : text + method) + "\n");
+    write_stdout((json_ ? json_text(result, 2) : text + method) + "\n");
   }
 
  private:

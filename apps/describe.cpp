@@ -1,4 +1,5 @@
 #include <attnlab/base/files.h>
+#include <attnlab/base/json_text.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/experiment/explanation.h>
 #include <attnlab/experiment/run_config.h>
@@ -62,7 +63,7 @@ void add_explanation(const std::vector<ValueOrigin>& origins, const Formulas& fo
 
 /// A path or a name may hold bytes that are not UTF-8.
 void print_description(const nlohmann::ordered_json& description) {
-  write_stdout(description.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+  write_stdout(json_text(description, 2) + '\n');
 }
 
 class DescribeCommand final : public Command {

@@ -1,5 +1,6 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
+#include <attnlab/base/json_text.h>
 #include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/unicode.h>
 #include <attnlab/experiment/forced_scores.h>
@@ -19,7 +20,7 @@ std::string forced_json(size_t line, const ForcedScore& forced) {
                                       {"log_probability", forced.log_probability},
                                       {"pieces", forced.pieces},
                                       {"piece_log_probabilities", forced.piece_log_probabilities}};
-  return row.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
+  return json_text(row) + '\n';
 }
 
 class ForceCommand final : public Command {

@@ -2,6 +2,7 @@
 #include <attnlab/experiment/study.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/findings.h>
+#include <attnlab/report/results_table.h>
 
 #include <optional>
 

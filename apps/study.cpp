@@ -2,6 +2,7 @@
 #include <attnlab/base/files.h>
 #include <attnlab/experiment/study.h>
 #include <attnlab/experiment/study_worker.h>
+#include <attnlab/report/results_table.h>
 
 #include <stdexcept>
 

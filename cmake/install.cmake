@@ -9,7 +9,7 @@ set(public_headers
   attention/attention.h attention/distances.h attention/normalizer.h attention/score.h
   attention/window.h attention/part.h attention/state.h attention/history.h
   base/registry.h config/section.h
-  layers/initializer.h layers/linear.h ops/attention.h ops/layout.h ops/linear.h)
+  layers/layer.h layers/linear.h ops/attention.h ops/layout.h ops/linear.h)
 list(TRANSFORM public_headers PREPEND ${PROJECT_SOURCE_DIR}/lib/attnlab/)
 target_sources(attnlab INTERFACE
   FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/lib FILES ${public_headers})

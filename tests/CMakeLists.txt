@@ -20,7 +20,7 @@ set_source_files_properties(metrics/simulation_test.cpp PROPERTIES
 
 attnlab_tests(cli_tests support cli)
 target_compile_definitions(cli_tests PRIVATE ATTNLAB_PROGRAM="$<TARGET_FILE:attnlab_app>")
-target_link_libraries(cli_tests PRIVATE attnlab_text ZLIB::ZLIB)
+target_link_libraries(cli_tests PRIVATE attnlab_text)
 add_dependencies(cli_tests attnlab_app)
 
 if(ATTNLAB_MPI)
@@ -50,17 +50,17 @@ target_precompile_headers(model_tests PRIVATE <torch/nn/module.h> <catch2/catch_
 target_link_libraries(model_tests PRIVATE attnlab)
 
 # Apart from the rest of the library, so that it builds quickly under sanitizers.
-attnlab_tests(kernel_tests ops)
-target_link_libraries(kernel_tests PRIVATE attnlab_ops attnlab_kernels hwy::hwy)
-set(kernel_test_runs kernel_tests)
+attnlab_tests(ops_tests ops)
+target_link_libraries(ops_tests PRIVATE attnlab_ops attnlab_kernels hwy::hwy)
+set(ops_test_runs ops_tests)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # oneDNN chooses its instruction set once in a process.
-  add_test(NAME kernel_tests_avx2 COMMAND kernel_tests)
-  set_tests_properties(kernel_tests_avx2 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
-  list(APPEND kernel_test_runs kernel_tests_avx2)
+  add_test(NAME ops_tests_avx2 COMMAND ops_tests)
+  set_tests_properties(ops_tests_avx2 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
+  list(APPEND ops_test_runs ops_tests_avx2)
 endif()
 # They use three threads, which must not spin on a machine with fewer cores.
-set_property(TEST ${kernel_test_runs} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
+set_property(TEST ${ops_test_runs} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 # tests/fuzz/run links these with libFuzzer. Here they are only kept compiling.
 add_library(fuzz_targets OBJECT)

@@ -158,7 +158,7 @@ class Rows:
         return ratios
 
     def decoding(self) -> list[Ratio]:
-        run_folder = self.run_folder or workloads.trained_tiny(self.work, self.threads)
+        run_folder = self.run_folder or workloads.trained_tiny(self.threads)
         decoding = Decoding(run_folder, self.work, self.threads)
         return [ratio for beam in (5, 1) for ratio in self.against_ctranslate2(decoding, beam)]
 

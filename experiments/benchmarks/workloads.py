@@ -124,26 +124,12 @@ def standard_corpus(folder: Path) -> Corpus:
     return corpus
 
 
-def trained_tiny(work: Path, threads: int) -> Path:
+def trained_tiny(threads: int) -> Path:
     """A run to translate with. It is kept, and attnlab does not train a finished run again."""
     folder = ROOT / "runs/benchmark-tiny"
     print(f"Training a model to translate with, unless {folder} holds it", file=sys.stderr)
-    config = {
-        "data": {"corpus": "multi30k/tok", "source": "en", "target": "de"},
-        "model": MODELS["tiny"],
-        "train": {
-            "epochs": 8,
-            "batch_tokens": 2048,
-            "optimizer": {"lr": 3e-3},
-            "schedule": {"type": "linear", "warmup": 400},
-        },
-        # CTranslate2's length penalty.
-        "decode": {"beam": 5, "length_penalty": {"type": "power", "alpha": 1}},
-        "evaluate": {"tokenize": "none"},
-    }
-    file = work / "tiny.yaml"
-    file.write_text(json.dumps(config))
-    run([ATTNLAB, "train", file, "--out", folder, "--threads", threads])
+    config = ROOT / "experiments/multi30k/quick-transformer.yaml"
+    run([ATTNLAB, "train", config, "--out", folder, "--threads", threads])
     return folder
 
 

@@ -1,6 +1,6 @@
-#include <attnlab/attention/attention.h>
+#include <attention/scrambled_attention.h>
 #include <attnlab/attention/normalizer.h>
-#include <attnlab/config/load.h>
+#include <support/config_text.h>
 #include <support/modules.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -16,7 +16,7 @@ void check_against_package(const std::string& name, const std::vector<double>& w
                                     4.0, -1.0, 0.5,  1.5, 0.0,  -30.0, -30.7, -29.6, -31.0, -45.0})
                             .view({1, 1, 4, 5});
   const Tensor direction = at::tensor({0.3, -1.1, 0.7, 2.0, -0.4, 9.0});
-  const auto normalizer = config::from_text(
+  const auto normalizer = from_text(
       "{}", [&](const config::Section& section) { return normalizers().at(name)(section, {}); })();
   for (const at::ScalarType type : {at::kDouble, at::kFloat}) {
     CAPTURE(type);
@@ -89,11 +89,8 @@ TEST_CASE("a query that sees no key gets zeros and finite gradients under every 
           "[variants]") {
   for (const std::string& name : normalizers().names()) {
     CAPTURE(name);
-    const auto attention = config::from_text(
-        "{window: local_m, radius: 1, normalizer: " + name + "}", [](const auto& section) {
-          return read_attention_settings(section, {Site::source, 4, 4, true}).value().make;
-        })();
-    scramble(*attention);
+    const auto attention = scrambled_attention(
+        "{window: local_m, radius: 1, normalizer: " + name + "}", {Site::source, 4, 4, true});
     const Tensor rows = attention->register_parameter("rows", at::randn({5, 4}));
     State state;
     state.wants_weights = true;

@@ -1,22 +1,11 @@
 #include <attention/score_equations.h>
-#include <attnlab/attention/attention.h>
-#include <attnlab/config/load.h>
+#include <attention/scrambled_attention.h>
 #include <fmt/format.h>
 
 #include <catch2/catch_test_macros.hpp>
 
 namespace attnlab::testing {
 namespace {
-
-std::shared_ptr<Attention> scrambled_attention(const std::string& yaml,
-                                               const AttentionShape& shape) {
-  const auto read = [&](const config::Section& site) {
-    return read_attention_settings(site, shape).value();
-  };
-  std::shared_ptr<Attention> attention = config::from_text(yaml, read).make();
-  scramble(*attention);
-  return attention;
-}
 
 /// The contexts, their gradients and the weights, on a ragged batch.
 void check_score(const AttentionForm& form, const std::string& settings, int64_t memory_width) {

@@ -1,6 +1,6 @@
+#include <attention/scrambled_attention.h>
+
 // Each variant against its equation, written out for one query and one key at a time.
-#include <attnlab/attention/attention.h>
-#include <attnlab/config/load.h>
 #include <support/modules.h>
 
 #include <algorithm>
@@ -78,10 +78,7 @@ Tensor head_by_hand(const Equation& equation, Meeting at, bool causal, const Ten
 void check_equation(const std::string& keys, Site site, const Equation& equation) {
   const std::string yaml = "{heads: " + std::to_string(equation.heads) + ", " + keys + "}";
   CAPTURE(yaml, site);
-  const std::shared_ptr<Attention> attention = config::from_text(yaml, [&](const auto& section) {
-    return read_attention_settings(section, {site, kWidth, kWidth}).value().make;
-  })();
-  scramble(*attention);
+  const auto attention = scrambled_attention(yaml, {site, kWidth, kWidth});
   const Layout query_layout({3, 6});
   const Layout key_layout = site == Site::source ? Layout({7, 2}) : query_layout;
   const Tensor memory = attention->register_parameter("memory", at::randn({9, kWidth}));

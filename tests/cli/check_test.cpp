@@ -1,8 +1,8 @@
+#include <cli/program.h>
+#include <support/files.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::checking {
 namespace {

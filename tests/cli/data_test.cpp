@@ -1,11 +1,10 @@
 #include <attnlab/corpus/manifest.h>
+#include <cli/program.h>
+#include <support/files.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <regex>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::data_tests {
 namespace {

@@ -1,11 +1,11 @@
+#include <cli/program.h>
+#include <support/files.h>
+
 #include <algorithm>
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <map>
 #include <sstream>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::ensembles {
 namespace {
@@ -24,9 +24,7 @@ train: {steps: 4, optimizer: {lr: 0.01}, schedule: {type: constant}}
   }
 
   void train(const std::string& name, const std::string& assignment) const {
-    const Outcome outcome = run({"train", "a.yaml", "--out", name, "--set", assignment}, "");
-    INFO(outcome.err);
-    REQUIRE(outcome.code == 0);
+    require_exit(run({"train", "a.yaml", "--out", name, "--set", assignment}, ""));
   }
 
   Outcome run(std::vector<std::string> words, const std::string& input) const {

@@ -1,9 +1,8 @@
 #include <attnlab/base/version.h>
+#include <cli/program.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-
-#include "cli/program.h"
 
 namespace attnlab::testing::program_tests {
 namespace {

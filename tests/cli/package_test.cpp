@@ -1,14 +1,13 @@
 // Hidden from a plain run: they need what CTest's package_build makes.
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
+#include <cli/program.h>
+#include <support/files.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::package {
 namespace {
@@ -35,10 +34,7 @@ struct Workshop {
 
   Outcome with_plugins(std::vector<std::string> words, int code = 0) const {
     words.insert(words.end(), {"--plugin", "score.so", "--plugin", "linear.so"});
-    Outcome outcome = run(words, "a b c d e\n");
-    INFO(outcome.out << outcome.err);
-    REQUIRE(outcome.code == code);
-    return outcome;
+    return require_exit(run(words, "a b c d e\n"), code);
   }
 
   /// Another build of the score's plugin, as far as its bytes tell.
@@ -83,6 +79,9 @@ TEST_CASE("a user's program trains and translates through the package", "[.packa
                   {.folder = shop.folder.path(), .program = user / "own_program"});
   INFO(outcome.err);
   CHECK(outcome.out == "300 updates\ne d c b a\n");
+}
+
+TEST_CASE("the manual prints the very program that is tested", "[docs]") {
   CHECK_THAT(read_file(ATTNLAB_SOURCE_DIR "/docs/library.md"),
              ContainsSubstring(read_file(ATTNLAB_SOURCE_DIR "/tests/package/own_program.cpp")));
 }

@@ -1,4 +1,6 @@
 #include <attnlab/base/files.h>
+#include <cli/program.h>
+#include <support/files.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -7,9 +9,6 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::papers {
 namespace {
@@ -21,9 +20,7 @@ const std::filesystem::path presets = experiments / "papers";
 
 nlohmann::json described(const std::filesystem::path& file, std::vector<std::string> flags = {}) {
   flags.insert(flags.begin(), {"describe", file.string(), "--json"});
-  const Outcome outcome = run_attnlab(flags);
-  INFO(outcome.err);
-  REQUIRE(outcome.code == 0);
+  const Outcome outcome = require_exit(run_attnlab(flags));
   return nlohmann::json::parse(outcome.out);
 }
 
@@ -68,7 +65,7 @@ TEST_CASE("describe gives Table 3's exact parameter counts and peak rates", "[pa
 
 TEST_CASE("Sutskever's preset has the paper's 384M parameters, and its biases", "[papers]") {
   const int64_t parameters = described(presets / "sutskever2014.yaml").at("parameters");
-  CHECK(parameters / 1'000'000 == 384);
+  CHECK(parameters == 384'000'000 + 80'000 + (2 * 4 * 4'000));
 }
 
 TEST_CASE("every shipped config and study resolves", "[papers]") {

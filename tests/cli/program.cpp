@@ -1,5 +1,4 @@
-#include "cli/program.h"
-
+#include <cli/program.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -138,6 +137,12 @@ int count_in(const std::string& text, const std::string& phrase) {
 
 Outcome run_attnlab(const std::vector<std::string>& arguments, const Surroundings& surroundings) {
   return Running(arguments, surroundings).wait();
+}
+
+Outcome require_exit(Outcome outcome, int code) {
+  INFO(outcome.out << outcome.err);
+  REQUIRE(outcome.code == code);
+  return outcome;
 }
 
 void check_refusal(const Outcome& outcome, const std::vector<std::string>& phrases) {

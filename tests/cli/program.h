@@ -61,6 +61,9 @@ int count_in(const std::string& text, const std::string& phrase);
 Outcome run_attnlab(const std::vector<std::string>& arguments,
                     const Surroundings& surroundings = {});
 
+/// Ends the test, and shows what the program wrote, unless it exited with `code`.
+Outcome require_exit(Outcome outcome, int code = 0);
+
 /// Checks for exit code 2, no result, and an error message that holds each of `phrases`.
 void check_refusal(const Outcome& outcome, const std::vector<std::string>& phrases);
 

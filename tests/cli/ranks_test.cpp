@@ -28,10 +28,7 @@ Running start_ranks(const TinyRun& run, int ranks, const std::vector<std::string
 }
 
 Outcome finish_ranks(const TinyRun& run, int ranks, const std::vector<std::string>& flags = {}) {
-  Outcome outcome = start_ranks(run, ranks, flags).wait();
-  INFO(outcome.err);
-  REQUIRE(outcome.code == 0);
-  return outcome;
+  return require_exit(start_ranks(run, ranks, flags).wait());
 }
 
 void signal_rank(const TinyRun& run, int rank, int signal) {

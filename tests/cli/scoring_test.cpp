@@ -1,12 +1,12 @@
 // The expected scores in this file are sacreBLEU 2.6.0's.
 
+#include <cli/program.h>
+#include <support/files.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
-
-#include "cli/program.h"
-#include "support/files.h"
 
 namespace attnlab::testing::scoring_tests {
 namespace {
@@ -30,9 +30,7 @@ class ScoringFolder {
 
   nlohmann::json json(Words words, const std::string& input = "") const {
     words.emplace_back("--json");
-    const Outcome outcome = run(words, input);
-    INFO(outcome.err);
-    REQUIRE(outcome.code == 0);
+    const Outcome outcome = require_exit(run(words, input));
     return nlohmann::json::parse(outcome.out);
   }
 

@@ -22,9 +22,7 @@ struct StoredStudy {
 
   Outcome succeed(std::vector<std::string> words, const std::string& input = "") const {
     words.emplace_back("--threads=1");
-    Outcome outcome = run_attnlab(words, {.input = input, .folder = folder.path()});
-    INFO(outcome.err);
-    REQUIRE(outcome.code == 0);
+    Outcome outcome = require_exit(run_attnlab(words, {.input = input, .folder = folder.path()}));
     CHECK_THAT(outcome.err, !ContainsSubstring("warning"));
     return outcome;
   }

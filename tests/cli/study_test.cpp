@@ -46,9 +46,7 @@ TEST_CASE("a run's weights are the same alone, later in a study, or in a worker"
   const TinyStudy in_turn(yaml);
   in_turn.finish();
   const TinyStudy at_once(yaml);
-  const Outcome parallel = at_once.run({"--jobs", "2"}, "2");
-  INFO(parallel.err);
-  REQUIRE(parallel.code == 0);
+  require_exit(at_once.run({"--jobs", "2"}, "2"));
   CHECK(at_once.systems()[1].at("runs").at(1).at("provenance").at("threads") == 1);
   REQUIRE(run_attnlab({"train", "tiny.yaml", "--set", "train.seed=2", "--threads", "1", "--out",
                        "out/alone"},
@@ -145,20 +143,6 @@ TEST_CASE("report rebuilds a study's files without its config, under any baselin
   CHECK_THAT(without_model.err, ContainsSubstring("No maps of b"));
   study.folder.write("out/.study/state.json", "{");
   check_refusal(report({"out"}), {"state.json", "damaged"});
-}
-
-TEST_CASE("heads measures each head of a study's run against that run's dev scores", "[study]") {
-  const TinyStudy study("systems: {a: {}}");
-  study.finish();
-  const std::string run = study.folder / "out/a/seed-1";
-  const auto found =
-      nlohmann::json::parse(run_attnlab({"heads", run, "--threads=1", "--json"}).out);
-  const nlohmann::json result = study.systems()[0].at("runs").at(0);
-  CHECK(found.at("dev_loss") == result.at("dev_loss"));
-  CHECK(found.at("dev_bleu") == result.at("scores").at("dev").at("bleu"));
-  CHECK(found.at("heads").size() == 6);
-  CHECK_THAT(run_attnlab({"heads", run, "--threads=1", "--no-bleu"}).out,
-             ContainsSubstring("dev loss") && !ContainsSubstring("BLEU"));
 }
 
 TEST_CASE("a fault in the last system's config or data stops a study before training", "[study]") {

@@ -46,10 +46,7 @@ train:
 
   /// Requires success, and returns the messages.
   std::string finish(const std::vector<std::string>& flags = {}) const {
-    const Outcome outcome = start(flags).wait();
-    INFO(outcome.err);
-    REQUIRE(outcome.code == 0);
-    return outcome.err;
+    return require_exit(start(flags).wait()).err;
   }
 
   /// The name of the newest checkpoint, or "".

@@ -36,10 +36,7 @@ decode: {beam: 1}
 
   /// Runs it and requires the exit code.
   Outcome finish(const std::vector<std::string>& flags = {}, int code = 0) const {
-    Outcome outcome = run(flags);
-    INFO(outcome.err);
-    REQUIRE(outcome.code == code);
-    return outcome;
+    return require_exit(run(flags), code);
   }
 
   nlohmann::json systems() const {

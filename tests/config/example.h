@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/config/load.h>
+#include <support/config_text.h>
 #include <support/refusal.h>
 
 #include <map>
@@ -51,7 +51,7 @@ inline void read_example(const config::Section& root) {
 }
 
 inline std::map<std::string, std::string> resolve_example(std::string_view yaml) {
-  return config::flatten(config::load_text(yaml, read_example, "a.yaml").tree);
+  return config::flatten(load_text(yaml, read_example, "a.yaml").tree);
 }
 
 inline std::string example_fault(std::string_view yaml) {

@@ -1,4 +1,5 @@
 #include <config/example.h>
+#include <support/config_text.h>
 #include <support/files.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -95,16 +96,16 @@ TEST_CASE("the keys of the last layer that a config lacks can be listed", "[conf
 }
 
 TEST_CASE("a saved config loads to the same values, whatever its text holds", "[config]") {
-  const config::Node first = config::load_text(R"(
+  const config::Node first = load_text(R"(
 data: {language: "a\"b\\ #: \n\u0085é", test: {v1.2: {source: x}, null: {source: /y}, 2016: {source: z}}}
 model: {attention: {score: additive, source: {score: dot}}}
 train: {steps: 1e3, epsilon: 1e-9})",
-                                               read_example)
+                                       read_example)
                                  .tree;
   REQUIRE(first.find("data.test")->children.size() == 3);
   CHECK(first.find("data.test")->children[0].key == "v1.2");
   const std::string saved = config::to_yaml(first);
-  CHECK(config::to_yaml(config::load_text(saved, read_example).tree) == saved);
+  CHECK(config::to_yaml(load_text(saved, read_example).tree) == saved);
   CHECK_THAT(saved, ContainsSubstring("    \"null\":\n      source: /y\n    \"2016\":\n"));
   CHECK(config::to_json(*first.find("data.language")) == R"("a\"b\\ #: \u000a\u0085é")");
   CHECK(

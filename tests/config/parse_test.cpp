@@ -29,6 +29,11 @@ TEST_CASE("a YAML file as editors save it reads as the clean one", "[config]") {
   CHECK(resolve_example(big) == clean);
 }
 
+TEST_CASE("half a character of UTF-16 is refused, with its line", "[config]") {
+  CHECK_THROWS_WITH(config::parse_yaml(std::string("\xff\xfe\n\0\0\xdc", 6), "a.yaml", "."),
+                    StartsWith("a.yaml:2: the UTF-16 text is damaged"));
+}
+
 TEST_CASE("aliases copy, and a map's own keys win over merged ones", "[config]") {
   const auto values = resolve_example(R"(
 model:

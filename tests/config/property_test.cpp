@@ -1,10 +1,10 @@
 #include <attnlab/base/random.h>
 #include <attnlab/config/parse.h>
+#include <config/example.h>
+#include <support/config_text.h>
 
 #include <array>
 #include <catch2/catch_test_macros.hpp>
-
-#include "config/example.h"
 
 namespace attnlab::testing {
 namespace {
@@ -69,7 +69,7 @@ TEST_CASE("a config with any slip is refused with its place, or resolves stably"
       CHECK(fault.starts_with("a.yaml:"));
       ++refused;
     } else {
-      const config::Node tree = config::load_text(yaml, read_example, "a.yaml").tree;
+      const config::Node tree = load_text(yaml, read_example, "a.yaml").tree;
       CHECK(resolve_example(config::to_yaml(tree)) == config::flatten(tree));
     }
   }

@@ -1,4 +1,5 @@
 #include <config/example.h>
+#include <support/config_text.h>
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -10,7 +11,7 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 
-TEST_CASE("scalars mean what their writer meant", "[config]") {
+TEST_CASE("numbers, flags and names are read in any usual spelling", "[config]") {
   CHECK(resolve_example("train: {epsilon: 1e-9}").at("train.epsilon") == "1.0e-09");
   CHECK(resolve_example("train: {epsilon: 2}").at("train.epsilon") == "2.0");
   CHECK(resolve_example("train: {steps: 1e5}").at("train.steps") == "100000");
@@ -84,8 +85,8 @@ TEST_CASE("overriding sections chain, and carry their nested maps along", "[conf
     return std::vector{window.integer("a", 0, {}, ""), window.integer("b", 0, {}, ""),
                        window.integer("c", 0, {}, "")};
   };
-  CHECK(config::from_text("{window: {a: 1}, site: {window: {b: 2}, layer: {window: {c: 3}}}}",
-                          read) == std::vector<int64_t>{1, 2, 3});
+  CHECK(from_text("{window: {a: 1}, site: {window: {b: 2}, layer: {window: {c: 3}}}}", read) ==
+        std::vector<int64_t>{1, 2, 3});
 }
 
 TEST_CASE("two keys of an exclusive group in one place are refused", "[config]") {
@@ -94,7 +95,7 @@ TEST_CASE("two keys of an exclusive group in one place are refused", "[config]")
 }
 
 TEST_CASE("each key that is read is declared for the reference", "[config]") {
-  const auto declarations = config::load_text("", read_example).declarations;
+  const auto declarations = load_text("", read_example).declarations;
   const auto dropout = std::ranges::find(declarations, "model.dropout", &config::Declaration::path);
   REQUIRE(dropout != declarations.end());
   CHECK(dropout->type == "number");

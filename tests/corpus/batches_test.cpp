@@ -1,10 +1,10 @@
 #include <attnlab/base/random.h>
 #include <attnlab/corpus/batches.h>
+#include <corpus/helpers.h>
+#include <support/config_text.h>
 
 #include <algorithm>
 #include <numeric>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {
@@ -23,7 +23,7 @@ EncodedCorpus hundred_pairs() {
 }
 
 std::vector<Batch> plan_of(const std::string& yaml, uint64_t seed = 1, int64_t epoch = 0) {
-  return plan_epoch(hundred_pairs(), config::from_text(yaml, read_batch_settings), seed, epoch);
+  return plan_epoch(hundred_pairs(), testing::from_text(yaml, read_batch_settings), seed, epoch);
 }
 
 Batch first_pairs(size_t count) {

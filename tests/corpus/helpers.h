@@ -1,9 +1,9 @@
 #pragma once
 
 #include <attnlab/base/log.h>
-#include <attnlab/config/load.h>
 #include <attnlab/corpus/learn_vocabulary.h>
 #include <attnlab/corpus/training_text.h>
+#include <support/config_text.h>
 #include <support/files.h>
 #include <support/refusal.h>
 
@@ -33,7 +33,7 @@ std::string logged(const Action& action) {
 }
 
 inline DataSettings data_from(const std::string& yaml) {
-  return config::from_text(yaml, read_data_settings);
+  return testing::from_text(yaml, read_data_settings);
 }
 
 inline ParallelText text_of(const Lines& sources, const Lines& targets) {
@@ -60,7 +60,7 @@ inline DataSettings files_in(const TempFolder& folder, const std::string& part,
 }
 
 inline Vocabularies learn_from(const std::string& yaml, const ParallelText& text) {
-  return learn_vocabularies(config::from_text(yaml, read_vocabulary_settings),
+  return learn_vocabularies(testing::from_text(yaml, read_vocabulary_settings),
                             as_training_text(text));
 }
 

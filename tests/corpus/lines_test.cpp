@@ -1,12 +1,12 @@
 #include <attnlab/base/random.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/unicode.h>
+#include <corpus/helpers.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <array>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {

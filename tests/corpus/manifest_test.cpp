@@ -1,5 +1,6 @@
 #include <arpa/inet.h>
 #include <attnlab/corpus/manifest.h>
+#include <corpus/helpers.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -8,8 +9,6 @@
 #include <cstdlib>
 #include <optional>
 #include <thread>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {

@@ -1,4 +1,4 @@
-#include "helpers.h"
+#include <corpus/helpers.h>
 
 namespace attnlab::corpus {
 namespace {

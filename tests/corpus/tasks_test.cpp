@@ -1,10 +1,9 @@
+#include <corpus/helpers.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {

@@ -1,13 +1,12 @@
 #include <attnlab/base/files.h>
 #include <attnlab/corpus/training_pairs.h>
+#include <corpus/helpers.h>
 #include <sys/stat.h>
 
 #include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <thread>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {

@@ -1,9 +1,9 @@
 #include <attnlab/base/files.h>
+#include <corpus/helpers.h>
+#include <support/config_text.h>
 
 #include <algorithm>
 #include <filesystem>
-
-#include "helpers.h"
 
 namespace attnlab::corpus {
 namespace {
@@ -122,7 +122,7 @@ TEST_CASE("a file that is no SentencePiece model is refused") {
 
 TEST_CASE("a vocabulary is learned once for the same settings and text") {
   const auto learns = [&](const std::string& yaml, const std::string& source) {
-    const auto settings = config::from_text(yaml, read_vocabulary_settings);
+    const auto settings = testing::from_text(yaml, read_vocabulary_settings);
     const auto learn = [&] {
       cached_vocabularies(settings, as_training_text(text_of({source}, {"b"})));
     };

@@ -6,6 +6,7 @@
 #include <attnlab/experiment/probes.h>
 #include <attnlab/experiment/translator.h>
 #include <attnlab/models/model.h>
+#include <experiment/toy_run.h>
 
 #include <algorithm>
 #include <catch2/catch_approx.hpp>
@@ -13,14 +14,10 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 
-#include "experiment/toy_run.h"
-
 namespace attnlab::testing::analysis_tests {
 namespace {
 
 using Catch::Approx;
-
-const std::string small_rnn = "{type: rnn, d_embed: 32, d_hidden: 64, dropout: 0}";
 
 RunModel trained(const std::string& model, const std::vector<std::string>& assignments) {
   const ToyRun run(reverse_task + "model: " + model);

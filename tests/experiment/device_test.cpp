@@ -1,11 +1,10 @@
 #include <attnlab/experiment/attention_maps.h>
 #include <attnlab/experiment/run_model.h>
+#include <experiment/toy_run.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
-
-#include "experiment/toy_run.h"
 
 namespace attnlab::testing {
 namespace {

@@ -1,7 +1,7 @@
+#include <experiment/toy_run.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
-
-#include "experiment/toy_run.h"
 
 namespace attnlab::testing {
 namespace {
@@ -25,7 +25,7 @@ TEST_CASE("every recurrent cell and wiring learns to reverse", "[learning]") {
   const std::string cell = GENERATE("gru", "lstm", "bahdanau_gru");
   const std::string wiring = GENERATE("luong", "bahdanau");
   CAPTURE(cell, wiring);
-  const ToyRun run(reverse_task + "model: {type: rnn, d_embed: 32, d_hidden: 64, dropout: 0}");
+  const ToyRun run(reverse_task + "model: " + small_rnn);
   check_learns_to_reverse(run, {"model.cell=" + cell, "model.wiring=" + wiring});
 }
 

@@ -2,14 +2,13 @@
 #include <attnlab/experiment/run_model.h>
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/models/model.h>
+#include <experiment/toy_run.h>
 #include <fmt/ranges.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
-
-#include "experiment/toy_run.h"
 
 namespace attnlab::testing {
 namespace {
@@ -83,7 +82,10 @@ TEST_CASE("a setting that the run is too short for draws a warning", "[run]") {
   CHECK_THAT(log_of("train.patience=3"), ContainsSubstring("train.patience is 3"));
   CHECK_THAT(log_of("train.schedule={type: plateau, patience: 3}"),
              ContainsSubstring("train.schedule.patience is 3"));
-  for (const char* acts : {"train.schedule={type: step, after_epochs: 1}", "train.patience=2"}) {
+  CHECK_THAT(log_of("train={final: average, checkpoint_every: 2, average_last: 3}"),
+             ContainsSubstring("4 updates leave only 2 checkpoints"));
+  for (const char* acts : {"train.schedule={type: step, after_epochs: 1}", "train.patience=2",
+                           "train={final: average, checkpoint_every: 2, average_last: 2}"}) {
     CHECK_THAT(log_of(acts), !ContainsSubstring("warning: train"));
   }
 }
@@ -156,6 +158,13 @@ TEST_CASE("raising the length continues a run, unless the schedule depends on it
                     ContainsSubstring("the schedule depends on the length"));
 }
 
+TEST_CASE("a longer run keeps no translation by the shorter one", "[run]") {
+  const FileRun run;
+  run.execute();
+  run.execute({"train.steps=7", "data.test=null"});
+  CHECK_FALSE(std::filesystem::exists(run.folder.hypotheses("news")));
+}
+
 TEST_CASE("a lost model or result is rebuilt from the last checkpoint", "[run]") {
   const FileRun run;
   const std::string result = to_json(run.execute());
@@ -192,8 +201,11 @@ TEST_CASE("a locked folder is busy only while its holder lives", "[run]") {
 
 TEST_CASE("a dry run estimates the work and writes no run", "[run]") {
   const FileRun run;
-  const RunEstimate estimate =
-      estimate_run(run.config({"train.epochs=50", "train.optimizer.lr=1e9"}), run.options);
+  const log::FileSink sink(run.files / "messages");
+  const RunEstimate estimate = estimate_run(
+      run.config({"train.epochs=50", "train.optimizer.lr=1e9", "train.schedule.warmup=101"}),
+      run.options);
+  CHECK_THAT(run.files.read("messages"), ContainsSubstring("inside the warm-up"));
   CHECK(estimate.updates == 100);
   CHECK(estimate.seconds > 0);
   CHECK_FALSE(std::filesystem::exists(run.folder.path));

@@ -41,6 +41,7 @@ train: {steps: 300, batch_sentences: 32, optimizer: {lr: 0.01}, schedule: {type:
 decode: {beam: 2}
 )";
 
+inline const std::string small_rnn = "{type: rnn, d_embed: 32, d_hidden: 64, dropout: 0}";
 inline const std::string small_transformer =
     "{layers: 1, d_model: 32, d_ff: 64, dropout: 0, attention: {heads: 4}}";
 

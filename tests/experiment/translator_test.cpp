@@ -1,6 +1,6 @@
-#include <attnlab/corpus/lines.h>
 #include <attnlab/experiment/line_chunks.h>
 #include <attnlab/experiment/translator.h>
+#include <experiment/toy_run.h>
 #include <sys/stat.h>
 
 #include <catch2/catch_approx.hpp>
@@ -8,8 +8,6 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fstream>
 #include <set>
-
-#include "experiment/toy_run.h"
 
 namespace attnlab::testing {
 namespace {
@@ -19,7 +17,7 @@ using Lines = std::vector<std::string>;
 /// A model that has learned to reverse.
 RunModel reverser() {
   static const RunModel model = [] {
-    const ToyRun run(reverse_task + "model: {type: rnn, d_embed: 32, d_hidden: 64, dropout: 0}");
+    const ToyRun run(reverse_task + "model: " + small_rnn);
     run.execute();
     return load_run_model(run.folder, run.options.runtime);
   }();

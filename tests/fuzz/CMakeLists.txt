@@ -10,19 +10,19 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-foreach(package fmt nlohmann_json OpenSSL spdlog Torch yaml-cpp ZLIB)
+foreach(package fmt nlohmann_json OpenSSL Torch yaml-cpp ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 
 set(sources
-  base/files base/hash base/log
+  base/files base/hash base/utf8
   config/load config/node config/parse config/reading config/section config/values
   corpus/byte_source corpus/lines corpus/unicode)
 list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${lib} ..)
 target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
-                      PkgConfig::utf8proc spdlog::spdlog yaml-cpp::yaml-cpp ZLIB::ZLIB)
+                      PkgConfig::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 foreach(name config lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)

@@ -1,9 +1,8 @@
 #include <attnlab/config/parse.h>
+#include <config/example.h>
 
 #include <cstdlib>
 #include <optional>
-
-#include "config/example.h"
 
 // Any bytes are refused or read, and what is read is saved in a form that reads the same.
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {

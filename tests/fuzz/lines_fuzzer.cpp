@@ -1,4 +1,5 @@
 #include <attnlab/base/error.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/unicode.h>
 #include <unistd.h>
@@ -23,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
   std::filesystem::remove(file);
   for (const std::string& line : lines) {
     const std::string normal = normalize(line);
-    if (valid_utf8_length(line) != line.size() || line.find('\n') != std::string::npos ||
+    if (attnlab::valid_utf8_length(line) != line.size() || line.find('\n') != std::string::npos ||
         normalize(normal) != normal || is_blank(normal) != is_blank(line)) {
       std::abort();
     }

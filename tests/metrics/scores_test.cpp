@@ -4,8 +4,6 @@
 #include <attnlab/base/version.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/metrics/chrf.h>
-#include <attnlab/metrics/unicode.h>
-#include <attnlab/metrics/warnings.h>
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -96,26 +94,6 @@ TEST_CASE("chrF averages over the orders that both sides are long enough for") {
   CHECK(line_score(Chrf(), "", {""}) == 0);
 }
 
-TEST_CASE("the tokenizers split as sacreBLEU's do, oddities included") {
-  using enum Tokenizer;
-  CHECK(tokenize(U"It's 3.5, well-known 1-2 a.b x.. 1999.", mteval_13a) ==
-        U"It's 3.5 , well-known 1 - 2 a . b x . . 1999 .");
-  CHECK(tokenize(U"&amp;lt;b&gt; &amp;quot; <skipped>é’", mteval_13a) == U"< b > & quot ; é’");
-  CHECK(tokenize(U"a..5", mteval_13a) == U"a . .5");
-  CHECK(tokenize(U"«So», 3.5€ it's ²,² 1999. ", intl) == U"« So » , 3.5 € it ' s ²,² 1999.");
-  CHECK(tokenize(U"猫a—b 𠀀𠀁 カナ 1999. ", zh) == U"猫 a — b 𠀀𠀁 カナ 1999.");
-  CHECK(tokenize(U"ab ç", character) == U"a b ç");
-  CHECK(tokenize(U"a\u00A0b\u001Cc\u200Bd\u2028e,", none) == U"a b c\u200Bd e,");
-}
-
-TEST_CASE("lowercasing treats the final sigma and the dotted capital I as Python does") {
-  CHECK(lowercased(U"ΟΔΟΣ ΣΑΣ. Σ ΑΣ'Α İẞ") == U"οδος σας. σ ασ'α i\u0307ß");
-}
-
-TEST_CASE("a stray byte in a model's output is scored as the replacement character") {
-  CHECK(decode_utf8("caf\xE9!") == U"caf\uFFFD!");
-}
-
 TEST_CASE("a signature gives the settings and names attnlab") {
   const std::string tail = "|version:attnlab-" + std::string(version());
   CHECK(Bleu().signature(1) == "nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp" + tail);
@@ -126,41 +104,6 @@ TEST_CASE("references of another length and unknown tokenizers are input errors"
   CHECK_THROWS_AS(Bleu().statistics(Lines{"a"}, Files{Lines(2, "a")}), InputError);
   CHECK_THROWS_AS(Bleu().statistics(Lines{"a"}, Files{}), InputError);
   CHECK_THROWS_WITH(parse_tokenizer("moses"), ContainsSubstring("13a, intl, zh, char, none"));
-}
-
-Lines warnings_for(const std::string& line, const std::string& reference,
-                   const BleuOptions& options = {}) {
-  return scoring_warnings(Lines{line}, Files{Lines{reference}}, options);
-}
-
-TEST_CASE("a mismatch between text and settings draws one warning that names it") {
-  const auto [line, reference, advice] = GENERATE(table<std::string, std::string, std::string>({
-      {"我今天很喜欢猫。", "我今天很喜欢狗。", R"("zh")"},
-      {"私は猫が好きです。", "私は犬が好きです。", R"("char")"},
-      {"a dog runs.", "A dog runs.", "output is all lowercase"},
-      {"A dog runs.", "a dog runs.", "references are all lowercase"},
-      {"A dog runs .", "A dog runs.", "detokenise"},
-      {"A cafe\u0301.", "A café.", "NFC"},
-      {"A café.", "A cafe\u0301.", "NFC"},
-      {"A d@@ og runs.", "A dog runs.", "subword"},
-  }));
-  const Lines warnings = warnings_for(line, reference);
-  INFO(line);
-  REQUIRE(warnings.size() == 1);
-  CHECK_THAT(warnings.front(), ContainsSubstring(advice));
-}
-
-TEST_CASE("the tokenizer none draws a warning only on text that is not tokenised") {
-  CHECK(warnings_for("A dog runs.", "A dog runs.", {.tokenizer = Tokenizer::none}).size() == 1);
-  CHECK(warnings_for("a dog runs .", "a dog runs .", {.tokenizer = Tokenizer::none}).empty());
-}
-
-TEST_CASE("text that suits its settings draws no warning") {
-  CHECK(warnings_for("A dog runs.", "A cat runs.").empty());
-  CHECK(warnings_for("", "A cat runs.").empty());
-  CHECK(warnings_for("a dog runs.", "A dog runs.", {.lowercase = true}).empty());
-  CHECK(warnings_for("我今天很喜欢猫。", "我今天很喜欢狗。", {.tokenizer = Tokenizer::zh}).empty());
-  CHECK(warnings_for("我 今天 很 喜欢 猫 。", "我 今天 很 喜欢 狗 。").empty());
 }
 
 }  // namespace

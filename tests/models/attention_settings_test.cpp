@@ -1,6 +1,5 @@
-#include <attnlab/attention/attention.h>
 #include <models/tiny_models.h>
-#include <torch/csrc/autograd/function.h>
+#include <support/config_text.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -15,8 +14,7 @@ std::string in_transformer(const std::string& keys) {
 std::string in_rnn(const std::string& keys) { return rnn_with("attention: {" + keys + "}"); }
 
 config::Node resolve(const std::string& yaml) {
-  return config::load_text(yaml, [](const config::Section& model) { read_model_settings(model); })
-      .tree;
+  return load_text(yaml, [](const config::Section& model) { read_model_settings(model); }).tree;
 }
 
 /// The value of `key` at the encoder, decoder and source sites.
@@ -90,29 +88,6 @@ TEST_CASE("an attention setting is refused, with the reason, where it does nothi
   for (const auto& [keys, reason] : cases) {
     CAPTURE(keys);
     CHECK_THROWS_WITH(settings_from(keys), Catch::Matchers::ContainsSubstring(reason));
-  }
-}
-
-TEST_CASE("an attention says that it is fused exactly when it runs the fused op", "[variants]") {
-  const std::vector<std::tuple<std::string, Site, bool>> cases{
-      {"positions: rotary", Site::decoder, true},    {"kv_heads: 2", Site::encoder, true},
-      {"score: uniform", Site::source, true},        {"score: additive", Site::source, true},
-      {"score: coverage", Site::source, false},      {"score: location", Site::source, false},
-      {"window: sliding", Site::encoder, false},     {"normalizer: sparsemax", Site::source, false},
-      {"positions: relative", Site::encoder, false}, {"positions: alibi", Site::decoder, false}};
-  for (const auto& [keys, site, fused] : cases) {
-    CAPTURE(keys);
-    const AttentionShape shape{site, 16, 16};
-    const auto attention = config::from_text("{" + keys + "}", [&](const auto& section) {
-      return read_attention_settings(section, shape).value().make;
-    })();
-    scramble(*attention);
-    const Packed rows{at::randn({5, 16}), Layout({3, 2})};
-    State state;
-    const Tensor context = attention->attend(rows, attention->remember(rows), state).context;
-    // The last op is the output projection.
-    CHECK((context.grad_fn()->next_edge(0).function->name() == "attention") == fused);
-    CHECK(attention->has_fused_form() == fused);
   }
 }
 

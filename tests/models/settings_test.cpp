@@ -1,5 +1,6 @@
-#include <config/example.h>
+#include <attnlab/config/load.h>
 #include <models/tiny_models.h>
+#include <support/refusal.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -92,11 +93,11 @@ TEST_CASE("every setting of the RNN changes the output or the weights", "[settin
 }
 
 TEST_CASE("evaluation switches every dropout off", "[settings]") {
+  const auto logits = [](const std::string& keys) { return forced_logits(*scrambled_model(keys)); };
   const std::string on = "dropout: 0.3, attention: {dropout: 0.3}";
-  for (const auto& with : {transformer_with, rnn_with}) {
-    CHECK(forced_logits(*scrambled_model(with(on)))
-              .equal(forced_logits(*scrambled_model(with("dropout: 0")))));
-  }
+  CHECK(logits(transformer_with("activation_dropout: 0.3, " + on))
+            .equal(logits(transformer_with("dropout: 0"))));
+  CHECK(logits(rnn_with("layers: 2, " + on)).equal(logits(rnn_with("layers: 2, dropout: 0"))));
 }
 
 TEST_CASE("a model that cannot be built as asked is refused, with the cause", "[settings]") {
@@ -112,14 +113,14 @@ TEST_CASE("a model that cannot be built as asked is refused, with the cause", "[
       {"d_model: 128, attention: {heads: 3}", "3 heads do not divide the width 128"},
       {"attention: {score: none}", "only an RNN"},
       // Keys that would do nothing.
-      {"cell: gru", "cell"},
-      {"max_positions: 100", "max_positions"},
-      {"attention: {d_score: 8}", "d_score"},
-      {rnn_with("d_ff: 8"), "d_ff"},
-      {rnn_with("layer_dropout: 0.1"), "layer_dropout"},
-      {rnn_with("wiring: bahdanau, input_feeding: true"), "input_feeding"},
-      {rnn_with("attention: {d_k: 4}"), "d_k"},
-      {rnn_with("attention: {encoder: {heads: 2}}"), "encoder"},
+      {"cell: gru", "cell\" has no effect"},
+      {"max_positions: 100", "max_positions\" has no effect"},
+      {"attention: {d_score: 8}", "d_score\" has no effect"},
+      {rnn_with("d_ff: 8"), "d_ff\" has no effect"},
+      {rnn_with("layer_dropout: 0.1"), "layer_dropout\"; with these settings"},
+      {rnn_with("wiring: bahdanau, input_feeding: true"), "input_feeding\" has no effect"},
+      {rnn_with("attention: {d_k: 4}"), "d_k\" has no effect"},
+      {rnn_with("attention: {encoder: {heads: 2}}"), "encoder.heads\" has no effect"},
   };
   for (const auto& refused : cases) {
     CAPTURE(refused.first);

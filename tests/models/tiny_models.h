@@ -1,7 +1,7 @@
 #pragma once
 
-#include <attnlab/config/load.h>
 #include <attnlab/models/model.h>
+#include <support/config_text.h>
 #include <support/modules.h>
 
 #include <functional>
@@ -30,7 +30,7 @@ inline Batch tiny_batch(const std::vector<Tokens>& sources = tiny_sources,
 
 /// `keys` is the inside of a YAML map.
 inline ModelSettings settings_from(const std::string& keys) {
-  return config::from_text("{" + keys + "}", read_model_settings);
+  return from_text("{" + keys + "}", read_model_settings);
 }
 
 inline std::string transformer_with(const std::string& keys) {

@@ -1,10 +1,9 @@
 #include <attnlab/report/figures.h>
 #include <attnlab/report/settings_tables.h>
+#include <report/invented_study.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
-
-#include "report/invented_study.h"
 
 namespace attnlab::report::figures_tests {
 namespace {
@@ -84,7 +83,7 @@ TEST_CASE("a system's map is the mean of the heads of its last source attention"
                           {map("source", 1, {0, 1}), map("source", 2, {1, 0, 0.5, 0.5}),
                            map("decoder", 3, {0, 1})}}}};
   CHECK(to_csv(gallery_figure(gallery).numbers)
-            .ends_with("\na,2,1,y,1,'=x,0.75\na,2,1,y,2,</s>,0.25\n"));
+            .ends_with("\na,source,2,mean,1,y,1,'=x,0.75\na,source,2,mean,1,y,2,</s>,0.25\n"));
   CHECK(piece_labels({"▁Mäd", "chen", ".", "</s>"}) ==
         std::vector<std::string>{"Mäd-", "chen", ".", "</s>"});
 }

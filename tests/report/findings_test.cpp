@@ -1,10 +1,9 @@
 #include <attnlab/report/findings.h>
+#include <report/invented_study.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-
-#include "report/invented_study.h"
 
 namespace attnlab::report::findings_tests {
 namespace {

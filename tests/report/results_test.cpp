@@ -1,4 +1,6 @@
 #include <attnlab/report/results.h>
+#include <attnlab/report/results_files.h>
+#include <attnlab/report/results_table.h>
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -58,6 +60,16 @@ TEST_CASE("scores on other text or under other settings are not subtracted", "[r
   CHECK(has_note(results_table(other_tokens), "BLEU of b: tok:none"));
 }
 
+TEST_CASE("signatures name their sets if those were scored differently", "[report]") {
+  Results results = example_results();
+  results.sets.emplace_back("news");
+  for (System& system : results.systems) {
+    for (Run& run : system.runs) run.sets["news"] = {{1, "nrefs:2"}, {2, "nc:6"}, "news"};
+  }
+  CHECK(has_note(results_table(results), "BLEU on test: tok:13a"));
+  CHECK(has_note(results_table(results), "BLEU on news: nrefs:2"));
+}
+
 TEST_CASE("results.json holds each finished run's record, and lists the others", "[report]") {
   const auto systems = nlohmann::json::parse(to_json(example_results())).at("systems");
   CHECK(systems[0].at("scores").at("test").at("bleu").at("mean") == 13);
@@ -65,18 +77,6 @@ TEST_CASE("results.json holds each finished run's record, and lists the others",
   CHECK(systems[1].at("scores").at("test").at("chrf").at("sd").is_null());
   CHECK(systems[1].at("runs").dump() == R"([{"dir":"x/seed-1","seed":1,"updates":7}])");
   CHECK(systems[1].at("incomplete").at(0).at("status") == "failed");
-}
-
-TEST_CASE("columns line up, also under wide characters", "[report]") {
-  const Table table{{{"Name", false}, {"BLEU"}}, {{"猫猫猫", "1.5"}, {"é", "10.25"}}, {"Note"}};
-  CHECK(to_text(table) == "Name     BLEU\n------  -----\n猫猫猫    1.5\né       10.25\n\nNote\n");
-}
-
-TEST_CASE("users' text stays text in Markdown", "[report]") {
-  const Table table{{{"N"}}, {{"<script> a|b 50% & _x_ scaled_dot\n*"}}, {"[a](b)"}};
-  const std::string markdown = to_markdown(table);
-  CHECK(markdown.ends_with(
-      "-: |\n| &lt;script\\> a\\|b 50% &amp; \\_x\\_ scaled_dot \\* |\n\n- \\[a\\](b)\n"));
 }
 
 }  // namespace

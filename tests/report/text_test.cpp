@@ -1,9 +1,8 @@
 #include <attnlab/report/text.h>
+#include <report/invented_study.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-
-#include "report/invented_study.h"
 
 namespace attnlab::report::text_tests {
 namespace {

@@ -3,6 +3,7 @@
 #include <attnlab/search/beam_search.h>
 #include <fmt/format.h>
 #include <models/tiny_models.h>
+#include <support/config_text.h>
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
@@ -23,7 +24,7 @@ std::vector<std::vector<Hypothesis>> search_with(Model& model, const std::string
                                                  const SearchLimits& limits = search_limits) {
   ModelPredictor predictor(model);
   return beam_search(predictor, views_of(sources),
-                     config::from_text("{" + keys + "}", read_search_settings), limits);
+                     from_text("{" + keys + "}", read_search_settings), limits);
 }
 
 /// Of the tokens and the end token after them, by teacher forcing.
@@ -148,23 +149,6 @@ TEST_CASE("a sentence gets the same n-best alone as in a batch", "[search]") {
   }
 }
 
-/// Whatever was written, token 3 is likely for five steps, and then the end token is.
-class ScriptedPredictor : public Predictor {
- public:
-  void start(std::span<const Sentence> /*sources*/) override { step_ = 0; }
-  void reorder(std::span<const int64_t> /*sentences*/,
-               std::span<const int64_t> /*hypotheses*/) override {}
-
-  ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override {
-    const Tensor next = step_++ < 5 ? at::tensor({0.0, 0.0, 0.06, 0.9, 0.04})
-                                    : at::tensor({0.0, 0.0, 0.9, 0.06, 0.04});
-    return ops::best_tokens(next.log().expand({std::ssize(tokens), 5}), wanted);
-  }
-
- private:
-  int step_ = 0;
-};
-
 TEST_CASE("under any settings, each source of any batch gets a sound n-best", "[search]") {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     Random random(seed);
@@ -198,6 +182,23 @@ TEST_CASE("under any settings, each source of any batch gets a sound n-best", "[
     }
   }
 }
+
+/// Whatever was written, token 3 is likely for five steps, and then the end token is.
+class ScriptedPredictor : public Predictor {
+ public:
+  void start(std::span<const Sentence> /*sources*/) override { step_ = 0; }
+  void reorder(std::span<const int64_t> /*sentences*/,
+               std::span<const int64_t> /*hypotheses*/) override {}
+
+  ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override {
+    const Tensor next = step_++ < 5 ? at::tensor({0.0, 0.0, 0.06, 0.9, 0.04})
+                                    : at::tensor({0.0, 0.0, 0.9, 0.06, 0.04});
+    return ops::best_tokens(next.log().expand({std::ssize(tokens), 5}), wanted);
+  }
+
+ private:
+  int step_ = 0;
+};
 
 TEST_CASE("poor outputs that end early do not stop the search for the best", "[search]") {
   ScriptedPredictor predictor;

@@ -5,14 +5,11 @@
 #include <support/tensors.h>
 #include <torch/nn/module.h>
 
-#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <string>
 
 namespace attnlab::testing {
-
-inline constexpr std::array kBothPaths{ops::Path::fused, ops::Path::plain};
 
 /// Gives every parameter random values, so that no bias of 0 or gain of 1 hides a mistake.
 inline void scramble(torch::nn::Module& module) {

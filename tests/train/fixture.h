@@ -1,11 +1,11 @@
 #pragma once
 
 #include <attnlab/base/random.h>
-#include <attnlab/config/load.h>
 #include <attnlab/corpus/encoded_corpus.h>
 #include <attnlab/models/weights.h>
 #include <attnlab/train/settings.h>
 #include <fmt/format.h>
+#include <support/config_text.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,12 +20,12 @@ inline const std::string toy_transformer =
 inline const std::string toy_rnn = "{type: rnn, d_embed: 8, d_hidden: 16, dropout: 0.1}";
 
 inline ModelSettings toy_model_settings(const std::string& yaml) {
-  return config::from_text(yaml, read_model_settings);
+  return from_text(yaml, read_model_settings);
 }
 
 inline TrainSettings train_settings(const std::string& train, const std::string& model = "{}") {
   const ModelSettings model_settings = toy_model_settings(model);
-  return config::from_text(train, [&](const config::Section& section) {
+  return from_text(train, [&](const config::Section& section) {
     return read_train_settings(section, model_settings);
   });
 }

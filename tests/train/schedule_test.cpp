@@ -1,12 +1,11 @@
 #include <attnlab/train/schedule.h>
 #include <attnlab/train/trainer.h>
+#include <train/fixture.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
-
-#include "train/fixture.h"
 
 namespace attnlab::testing {
 namespace {
@@ -77,12 +76,16 @@ TEST_CASE("fractional epochs are planned as whole updates", "[schedule]") {
 }
 
 TEST_CASE("a training setting that would do nothing is refused", "[schedule]") {
-  for (const char* train :
-       {"{optimizer: {type: sgd, betas: [0.9, 0.98]}}", "{optimizer: {betas: [0.9]}}",
-        "{optimizer: {rho: 0.9}}", "{schedule: {factor: 0.5}}", "{average_last: 3}",
-        "{label_smoothing: 0, smoothing_spread: all}", "{epochs: 1, steps: 1}"}) {
-    CAPTURE(train);
-    CHECK_THROWS_AS(train_settings(train), InputError);
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"{optimizer: {type: sgd, betas: [0.9, 0.98]}}", "betas\" has no effect"},
+      {"{optimizer: {betas: [0.9]}}", "needs two numbers"},
+      {"{optimizer: {rho: 0.9}}", "rho\" has no effect"},
+      {"{schedule: {factor: 0.5}}", "factor\" has no effect"},
+      {"{average_last: 3}", "average_last\" has no effect"},
+      {"{label_smoothing: 0, smoothing_spread: all}", "smoothing_spread\"; with these settings"},
+      {"{epochs: 1, steps: 1}", "exclude each other"}};
+  for (const auto& [train, reason] : cases) {
+    CHECK_THROWS_WITH(train_settings(train), Catch::Matchers::ContainsSubstring(reason));
   }
 }
 

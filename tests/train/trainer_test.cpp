@@ -1,18 +1,15 @@
 #include <attnlab/base/log.h>
-#include <attnlab/train/interrupt.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/train/updater.h>
 #include <support/files.h>
+#include <train/fixture.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <csignal>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <sstream>
-
-#include "train/fixture.h"
 
 namespace attnlab::testing {
 namespace {
@@ -76,7 +73,7 @@ NamedTensors weights_after(int updates) {
   return ToyTraining().train(brisk + fmt::format("steps: {}, final: last", updates));
 }
 
-TEST_CASE("40 updates equal 17 and then 23", "[trainer]") {
+TEST_CASE("a resumed run ends as an uninterrupted one", "[trainer]") {
   const std::string model = GENERATE(toy_transformer, toy_rnn);
   const std::string keys =
       GENERATE(std::string("schedule: {warmup: 20}, final: best"),
@@ -100,6 +97,22 @@ TEST_CASE("the seed decides the weights, and validating more often does not", "[
   const std::string keys = brisk + "steps: 9, final: last";
   CHECK(weight_distance(weights_after(9), ToyTraining().train(keys + ", validate_every: 2")) == 0);
   CHECK(weight_distance(weights_after(9), ToyTraining().train(keys + ", seed: 2")) > 0.01);
+}
+
+TEST_CASE("a checkpoint that cannot be read is not taken for a damaged one", "[trainer]") {
+  ToyTraining training;
+  training.train(brisk + "steps: 4");
+  const std::filesystem::path checkpoint = training.folder / "saved/update-0000004.safetensors";
+  std::filesystem::remove(checkpoint);
+  std::filesystem::create_symlink(training.folder / "unmounted", checkpoint);
+  CHECK_THROWS_WITH(training.train(brisk + "steps: 8"), ContainsSubstring("cannot read"));
+  CHECK(std::filesystem::is_symlink(checkpoint));
+}
+
+TEST_CASE("patience that runs out only at the last update is no early stop", "[trainer]") {
+  const TrainingState state{.update = 6, .validations_since_best = 2, .recent = {}};
+  CHECK_FALSE(stops_early(train_settings("{steps: 6, patience: 2}"), state));
+  CHECK(stops_early(train_settings("{steps: 7, patience: 2}"), state));
 }
 
 TEST_CASE("a signal saves and stops, and the run then ends as if undisturbed", "[trainer]") {

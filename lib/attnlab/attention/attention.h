@@ -5,8 +5,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
-#include <string>
 
 namespace attnlab {
 
@@ -23,7 +21,8 @@ struct Attended {
   Tensor weights = {};  ///< [hypotheses, heads, queries, keys], if the state wants them.
 };
 
-/// The one attention of RNN decoders and of the Transformer's three sites.
+/// The one attention of RNN decoders and of the Transformer's three sites. Like all its parts, it
+/// may be called from several threads at once, so it must not change its members.
 class Attention : public Layer {
  public:
   /// The keys and values of some rows. It may be called once and attended to many times.
@@ -36,27 +35,17 @@ class Attention : public Layer {
   /// Whether `attend` uses a fused op where the mode allows it.
   virtual bool has_fused_form() const { return false; }
 
-  /// What a model calls.
+  /// Internal: what a model calls.
   Attended forward(const Packed& queries, const Memory& memory, State& state) {
     return hook ? hook(queries, memory, state) : attend(queries, memory, state);
   }
 
-  /// While set, it runs in place of `attend`: an analysis watches or alters the call with it.
+  /// Internal: while set, it runs in place of `attend`, for an analysis.
   std::function<Attended(const Packed&, const Memory&, State&)> hook;
 };
 
 /// The values of `attention.type`. A type that is added here returns a context as wide as a query.
 Parts<Attention, AttentionShape>& attentions();
-
-struct AttentionSettings {
-  Make<Attention> make;
-  int64_t width = 0;          ///< Of the context.
-  bool reads_queries = true;  ///< If not, only their layout matters.
-};
-
-/// One site's section. Empty for `score: none`, which only an RNN may choose.
-std::optional<AttentionSettings> read_attention_settings(const config::Section& site,
-                                                         const AttentionShape& shape);
 
 /// "encoder", "decoder" or "source".
 const char* site_name(Site site);

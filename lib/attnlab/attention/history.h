@@ -8,7 +8,7 @@
 
 namespace attnlab {
 
-/// The rows that each hypothesis has written so far, such as its self-attention keys.
+/// Internal: the rows that each hypothesis has written so far, such as its self-attention keys.
 ///
 /// Each hypothesis owns a slot with room to spare. A step appends in place, and reordering copies
 /// only the hypotheses that fork. So only the first call's rows carry gradients.

@@ -26,6 +26,7 @@ struct ScoreContext {
 };
 
 /// How well a query matches a key. Unless it has a fused form, it sees only float32 (or double).
+/// It may be called from several threads at once, so it must not change its members.
 class Score : public Layer {
  public:
   /// Work that depends on one side alone, and is done once for each token:

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <attnlab/attention/attention.h>
 #include <attnlab/attention/distances.h>
 #include <attnlab/attention/normalizer.h>
+#include <attnlab/attention/sites.h>
 #include <attnlab/attention/window.h>
 
 #include <cstdint>

@@ -34,16 +34,17 @@ class State {
   /// A tensor of `owner`'s, undefined until it is first set.
   Tensor& tensor(const void* owner, const std::string& name, Per per);
 
-  /// The source as `owner` remembers it: once for each sentence, however many hypotheses that has.
+  /// Internal: the source as `owner` remembers it, once for each sentence.
   Memory& source(const void* owner) { return sources_[owner]; }
 
-  /// Appends each hypothesis's newest keys and values to `owner`'s earlier ones, and returns all.
+  /// Internal: adds each hypothesis's newest keys and values to `owner`'s, and returns all.
   Memory extend_history(const void* owner, const Memory& newest);
 
-  /// Keeps these sentences and these hypotheses, in this order. A hypothesis may repeat.
+  /// Internal: keeps these sentences and these hypotheses, in this order. A hypothesis may repeat.
   void reorder(std::span<const int64_t> sentences, std::span<const int64_t> hypotheses);
 
-  /// Keeps the first `count` sentences, which have one hypothesis each. It copies nothing.
+  /// Internal: keeps the first `count` sentences, which have one hypothesis each. It copies
+  /// nothing.
   void keep_first(int64_t count);
 
   /// How many target tokens each hypothesis has read.

@@ -23,4 +23,10 @@ class InputError : public std::runtime_error {
       : std::runtime_error(where.file.empty() ? cause : where.str() + ": " + cause) {}
 };
 
+/// Training was asked to stop, and saved a checkpoint first.
+class Interrupted : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace attnlab

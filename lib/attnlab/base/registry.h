@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -14,15 +16,16 @@ class Registry {
  public:
   /// Returns true, so that it can initialise a constant at namespace scope.
   bool add(const std::string& name, Entry entry) {
-    if (!entries_.emplace(name, std::move(entry)).second) {
-      throw std::logic_error("\"" + name + "\" is registered twice");
-    }
+    require_free(name);
+    entries_.emplace(name, std::move(entry));
     return true;
   }
 
   /// Another spelling of `name`. Settings resolve to `name`, so the two count as one system.
   bool add_alias(const std::string& alias, const std::string& name) {
-    return aliases_.emplace(alias, name).second;
+    require_free(alias);
+    aliases_.emplace(alias, name);
+    return true;
   }
 
   const Entry& at(const std::string& name) const { return entries_.at(name); }
@@ -36,6 +39,17 @@ class Registry {
   }
 
  private:
+  /// Configs ignore letter case, so "Dot" would take the place of "dot".
+  void require_free(const std::string& name) const {
+    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+    const auto is_same = [&](const auto& entry) {
+      return std::ranges::equal(entry.first, name, {}, lower, lower);
+    };
+    if (std::ranges::any_of(entries_, is_same) || std::ranges::any_of(aliases_, is_same)) {
+      throw std::logic_error("\"" + name + "\" is registered twice");
+    }
+  }
+
   std::map<std::string, Entry> entries_;
   std::map<std::string, std::string> aliases_;
 };

@@ -168,12 +168,6 @@ Resolved load_file(const fs::path& file, const std::vector<std::string>& assignm
   return load(layers, reader);
 }
 
-Resolved load_text(std::string_view yaml, const Reader& reader, const std::string& name) {
-  const Node root = parse_yaml(yaml, name, fs::absolute(name).parent_path());
-  if (root.kind != Node::Kind::map) throw InputError(root.where, "expected a map");
-  return load(map_layers(root), reader);
-}
-
 std::vector<std::string> unread_keys(const Layers& layers, const Reader& reader) {
   std::vector<Dropped> dropped;
   const std::shared_ptr<Reading> reading = Reading::run(merge(layers, reader, dropped), reader);

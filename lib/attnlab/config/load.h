@@ -63,18 +63,6 @@ Resolved load(const Layers& layers, const Reader& reader);
 Resolved load_file(const std::filesystem::path& file, const std::vector<std::string>& assignments,
                    const Reader& reader);
 
-/// Loads YAML text as though it were in the file `name`.
-Resolved load_text(std::string_view yaml, const Reader& reader, const std::string& name = "config");
-
-/// Returns what `read` makes of YAML text: `from_text("{heads: 4}", read_attention)`.
-template <typename Read>
-auto from_text(std::string_view yaml, const Read& read, const std::string& name = "config") {
-  std::optional<std::invoke_result_t<Read, Section&>> result;
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): `read` may take a plain reference.
-  load_text(yaml, [&](Section root) { result.emplace(read(root)); }, name);
-  return std::move(result).value();
-}
-
 /// The dotted paths in the last layer that `reader` would leave unread.
 std::vector<std::string> unread_keys(const Layers& layers, const Reader& reader);
 

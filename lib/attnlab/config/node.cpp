@@ -1,6 +1,7 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/config/node.h>
+#include <attnlab/config/values.h>
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -37,20 +38,16 @@ void add_leaves(const Node& map, const std::string& path,
 std::string double_quoted(std::string_view text) {
   std::string result = "\"";
   while (!text.empty()) {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t length =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                         static_cast<utf8proc_ssize_t>(text.size()), &code);
-    const size_t bytes = length > 0 ? static_cast<size_t>(length) : 1;
+    const std::string_view before = text;
+    const int32_t code = take_code_point(text);
     const bool unprintable = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 ||
                              code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff;
-    if (length > 0 && unprintable) {
+    if (code != not_utf8 && unprintable) {
       result += fmt::format("\\u{:04x}", code);
     } else {
       if (code == '"' || code == '\\') result += '\\';
-      result += text.substr(0, bytes);
+      result += before.substr(0, before.size() - text.size());
     }
-    text.remove_prefix(bytes);
   }
   return result + '"';
 }
@@ -59,8 +56,7 @@ std::string double_quoted(std::string_view text) {
 std::string yaml_string(const std::string& text) {
   static constexpr std::array<std::string_view, 9> words = {"y",   "n",    "yes",   "no",  "on",
                                                             "off", "true", "false", "null"};
-  std::string lowered;
-  for (const unsigned char letter : text) lowered += static_cast<char>(std::tolower(letter));
+  const std::string lowered = lowercase(text);
   const bool bare =
       lowered.find_first_of("abcdefghijklmnopqrstuvwxyz/") == 0 &&
       lowered.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_/.-") == std::string::npos &&

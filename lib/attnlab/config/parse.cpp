@@ -1,7 +1,7 @@
 #include <attnlab/base/files.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/config/parse.h>
 #include <fmt/format.h>
-#include <utf8proc.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -16,30 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `bytes` starts with UTF-16's byte-order mark.
-std::string utf8_from_utf16(std::string_view bytes) {
-  const size_t high = bytes[0] == '\xfe' ? 0 : 1;
-  const auto unit = [&](size_t at) {
-    return (static_cast<uint8_t>(bytes[at + high]) * 256) +
-           static_cast<uint8_t>(bytes[at + 1 - high]);
-  };
-  std::string text;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    int code = unit(at);
-    if (code >= 0xd800 && code < 0xdc00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code - 0xd800) * 0x400) + (unit(at) - 0xdc00);
-    }
-    std::array<utf8proc_uint8_t, 4> encoded{};
-    text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(code, encoded.data()));
-  }
-  return text;
-}
-
 /// UTF-8 with LF line ends and no byte-order mark, so that the parser's offsets point into it.
-std::string plain_text(std::string_view bytes) {
+std::string plain_text(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    return plain_text(utf8_from_utf16(bytes));
+    Utf16Decoder decoder(name, /*big_endian=*/bytes.front() == '\xfe');
+    std::string decoded;
+    decoder.add(bytes, decoded);
+    decoder.finish();
+    return plain_text(decoded, name);
   }
   while (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   std::string text;
@@ -68,11 +52,7 @@ void check_lines(const std::string& text, const std::string& name) {
   }
 }
 
-bool is_utf8(std::string_view text) {
-  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                            static_cast<utf8proc_ssize_t>(text.size()), nullptr, 0,
-                            UTF8PROC_STABLE) >= 0;
-}
+bool is_utf8(std::string_view text) { return valid_utf8_length(text) == text.size(); }
 
 /// yaml-cpp turns the escapes `\N` and `\_` into single Latin-1 bytes.
 std::string repair_escapes(std::string_view value) {
@@ -275,7 +255,7 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 Node parse_yaml(std::string_view bytes, const std::string& name, const fs::path& folder) {
-  const std::string text = plain_text(bytes);
+  const std::string text = plain_text(bytes, name);
   check_lines(text, name);
   TreeBuilder builder(text, name, folder);
   try {

@@ -41,7 +41,7 @@ struct Node;
 /// partial configs, so they must be cheap and must not touch files.
 class Section {
  public:
-  /// `sources` are the dotted paths searched for a key, in order; the first is the section's own.
+  /// Internal. `sources` are the dotted paths searched for a key, from the section's own.
   Section(std::shared_ptr<Reading> reading, std::vector<std::string> sources);
 
   int64_t integer(std::string_view key, int64_t fallback, Range range, std::string_view help);
@@ -87,7 +87,7 @@ class Section {
     return fallback;
   }
 
-  /// Whatever was written under `key`, unchecked; null if nothing was. Valid during this reading.
+  /// Internal: whatever was written under `key`, unchecked, or null. Valid during this reading.
   const Node* node(std::string_view key, std::string_view help);
 
   /// The map under `key`, which may be absent.

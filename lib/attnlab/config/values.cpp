@@ -53,9 +53,11 @@ std::optional<double> parse_number(std::string_view text) {
   if (digits.empty() || digits.find_first_not_of("0123456789+-.eE") != std::string::npos) {
     return std::nullopt;
   }
-  char* end = nullptr;
-  const double value = std::strtod(digits.c_str(), &end);
-  if (*end != '\0' || !std::isfinite(value)) return std::nullopt;
+  // Unlike strtod, it does not follow the locale.
+  double value = 0;
+  const char* last = digits.data() + digits.size();
+  const auto [end, error] = std::from_chars(digits.data(), last, value);
+  if (error != std::errc() || end != last) return std::nullopt;
   return value == 0 ? 0 : value;
 }
 

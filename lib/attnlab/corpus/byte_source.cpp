@@ -1,6 +1,6 @@
 #include <attnlab/base/error.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/byte_source.h>
-#include <attnlab/corpus/unicode.h>
 #include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -130,42 +130,19 @@ class GzipBytes : public ByteSource {
 class Utf16Bytes : public ByteSource {
  public:
   Utf16Bytes(std::unique_ptr<ByteSource> source, std::string name, bool big_endian)
-      : source_(std::move(source)), where_{std::move(name), 1}, high_byte_(big_endian ? 0 : 1) {}
+      : source_(std::move(source)), decoder_(std::move(name), big_endian) {}
 
   bool read(std::string& bytes) override {
-    const bool more = source_->read(input_);
-    size_t used = 0;
-    for (; used + 2 <= input_.size(); used += 2) {
-      const auto high = static_cast<unsigned char>(input_[used + high_byte_]);
-      const auto low = static_cast<unsigned char>(input_[used + 1 - high_byte_]);
-      convert((high * 256) + low, bytes);
-    }
-    input_.erase(0, used);
-    if (!more && (!input_.empty() || lead_ != 0)) {
-      throw InputError(where_, "the UTF-16 text ends in the middle of a character");
-    }
+    std::string input;
+    const bool more = source_->read(input);
+    decoder_.add(input, bytes);
+    if (!more) decoder_.finish();
     return more;
   }
 
  private:
-  void convert(int32_t unit, std::string& bytes) {
-    const bool is_lead = unit >= 0xD800 && unit < 0xDC00;
-    const bool is_trail = unit >= 0xDC00 && unit < 0xE000;
-    if (is_trail != (lead_ != 0)) throw InputError(where_, "the UTF-16 text is damaged");
-    if (is_lead) {
-      lead_ = unit;
-      return;
-    }
-    append_utf8(is_trail ? 0x10000 + ((lead_ - 0xD800) * 0x400) + (unit - 0xDC00) : unit, bytes);
-    lead_ = 0;
-    if (unit == '\n') ++where_.line;
-  }
-
   std::unique_ptr<ByteSource> source_;
-  Location where_;
-  size_t high_byte_;
-  std::string input_;
-  int32_t lead_ = 0;  // The first half of a surrogate pair.
+  Utf16Decoder decoder_;
 };
 
 void refuse_other_formats(Lookahead& source, const std::string& name) {

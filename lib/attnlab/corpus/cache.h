@@ -24,7 +24,7 @@ class CacheEntry {
   FileLock lock_;
 };
 
-/// Where that entry would be. Nothing is made or locked.
+/// Where that entry would be. It is neither made nor locked.
 std::filesystem::path cache_entry_folder(std::string_view kind, std::string_view key);
 
 }  // namespace attnlab::corpus

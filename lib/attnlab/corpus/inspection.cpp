@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/inspection.h>
 #include <attnlab/corpus/map_pairs.h>
 #include <attnlab/corpus/training_pairs.h>

@@ -2,6 +2,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/base/random.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/learn_vocabulary.h>
 #include <attnlab/corpus/unicode.h>

@@ -1,7 +1,8 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/error.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/byte_source.h>
 #include <attnlab/corpus/lines.h>
-#include <attnlab/corpus/unicode.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -83,8 +84,6 @@ class LineReader::State {
 
 LineReader::LineReader(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
 LineReader::~LineReader() = default;
-LineReader::LineReader(LineReader&&) noexcept = default;
-LineReader& LineReader::operator=(LineReader&&) noexcept = default;
 
 bool LineReader::next(std::string& line) { return state_->next(line); }
 const std::string& LineReader::name() const { return state_->where().file; }
@@ -104,8 +103,8 @@ std::string input_name(const std::filesystem::path& path) {
 void require_equal_counts(const std::string& first_name, size_t first_count,
                           const std::string& second_name, size_t second_count) {
   if (first_count == second_count) return;
-  throw InputError(fmt::format("{} has {} line{} but {} has {}", first_name, first_count,
-                               first_count == 1 ? "" : "s", second_name, second_count));
+  throw InputError(fmt::format("{} has {} but {} has {}", first_name, counted(first_count, "line"),
+                               second_name, second_count));
 }
 
 }  // namespace attnlab::corpus

@@ -20,8 +20,8 @@ class LineReader {
   /// The path "-" means the standard input.
   explicit LineReader(const std::filesystem::path& path);
   ~LineReader();
-  LineReader(LineReader&&) noexcept;
-  LineReader& operator=(LineReader&&) noexcept;
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
 
   /// Puts the next line in `line`, or returns false at the end. It does not wait for more of a
   /// pipe than that line.

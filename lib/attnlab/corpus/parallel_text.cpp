@@ -96,7 +96,7 @@ std::vector<std::filesystem::path> paths_of(const PartFiles& part) {
 bool reads_once(const PartFiles& part) {
   return std::ranges::any_of(paths_of(part), [](const std::filesystem::path& path) {
     std::error_code missing;
-    return path == "-" || std::filesystem::is_other(path, missing);
+    return std::filesystem::is_other(path, missing);
   });
 }
 

@@ -1,3 +1,4 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
@@ -110,8 +111,7 @@ TrainingPairs cached_pairs(const TrainingText& text, const Vocabularies& vocabul
 void report_dropped(const TrainingText& text, std::span<const int64_t> lines,
                     const std::string& reason) {
   if (lines.empty()) return;
-  log::warn("{}: dropped {} training pair{} with {}: {}", text.name, lines.size(),
-            lines.size() == 1 ? "" : "s", reason,
+  log::warn("{}: dropped {} with {}: {}", text.name, counted(lines.size(), "training pair"), reason,
             list_lines(lines.first(std::min<size_t>(lines.size(), 10)), std::ssize(lines)));
 }
 

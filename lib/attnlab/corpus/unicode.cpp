@@ -1,16 +1,14 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/unicode.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <memory>
 #include <new>
 
 namespace attnlab::corpus {
 namespace {
-
-bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 
 bool separates_words(int32_t code_point) {
   if (code_point < 0x80) return code_point <= ' ' || code_point == 0x7F;
@@ -20,17 +18,6 @@ bool separates_words(int32_t code_point) {
 }
 
 }  // namespace
-
-int32_t take_code_point(std::string_view& text) {
-  int32_t code_point = static_cast<unsigned char>(text.front());
-  utf8proc_ssize_t length = 1;
-  if (!is_ascii(text.front())) {
-    length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                              static_cast<utf8proc_ssize_t>(text.size()), &code_point);
-  }
-  text.remove_prefix(length > 0 ? length : 1);
-  return length > 0 ? code_point : not_utf8;
-}
 
 bool is_blank(std::string_view line) {
   while (!line.empty()) {
@@ -60,7 +47,6 @@ bool has_odd_space(std::string_view line) {
 }
 
 std::string tidy_spaces(std::string_view line) {
-  constexpr int32_t replacement_character = 0xFFFD;
   std::string result;
   result.reserve(line.size());
   bool space_pending = false;
@@ -91,20 +77,6 @@ std::string normalize(std::string_view line) {
       utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(tidy.c_str())), std::free);
   if (!composed) throw std::bad_alloc();
   return reinterpret_cast<const char*>(composed.get());
-}
-
-size_t valid_utf8_length(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty();) {
-    const size_t valid = text.size() - rest.size();
-    if (take_code_point(rest) == not_utf8) return valid;
-  }
-  return text.size();
-}
-
-void append_utf8(int32_t code_point, std::string& text) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const utf8proc_ssize_t length = utf8proc_encode_char(code_point, bytes.data());
-  text.append(reinterpret_cast<const char*>(bytes.data()), length);
 }
 
 }  // namespace attnlab::corpus

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -22,15 +20,5 @@ std::string normalize(std::string_view line);
 
 /// As `normalize`, but characters stay as they are, composed or not.
 std::string tidy_spaces(std::string_view line);
-
-/// The number of bytes before the first that is not UTF-8.
-size_t valid_utf8_length(std::string_view text);
-
-inline constexpr int32_t not_utf8 = -1;
-
-/// Removes and returns the first character of `text`; or removes a byte and returns `not_utf8`.
-int32_t take_code_point(std::string_view& text);
-
-void append_utf8(int32_t code_point, std::string& text);
 
 }  // namespace attnlab::corpus

@@ -12,6 +12,7 @@
 namespace attnlab {
 
 /// As `attnlab train CONFIG --out OUT`, with a `--set` for each KEY=VALUE of `assignments`.
+/// While it trains, SIGINT and SIGTERM make it save and throw Interrupted.
 RunResult train_config(const std::filesystem::path& config, const std::filesystem::path& out,
                        const std::vector<std::string>& assignments = {},
                        const RuntimeOptions& options = {});

@@ -2,6 +2,7 @@
 #include <attnlab/experiment/attention_maps.h>
 #include <attnlab/experiment/evaluation.h>
 #include <attnlab/experiment/probes.h>
+#include <attnlab/experiment/settings.h>
 #include <attnlab/experiment/translator.h>
 #include <fmt/format.h>
 

@@ -2,7 +2,6 @@
 #include <attnlab/corpus/training_pairs.h>
 #include <attnlab/experiment/data_report.h>
 #include <attnlab/experiment/settings.h>
-#include <attnlab/experiment/translator.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

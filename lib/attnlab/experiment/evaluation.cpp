@@ -9,14 +9,12 @@
 #include <attnlab/train/updater.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace attnlab {
 
 void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const TakeLoss& take) {
   // By length, so that an op that pads does not pad many short sentences to one long one.
-  corpus::Batch order(pairs.size());
-  std::iota(order.begin(), order.end(), 0);
+  corpus::Batch order = counting(pairs.size());
   std::ranges::stable_sort(order, {}, [&](int64_t pair) {
     return std::max(pairs.source(pair).size(), pairs.target(pair).size());
   });

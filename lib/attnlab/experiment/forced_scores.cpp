@@ -2,7 +2,6 @@
 #include <attnlab/experiment/evaluation.h>
 #include <attnlab/experiment/forced_scores.h>
 #include <attnlab/experiment/settings.h>
-#include <attnlab/experiment/translator.h>
 #include <fmt/format.h>
 
 #include <numeric>

@@ -34,8 +34,7 @@ std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence sou
     const ops::ModeGuard mode(run.runtime.mode());
     run.model->eval();
     const Batch batch = make_batch({&source, 1}, {&target, 1}, run.runtime.device);
-    State state = run.model->encode(batch.source);
-    run.model->decode(batch.previous, state);
+    run.model->features(batch);
   }
   std::erase_if(watched,
                 [&](const WatchedAttention& one) { return !calls.contains(one.attention); });

@@ -1,5 +1,7 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
+#include <attnlab/base/machine.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/training_pairs.h>
 #include <attnlab/experiment/evaluation.h>
@@ -8,9 +10,9 @@
 #include <attnlab/experiment/run_inputs.h>
 #include <attnlab/experiment/run_model.h>
 #include <attnlab/experiment/settings.h>
-#include <attnlab/experiment/translator.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/crew.h>
+#include <attnlab/train/idle_settings.h>
 #include <attnlab/train/trainer.h>
 #include <fmt/ranges.h>
 
@@ -37,8 +39,21 @@ Validation validate_on(const RunModel& run, const corpus::ParallelText& dev) {
   return validation;
 }
 
+/// The sets in the folder's result, which the config may no longer name.
+std::vector<std::string> scored_sets(const RunFolder& folder) {
+  std::vector<std::string> sets;
+  try {
+    for (const auto& entry : read_result(folder.result()).scores) sets.push_back(entry.first);
+  } catch (const InputError&) {
+    return {};
+  }
+  return sets;
+}
+
 /// Removes the results of a shorter run, and what a killed process was in the middle of saving.
 void clear_leftovers(const RunFolder& folder, const std::vector<std::string>& test_sets) {
+  for (const std::string& set : scored_sets(folder))
+    std::filesystem::remove(folder.hypotheses(set));
   std::filesystem::remove(folder.result());
   std::filesystem::remove(folder.hypotheses("dev"));
   for (const std::string& set : test_sets) std::filesystem::remove(folder.hypotheses(set));
@@ -62,9 +77,9 @@ RunResult train_run(const RunModel& run, const corpus::EncodedCorpus& pairs,
                         .precision = runtime.precision(),
                         .threads = runtime.threads,
                         .ranks = options.crew != nullptr ? options.crew->size() : 1};
-  log::info("{}: {} parameters, {} pairs; {}, {}, {} path, {} thread{}{}", options.label,
+  log::info("{}: {} parameters, {} pairs; {}, {}, {} path, {}{}", options.label,
             description.parameters, pairs.size(), runtime.device, runtime.precision(),
-            runtime.fused ? "fused" : "plain", runtime.threads, runtime.threads == 1 ? "" : "s",
+            runtime.fused ? "fused" : "plain", counted(runtime.threads, "thread"),
             provenance.ranks == 1 ? "" : fmt::format(" in each of {} ranks", provenance.ranks));
 
   const corpus::ParallelText& dev = inputs.sets.at("dev");
@@ -183,6 +198,7 @@ RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
   const corpus::EncodedCorpus pairs = encode_for(run, inputs.train);
   const ops::ModeGuard mode(options.runtime.mode());
   const int64_t updates = planned_updates(pairs, settings.train);
+  warn_of_idle_settings(settings.train, updates, pairs);
   return {.parameters = run.model->parameter_count(),
           .updates = updates,
           .seconds = static_cast<double>(updates) * time_update(*run.model, pairs, settings.train)};

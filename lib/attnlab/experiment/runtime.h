@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/base/machine.h>
 #include <attnlab/experiment/runtime_options.h>
 
 #include <string>
@@ -21,25 +22,9 @@ struct Runtime {
   ops::Mode mode() const;
 };
 
-/// A process's place among the ranks on its machine, which share out the cores and GPUs.
-struct Sharing {
-  int index = 0;
-  int on_machine = 1;
-  int on_same_cores = 1;
-};
-
 /// Makes the choices and sets the process's threads and allocator. Throws InputError for a device
 /// that is not there.
 Runtime start_runtime(const RuntimeOptions& options, Sharing sharing = {});
-
-/// This process's share of the cores that its affinity and its control group's quota allow.
-int available_cores(Sharing sharing = {});
-
-/// The bytes of memory that the machine has, or its control group allows.
-double available_memory();
-
-/// The processor's model, for provenance.
-std::string processor_name();
 
 /// The release and a hash of the library's file, which tells an edited build from another.
 std::string build_id();

@@ -4,6 +4,7 @@
 #include <attnlab/metrics/tokenizer.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace attnlab {
@@ -15,21 +16,6 @@ metrics::BleuOptions read_evaluate_settings(config::Section evaluate) {
                             "How BLEU splits words; none for text that is already tokenised.")),
           .lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.")};
 }
-
-template <typename Load>
-RunConfig load_with(const Load& load) {
-  const auto settings = std::make_shared<Settings>();
-  const config::Reader reader = [&](const config::Section& root) {
-    *settings = read_settings(root);
-  };
-  try {
-    return {settings, load(reader)};
-  } catch (const InputError& fault) {
-    throw with_plugin_advice(fault);
-  }
-}
-
-}  // namespace
 
 Settings read_settings(config::Section root) {
   const int64_t format = root.integer("format", run_format, config::at_least(1),
@@ -49,6 +35,31 @@ Settings read_settings(config::Section root) {
   settings.decode = read_search_settings(root.section("decode"));
   settings.evaluate = read_evaluate_settings(root.section("evaluate"));
   return settings;
+}
+
+template <typename Load>
+RunConfig load_with(const Load& load) {
+  const auto settings = std::make_shared<Settings>();
+  const config::Reader reader = [&](const config::Section& root) {
+    *settings = read_settings(root);
+  };
+  try {
+    return {settings, load(reader)};
+  } catch (const InputError& fault) {
+    throw with_plugin_advice(fault);
+  }
+}
+
+}  // namespace
+
+int64_t longest_sentence(const Settings& settings) {
+  const int64_t longest = std::max<int64_t>(1024, settings.data.max_length + 1);
+  const int64_t of_model = settings.model.longest_input;
+  return of_model > 0 ? std::min(longest, of_model) : longest;
+}
+
+int64_t longest_in_training(const Settings& settings) {
+  return std::min(settings.data.max_length, longest_sentence(settings) - 1);
 }
 
 RunConfig load_run_config(const config::Layers& layers) {

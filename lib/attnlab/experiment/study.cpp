@@ -1,7 +1,9 @@
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/experiment/attention_maps.h>
+#include <attnlab/experiment/run_inputs.h>
 #include <attnlab/experiment/settings.h>
+#include <attnlab/experiment/study_results.h>
 #include <attnlab/experiment/study_runner.h>
 #include <attnlab/experiment/study_worker.h>
 #include <attnlab/report/archive.h>
@@ -31,13 +33,8 @@ void prepare_study_inputs(const StudyPlan& plan, bool dev_only) {
     });
     if (!prepared.insert(config::to_flow(inputs)).second) continue;
     naming_system(system.name, [&] {
-      const Settings& settings = *run->config.settings;
-      const corpus::TrainingText train = corpus::open_train(settings.data);
-      corpus::load_dev(settings.data);
-      for (const std::string& set : settings.data.test_sets) {
-        if (!dev_only) corpus::load_test(settings.data, set);
-      }
-      corpus::cached_vocabularies(settings.vocab, train);
+      corpus::cached_vocabularies(run->config.settings->vocab,
+                                  read_inputs(run->config, dev_only).train);
     });
   }
 }

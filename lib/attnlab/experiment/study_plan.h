@@ -33,7 +33,7 @@ struct PlannedSystem {
 
 struct StudyPlan {
   std::vector<PlannedSystem> systems;
-  std::vector<std::string> notes;  ///< On systems that resolve to one config.
+  std::vector<std::string> notes;  ///< For the table.
 };
 
 /// Resolves every run's config and compares it with what its folder holds. Warns of stale runs and
@@ -48,12 +48,6 @@ void notice_changed_data(StudyPlan& plan, bool dev_only);
 
 /// The options of each of a study's runs.
 RunOptions study_run_options(const StudyOptions& options);
-
-/// Copies the sets that the table shows into the study's folder, for its report.
-void archive_study_sets(const StudyPlan& plan, const StudyOptions& options);
-
-/// The plan as it stands, for the table.
-report::Results study_results(const StudyPlan& plan, bool dev_only);
 
 /// Calls `work`, and adds the system's name to the InputError that it throws.
 template <typename Work>

@@ -1,6 +1,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/experiment/study_plan.h>
+#include <attnlab/report/results_table.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

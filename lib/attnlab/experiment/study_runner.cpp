@@ -1,8 +1,10 @@
 #include <attnlab/base/log.h>
 #include <attnlab/experiment/settings.h>
+#include <attnlab/experiment/study_results.h>
 #include <attnlab/experiment/study_runner.h>
 #include <attnlab/experiment/study_worker.h>
 #include <attnlab/report/archive.h>
+#include <attnlab/report/results_files.h>
 #include <c10/util/Exception.h>
 
 #include <algorithm>

@@ -12,8 +12,7 @@ namespace attnlab {
 
 /// A child process that does one run. Its messages join this process's log under a label.
 ///
-/// It has a process group of its own, so that Ctrl-C reaches it once, through `stop`: a second
-/// signal would end it before its checkpoint is saved.
+/// It has a process group of its own, so that Ctrl-C reaches it once, through `stop`.
 class StudyWorker {
  public:
   struct Exit {

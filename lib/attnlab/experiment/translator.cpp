@@ -86,16 +86,6 @@ int64_t longest_output(const RunModel& first, std::span<const RunModel> others) 
 
 }  // namespace
 
-int64_t longest_sentence(const Settings& settings) {
-  const int64_t longest = std::max<int64_t>(1024, settings.data.max_length + 1);
-  const int64_t of_model = settings.model.longest_input;
-  return of_model > 0 ? std::min(longest, of_model) : longest;
-}
-
-int64_t longest_in_training(const Settings& settings) {
-  return std::min(settings.data.max_length, longest_sentence(settings) - 1);
-}
-
 std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest) {
   if (std::ssize(ids) > longest) ids.erase(ids.begin() + longest - 1, ids.end() - 1);
   return ids;

@@ -60,12 +60,6 @@ class Translator {
   int64_t batch_tokens_;
 };
 
-/// The most tokens of a sentence, with its end token, that a run reads outside training.
-int64_t longest_sentence(const Settings& settings);
-
-/// The most pieces of a sentence that it trains on.
-int64_t longest_in_training(const Settings& settings);
-
 /// The start of a sentence and its end token: `longest` tokens at most.
 std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest);
 

@@ -62,12 +62,6 @@ void fill(const Tensor& weight, Role role, const Initializer& initializer, uint6
 
 }  // namespace
 
-Tensor Layer::add_parameter(const std::string& name, at::IntArrayRef shape, Role role) {
-  roles_[name] = role;
-  return register_parameter(name, at::empty(shape, at::kFloat));
-}
-
-// Seeds follow the path of module names.
 void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed) {
   const at::NoGradGuard no_grad;
   if (const auto* layer = dynamic_cast<const Layer*>(&root)) {

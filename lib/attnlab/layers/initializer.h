@@ -1,45 +1,10 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-#include <torch/nn/module.h>
+#include <attnlab/layers/layer.h>
 
 #include <cstdint>
-#include <map>
-#include <string>
 
 namespace attnlab {
-
-using at::Tensor;
-
-/// What a parameter is for, which is all that an initialisation needs to know of it.
-enum class Role : uint8_t {
-  matrix,
-  inner,  ///< Q, K and V, and the matrix after a ReLU.
-  before_relu,
-  recurrent,  ///< Square blocks, one for each gate.
-  score_matrix,
-  score_vector,  ///< One row for each head.
-  embedding,
-  bias,
-  gain,   ///< A norm's; always starts at 1.
-  shift,  ///< A norm's; always starts at 0.
-};
-
-/// A module whose parameters take their first values from the model's initialisation.
-class Layer : public torch::nn::Module {
- public:
-  const std::map<std::string, Role>& roles() const { return roles_; }
-
- protected:
-  /// Registers a parameter without touching its memory, so that a model is cheap to count.
-  Tensor add_parameter(const std::string& name, at::IntArrayRef shape, Role role);
-
-  /// `probability` in training, and 0 in evaluation.
-  double in_training(double probability) const { return is_training() ? probability : 0; }
-
- private:
-  std::map<std::string, Role> roles_;
-};
 
 struct Initializer {
   enum class Scheme : uint8_t { scaled_xavier, xavier, kaiming, uniform, bahdanau };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/layers/initializer.h>
+#include <attnlab/layers/layer.h>
 #include <attnlab/ops/linear.h>
 
 #include <cstdint>

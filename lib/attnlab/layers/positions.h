@@ -1,7 +1,7 @@
 #pragma once
 
 #include <attnlab/config/section.h>
-#include <attnlab/layers/initializer.h>
+#include <attnlab/layers/layer.h>
 #include <attnlab/ops/layout.h>
 
 #include <cstdint>

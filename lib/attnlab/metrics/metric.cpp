@@ -1,9 +1,8 @@
-#include <attnlab/metrics/metric.h>
-
 #include <attnlab/base/error.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/base/version.h>
+#include <attnlab/metrics/metric.h>
 #include <attnlab/metrics/unicode.h>
-
 #include <fmt/format.h>
 
 namespace attnlab::metrics {

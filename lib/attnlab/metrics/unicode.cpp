@@ -1,5 +1,4 @@
 #include <attnlab/metrics/unicode.h>
-
 #include <utf8proc.h>
 
 namespace attnlab::metrics {
@@ -50,20 +49,6 @@ bool ends_word(std::u32string_view text, size_t position) {
 }
 
 }  // namespace
-
-std::u32string decode_utf8(std::string_view text) {
-  std::u32string letters;
-  letters.reserve(text.size());
-  while (!text.empty()) {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t bytes =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                         static_cast<utf8proc_ssize_t>(text.size()), &code);
-    letters += bytes > 0 ? static_cast<char32_t>(code) : U'\uFFFD';
-    text.remove_prefix(bytes > 0 ? static_cast<size_t>(bytes) : 1);
-  }
-  return letters;
-}
 
 std::u32string lowercased(std::u32string_view text) {
   std::u32string result;

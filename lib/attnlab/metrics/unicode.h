@@ -7,9 +7,6 @@
 // sacreBLEU is written in Python, so whitespace and case here follow Python's `str`.
 namespace attnlab::metrics {
 
-/// A byte that is not UTF-8 becomes U+FFFD.
-std::u32string decode_utf8(std::string_view text);
-
 /// As `str.lower()`: "İ" becomes two characters, and a sigma that ends a word becomes "ς".
 std::u32string lowercased(std::u32string_view text);
 

@@ -1,6 +1,6 @@
-#include <attnlab/metrics/warnings.h>
-
+#include <attnlab/base/utf8.h>
 #include <attnlab/metrics/unicode.h>
+#include <attnlab/metrics/warnings.h>
 
 #include <algorithm>
 
@@ -93,6 +93,10 @@ std::vector<std::string> scoring_warnings(std::span<const std::string> hypothese
   } else if (options.tokenizer == Tokenizer::none && references_mostly(has_attached_stop)) {
     warnings.emplace_back(
         R"(the references do not look tokenised, so the tokenizer "none" leaves punctuation on words)");
+  } else if ((options.tokenizer == Tokenizer::mteval_13a || options.tokenizer == Tokenizer::intl) &&
+             references_mostly(has_detached_stop)) {
+    warnings.emplace_back(
+        R"(the references look tokenised; published scores on such text use the tokenizer "none")");
   }
   if (output_mostly(has_subword_marks) && !references_mostly(has_subword_marks)) {
     warnings.emplace_back(R"(the output holds subword marks ("@@" or "▁"); join the pieces first)");

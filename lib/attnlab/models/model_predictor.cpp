@@ -22,7 +22,7 @@ ops::Candidates ModelPredictor::predict(std::span<const int64_t> tokens,
 }
 
 Tensor ModelPredictor::predict_all(std::span<const int64_t> tokens) {
-  return ops::widen(ops::linear(next_features(tokens), model_.output())).log_softmax(1);
+  return ops::log_probabilities(next_features(tokens), model_.output());
 }
 
 void ModelPredictor::reorder(std::span<const int64_t> sentences,

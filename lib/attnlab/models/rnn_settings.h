@@ -1,6 +1,7 @@
 #pragma once
 
 #include <attnlab/attention/attention.h>
+#include <attnlab/attention/sites.h>
 #include <attnlab/layers/cell.h>
 #include <attnlab/layers/embedding.h>
 #include <attnlab/models/depth.h>

@@ -99,7 +99,7 @@ class SafetensorsReader {
 
  private:
   void require(bool holds, const std::string& cause) const {
-    if (!holds) throw InputError({name_}, "damaged, or not a safetensors file: " + cause);
+    if (!holds) throw DamagedFile({name_}, "damaged, or not a safetensors file: " + cause);
   }
 
   void take(void* destination, uint64_t count) {

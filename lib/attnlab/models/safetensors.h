@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <attnlab/base/error.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -25,8 +26,14 @@ inline constexpr const char* checksum_key = "sha256";
 /// Saves atomically, with a checksum.
 void save_safetensors(const std::filesystem::path& path, const TensorFile& file);
 
-/// Gives CPU tensors, and verifies the checksum if there is one. Any damage is an InputError, and
-/// no more memory is taken than the file's size.
+/// A file that could be read, but whose contents are wrong.
+class DamagedFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Gives CPU tensors, and verifies the checksum if there is one. Throws DamagedFile, or InputError
+/// if it cannot read. No more memory is taken than the file's size.
 TensorFile load_safetensors(const std::filesystem::path& path);
 
 /// As `load_safetensors`, for `size` bytes of a stream. `name` is for messages.

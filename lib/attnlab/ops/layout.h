@@ -22,7 +22,7 @@ class Layout {
   /// `count` sentences of `length` rows.
   static Layout uniform(int64_t count, int64_t length);
 
-  /// Sentences of `length` rows, in a tensor that has slots of `capacity` rows.
+  /// Internal: sentences of `length` rows, in a tensor that has slots of `capacity` rows.
   static Layout in_slots(std::span<const int64_t> slots, int64_t capacity, int64_t length);
 
   int64_t size() const { return static_cast<int64_t>(spans_->lengths.size()); }

@@ -7,7 +7,7 @@
 
 namespace attnlab::ops {
 
-/// A weight's copies in the layouts that products read. They follow its in-place changes.
+/// Internal: a weight's copies in the layouts that products read. They follow in-place changes.
 struct WeightCache;
 std::shared_ptr<WeightCache> make_weight_cache();
 

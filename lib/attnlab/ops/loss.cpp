@@ -20,10 +20,6 @@ TargetShares target_shares(Smoothing smoothing, int64_t size) {
   return {1 - each * others, each};
 }
 
-at::Tensor log_probabilities(const at::Tensor& features, const Affine& output) {
-  return widen(linear(features, output)).log_softmax(1);
-}
-
 Loss plain_loss(const at::Tensor& logs, const at::Tensor& gold, TargetShares shares) {
   const at::Tensor gold_log = logs.gather(1, gold.unsqueeze(1)).squeeze(1);
   const at::Tensor others_log = logs.sum(1) - gold_log;
@@ -69,6 +65,10 @@ Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tens
 }
 
 }  // namespace
+
+at::Tensor log_probabilities(const at::Tensor& features, const Affine& output) {
+  return widen(linear(features, output)).log_softmax(1);
+}
 
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
                  Smoothing smoothing) {

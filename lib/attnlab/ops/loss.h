@@ -23,6 +23,9 @@ struct Loss {
   at::Tensor correct;   ///< [tokens] whether the gold token has the highest score.
 };
 
+/// Output projection and log-softmax, in at least float32.
+at::Tensor log_probabilities(const at::Tensor& features, const Affine& output);
+
 /// Output projection, softmax and cross-entropy. The fused form never holds all the logits.
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
                  Smoothing smoothing);

@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 #include <attnlab/kernels/best_tokens.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/loss.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/shortlist.h>
 #include <attnlab/ops/weight_cache.h>
@@ -37,7 +38,7 @@ Candidates best_tokens(const at::Tensor& logs, const Shortlist& wanted) {
 
 Candidates best_tokens(const at::Tensor& features, const Affine& output, const Shortlist& wanted) {
   if (!fuses(output.weight)) {
-    return best_tokens(widen(linear(features, output)).log_softmax(1), wanted);
+    return best_tokens(log_probabilities(features, output), wanted);
   }
   const int64_t size = output.weight.size(0);
   Candidates best = room_for(features.size(0), size, wanted);

@@ -1,5 +1,6 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
+#include <attnlab/base/json_text.h>
 #include <attnlab/base/log.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/metrics/chrf.h>
@@ -32,7 +33,7 @@ fs::path archive_file(const fs::path& study, const std::string& name) {
 }
 
 void save_json(const fs::path& file, const Json& value) {
-  write_file(file, value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+  write_file(file, json_text(value) + '\n');
 }
 
 template <typename Value>

@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/metrics/unicode.h>
 #include <attnlab/report/figures.h>
@@ -279,7 +280,7 @@ Lengths lengths_of(const std::vector<std::string>& sentences) {
   Lengths words{"words", {}};
   Lengths characters{"characters", {}};
   for (const std::string& sentence : sentences) {
-    const std::u32string letters = metrics::decode_utf8(sentence);
+    const std::u32string letters = decode_utf8(sentence);
     words.counts.push_back(metrics::split_words(letters).size());
     characters.counts.push_back(letters.size());
   }

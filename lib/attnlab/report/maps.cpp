@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/metrics/unicode.h>
 #include <attnlab/report/maps.h>
 #include <attnlab/report/svg.h>
@@ -96,7 +97,7 @@ std::vector<float> mean_of_heads(const AttentionMap& map) {
 }
 
 bool continues_a_word(const std::string& piece) {
-  const char32_t first = metrics::decode_utf8(piece + " ").front();
+  const char32_t first = decode_utf8(piece + " ").front();
   return !piece.starts_with(word_mark) && !metrics::is_punctuation(first) &&
          !metrics::is_symbol(first);
 }
@@ -135,11 +136,13 @@ std::string draw_every_head(const SentenceMaps& sentence) {
 
 Figure gallery_figure(const Gallery& gallery) {
   Table numbers{{{"system", false},
+                 {"site", false},
                  {"layer"},
-                 {"target_position"},
-                 {"target", false},
-                 {"source_position"},
-                 {"source", false},
+                 {"head", false},
+                 {"query_position"},
+                 {"query", false},
+                 {"key_position"},
+                 {"key", false},
                  {"weight"}},
                 {},
                 {}};
@@ -154,8 +157,9 @@ Figure gallery_figure(const Gallery& gallery) {
     for (size_t index = 0; index < mean.size(); ++index) {
       const size_t query = index / map->keys.size();
       const size_t key = index % map->keys.size();
-      numbers.rows.push_back({system, std::to_string(map->layer), std::to_string(query + 1),
-                              map->queries[query], std::to_string(key + 1), map->keys[key],
+      numbers.rows.push_back({system, map->site, std::to_string(map->layer), "mean",
+                              std::to_string(query + 1), map->queries[query],
+                              std::to_string(key + 1), map->keys[key],
                               fmt::format("{}", mean[index])});
     }
   }

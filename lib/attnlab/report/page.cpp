@@ -1,3 +1,4 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/embedded.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
@@ -5,6 +6,8 @@
 #include <attnlab/report/archive.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
+#include <attnlab/report/results_files.h>
+#include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
 #include <attnlab/report/text.h>
 
@@ -157,9 +160,6 @@ class ReportWriter {
       finished += system.runs.size();
       planned += system.runs.size() + system.gaps.size();
     }
-    const auto counted = [](size_t count, const char* noun) {
-      return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-    };
     const std::string systems = counted(results_.systems.size(), "system");
     if (finished == planned) return fmt::format("{}, {}.", systems, counted(planned, "run"));
     return fmt::format("{}. <strong>Incomplete: {} of {} finished.</strong>", systems, finished,

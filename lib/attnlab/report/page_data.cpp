@@ -1,3 +1,4 @@
+#include <attnlab/base/json_text.h>
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/report/page_data.h>
 
@@ -12,10 +13,6 @@ using Json = nlohmann::ordered_json;
 
 /// Of each set. It keeps the page of a large study within tens of megabytes.
 constexpr size_t most_sentences = 3000;
-
-std::string json_text(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 Json cohort_json(const Cohort& cohort) {
   const size_t count = std::min(cohort.text->sources.size(), most_sentences);
@@ -102,7 +99,7 @@ std::string to_json(const SentenceMaps& sentence) {
                     {"weights", weights}});
   }
   const SentencePair& pair = sentence.sentence;
-  return json_text({{"source", pair.source}, {"target", pair.target}, {"maps", maps}}) + '\n';
+  return json_text(Json{{"source", pair.source}, {"target", pair.target}, {"maps", maps}}) + '\n';
 }
 
 }  // namespace attnlab::report

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <attnlab/metrics/significance.h>
-#include <attnlab/report/table.h>
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
@@ -112,25 +110,5 @@ std::optional<metrics::Spread> spread_over(const System& system, Number Run::* m
 }
 std::optional<metrics::Spread> spread_over(const System& system, const std::string& set,
                                            Score SetResult::* metric);
-
-/// Every set in one table, with a block of rows for each.
-Table results_table(const Results& results);
-
-/// What a table says: also what training cost and where it ran, or only what a paper prints.
-enum class Detail : uint8_t { full, paper };
-
-Table set_table(const Results& results, const std::string& set, Detail detail);
-
-/// The text of results.json.
-std::string to_json(const Results& results);
-
-/// The names and contents of results.json, .md, .csv and .tex.
-std::map<std::string, std::string> results_files(const Results& results);
-
-/// Writes those files.
-void save_results(const Results& results, const std::filesystem::path& folder);
-
-/// Such as "2.36M" or "41.2K".
-std::string format_count(int64_t count);
 
 }  // namespace attnlab::report

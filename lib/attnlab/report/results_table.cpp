@@ -1,6 +1,6 @@
 #include <attnlab/base/progress.h>
 #include <attnlab/report/findings.h>
-#include <attnlab/report/results.h>
+#include <attnlab/report/results_table.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -79,15 +79,28 @@ void add_grouped_notes(Table& table, std::string_view label,
   }
 }
 
+/// Whether a system's sets were scored in different ways, such as with more references.
+bool signatures_differ_by_set(const Results& results) {
+  return std::ranges::any_of(results.systems, [&](const System& system) {
+    std::set<std::string> signatures;
+    for (const std::string& set : results.sets) {
+      if (const SetResult* result = system.first_result(set))
+        signatures.insert(result->bleu.signature);
+    }
+    return signatures.size() > 1;
+  });
+}
+
 void add_set_notes(Table& table, const Results& results, const std::string& set) {
   const auto group_by = [&](std::string (*field)(const SetResult&)) {
     return group_systems(results, [&](const Run& run) {
       return run.sets.contains(set) ? field(run.sets.at(set)) : "";
     });
   };
-  add_grouped_notes(table, "BLEU",
+  const std::string on_set = signatures_differ_by_set(results) ? " on " + set : "";
+  add_grouped_notes(table, "BLEU" + on_set,
                     group_by([](const SetResult& one) { return one.bleu.signature; }));
-  add_grouped_notes(table, "chrF",
+  add_grouped_notes(table, "chrF" + on_set,
                     group_by([](const SetResult& one) { return one.chrf.signature; }));
   if (group_by([](const SetResult& one) { return one.text_hash; }).size() > 1) {
     table.notes.push_back(fmt::format(

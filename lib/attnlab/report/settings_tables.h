@@ -1,6 +1,7 @@
 #pragma once
 
 #include <attnlab/report/results.h>
+#include <attnlab/report/table.h>
 
 namespace attnlab::report {
 

@@ -1,4 +1,4 @@
-#include <attnlab/metrics/unicode.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/report/text.h>
 #include <fmt/format.h>
 #include <utf8proc.h>
@@ -11,9 +11,9 @@ namespace attnlab::report {
 namespace {
 
 std::string utf8_of(char32_t letter) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(letter), bytes.data());
-  return {bytes.begin(), bytes.begin() + length};
+  std::string text;
+  append_utf8(static_cast<int32_t>(letter), text);
+  return text;
 }
 
 size_t width_of(char32_t letter) {
@@ -31,13 +31,13 @@ bool is_in_latex_fonts(char32_t letter) {
 
 size_t display_width(std::string_view text) {
   size_t width = 0;
-  for (const char32_t letter : metrics::decode_utf8(text)) width += width_of(letter);
+  for (const char32_t letter : decode_utf8(text)) width += width_of(letter);
   return width;
 }
 
 std::string plain_line(std::string_view text) {
   std::string line;
-  for (const char32_t letter : metrics::decode_utf8(text)) {
+  for (const char32_t letter : decode_utf8(text)) {
     // XML forbids U+FFFE and U+FFFF too.
     const bool is_control =
         letter < 0x20 || (letter >= 0x7F && letter < 0xA0) || letter == 0xFFFE || letter == 0xFFFF;
@@ -53,7 +53,7 @@ std::string shorten(std::string_view text, size_t width) {
   std::string start;
   std::string end;
   size_t column = 0;
-  for (const char32_t letter : metrics::decode_utf8(text)) {
+  for (const char32_t letter : decode_utf8(text)) {
     if (column >= whole - half) end += utf8_of(letter);
     column += width_of(letter);
     if (column <= half) start += utf8_of(letter);
@@ -128,7 +128,7 @@ std::string escape_latex(std::string_view text) {
                                                            {U'Δ', R"($\Delta$)"}};
   std::string escaped;
   char32_t previous = 0;
-  for (const char32_t letter : metrics::decode_utf8(plain_line(text))) {
+  for (const char32_t letter : decode_utf8(plain_line(text))) {
     const bool is_ligature =
         letter == previous && (letter == U'-' || letter == U'\'' || letter == U',');
     if (is_ligature) escaped += "{}";

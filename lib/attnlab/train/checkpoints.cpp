@@ -34,13 +34,13 @@ constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 3>
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   TensorFile file = load_safetensors(path);
   if (!file.metadata.contains(checksum_key)) {
-    throw InputError({path.string()}, "damaged: it has no checksum");
+    throw DamagedFile({path.string()}, "damaged: it has no checksum");
   }
   Checkpoint checkpoint;
   try {
     nlohmann::json::parse(file.metadata[state_key]).get_to(checkpoint.state);
   } catch (const nlohmann::json::exception&) {
-    throw InputError({path.string()}, "not a checkpoint: it has no training state");
+    throw DamagedFile({path.string()}, "not a checkpoint: it has no training state");
   }
   for (const auto& [name, tensor] : file.tensors) {
     for (const auto& [prefix, group] : tensor_groups) {
@@ -104,7 +104,7 @@ void Checkpoints::save(const Checkpoint& checkpoint) const {
 std::optional<Checkpoint> Checkpoints::load(int64_t update) const {
   try {
     return read_checkpoint(file(update));
-  } catch (const InputError& damage) {
+  } catch (const DamagedFile& damage) {
     const std::filesystem::path aside = file(update) += ".damaged";
     std::filesystem::rename(file(update), aside);
     log::warn("{}; it is set aside as {}", damage.what(), aside.filename().string());

@@ -29,7 +29,8 @@ class Checkpoints {
   /// Saves, then deletes all but this one, the one before it and those that an average needs.
   void save(const Checkpoint& checkpoint) const;
 
-  /// The newest intact checkpoint. Each damaged one on the way is named and set aside.
+  /// The newest intact checkpoint. Each damaged one on the way is named and set aside. One that
+  /// cannot be read may be intact, so that throws.
   std::optional<Checkpoint> newest() const;
 
   /// The mean of `weights`, as they are after `update`, and the checkpoints before them.

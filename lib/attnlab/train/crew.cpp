@@ -6,7 +6,6 @@
 #include <attnlab/train/updater.h>
 
 #include <cstring>
-#include <numeric>
 #include <vector>
 
 namespace attnlab {
@@ -80,8 +79,7 @@ double exchange(Ranks& ranks, Model& model, const Order& order, const TrainSetti
   ranks.broadcast(numbers);
   if (!leads) for_each_slot(model, buffer, [](Slot weight, Slot slot) { weight.copy_(slot); });
 
-  corpus::Batch all(order.pairs.size());
-  std::iota(all.begin(), all.end(), 0);
+  const corpus::Batch all = counting(order.pairs.size());
   numbers.back() = static_cast<float>(
       add_gradients(model, order.pairs, corpus::share_of(order.pairs, all, rank, count), settings,
                     {.update = order.update, .rank = rank}));

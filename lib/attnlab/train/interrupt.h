@@ -1,15 +1,8 @@
 #pragma once
 
 #include <csignal>
-#include <stdexcept>
 
 namespace attnlab {
-
-/// Training was asked to stop, and saved a checkpoint first.
-class Interrupted : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// While it lives, SIGINT and SIGTERM only set a flag. A repeated signal does no more, since
 /// `timeout` and job schedulers often deliver one twice.

@@ -125,9 +125,10 @@ void read_loss(config::Section& train, const ModelSettings& model, TrainSettings
   settings.consistency = train.number(
       "consistency", 0, config::between(0, 100),
       "R-Drop's alpha: each batch takes two passes, which are penalised for disagreeing.");
-  train.require(settings.consistency == 0 || model.has_dropout, "consistency",
-                "train.consistency compares two passes under different dropout, but the model has "
-                "none; set model.dropout above 0, or train.consistency to 0");
+  train.require(
+      settings.consistency == 0 || model.has_dropout, "consistency",
+      "train.consistency compares two passes under different dropout, but the model has "
+      "none outside its attentions; set model.dropout above 0, or train.consistency to 0");
   settings.loss_unit = train.choice("loss_per", LossUnit::token,
                                     {{"token", LossUnit::token}, {"sentence", LossUnit::sentence}},
                                     "What a batch's summed loss is divided by.");

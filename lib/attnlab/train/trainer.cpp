@@ -1,8 +1,10 @@
+#include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/base/stopwatch.h>
 #include <attnlab/models/weights.h>
 #include <attnlab/train/checkpoints.h>
+#include <attnlab/train/idle_settings.h>
 #include <attnlab/train/interrupt.h>
 #include <attnlab/train/metrics_log.h>
 #include <attnlab/train/schedule.h>
@@ -21,46 +23,9 @@ namespace {
 /// The most work that a kill can lose, however rare the scheduled checkpoints are.
 constexpr double most_unsaved_seconds = 15 * 60;
 
-void warn_of_surprises(const TrainSettings& settings, int64_t total_updates) {
-  if (settings.schedule.warmup > total_updates) {
-    log::warn("training ends after {} updates, inside the warm-up of {}: lower {}", total_updates,
-              settings.schedule.warmup, "train.schedule.warmup");
-  }
-  if (settings.schedule.type == ScheduleSettings::Type::noam && settings.optimizer.rate >= 0.1) {
-    log::warn("train.optimizer.lr is {:g}: it is the peak rate itself, not a factor on noam's",
-              settings.optimizer.rate);
-  }
-}
-
-double total_epochs(const TrainSettings& settings, int64_t total_updates,
-                    const corpus::EncodedCorpus& corpus) {
-  if (settings.epochs) return *settings.epochs;
-  const int64_t batches = corpus::count_batches(corpus, settings.batch, settings.seed, 1).front();
-  return static_cast<double>(total_updates) / static_cast<double>(batches);
-}
-
-/// Whether these act depends on the data's size, so reading the config cannot refuse them.
-void warn_of_idle_settings(const TrainSettings& settings, int64_t total_updates,
-                           const corpus::EncodedCorpus& corpus) {
-  const ScheduleSettings& schedule = settings.schedule;
-  if (schedule.type == ScheduleSettings::Type::step) {
-    const double epochs = total_epochs(settings, total_updates, corpus);
-    if (schedule.after_epochs >= epochs) {
-      log::warn("training ends after {:.3g} epochs, before the first cut of the rate: lower {}",
-                epochs, "train.schedule.after_epochs");
-    }
-  }
-  // The first validation is always a new best, and one at the very end changes nothing.
-  const int64_t chances = std::max<int64_t>((total_updates - 1) / settings.validate_every - 1, 0);
-  const auto warn_of_patience = [&](std::string_view key, int64_t patience) {
-    if (patience <= chances) return;
-    log::warn("{} is {}, which cannot run out in {} updates: lower it or train.validate_every", key,
-              patience, total_updates);
-  };
-  if (settings.patience) warn_of_patience("train.patience", *settings.patience);
-  if (schedule.type == ScheduleSettings::Type::plateau) {
-    warn_of_patience("train.schedule.patience", schedule.patience);
-  }
+bool has_full_length(const TrainSettings& settings, const TrainingState& state) {
+  if (!settings.epochs) return state.update >= settings.steps.value_or(0);
+  return state.update > 0 && state.epochs_done + epoch_slack >= *settings.epochs;
 }
 
 class Trainer {
@@ -77,7 +42,6 @@ class Trainer {
         metrics_(job.files.metrics, state_.metrics_bytes) {}
 
   TrainingState run() {
-    warn_of_surprises(settings_, total_updates_);
     warn_of_idle_settings(settings_, total_updates_, corpus_);
     const InterruptGuard interrupts;
     advance();
@@ -96,10 +60,7 @@ class Trainer {
   bool due(int64_t every) const { return state_.update % every == 0; }
 
   bool finished() const {
-    if (stops_early(settings_, state_)) return true;
-    if (settings_.epochs)
-      return state_.update > 0 && state_.epochs_done + epoch_slack >= *settings_.epochs;
-    return state_.update >= total_updates_;
+    return has_full_length(settings_, state_) || stops_early(settings_, state_);
   }
 
   TrainingState resume() {
@@ -250,7 +211,8 @@ TrainingState train_model(Model& model, const corpus::EncodedCorpus& corpus,
 }
 
 bool stops_early(const TrainSettings& settings, const TrainingState& state) {
-  return settings.patience && state.validations_since_best >= *settings.patience;
+  return settings.patience && state.validations_since_best >= *settings.patience &&
+         !has_full_length(settings, state);
 }
 
 int64_t planned_updates(const corpus::EncodedCorpus& corpus, const TrainSettings& settings) {

@@ -36,7 +36,7 @@ struct TrainingJob {
 TrainingState train_model(Model& model, const corpus::EncodedCorpus& corpus,
                           const TrainingJob& job);
 
-/// Whether patience has run out.
+/// Whether patience has run out before the end.
 bool stops_early(const TrainSettings& settings, const TrainingState& state);
 
 /// The updates of a run that does not stop early. It is exact where the schedule depends on it;

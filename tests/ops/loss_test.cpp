@@ -1,9 +1,7 @@
 #include <attnlab/ops/loss.h>
-#include <attnlab/ops/shortlist.h>
 #include <ops/harness.h>
 
 #include <catch2/catch_test_macros.hpp>
-#include <set>
 
 namespace attnlab::testing {
 namespace {
@@ -28,7 +26,7 @@ TEST_CASE("both spreads of label smoothing follow their definitions", "[loss]") 
   const Tensor is_gold = at::one_hot(gold, 5);
   const Tensor others = -((0.8 * is_gold + 0.05 * (1 - is_gold)) * logits.log_softmax(1)).sum();
   const Tensor all = at::cross_entropy_loss(logits, gold, {}, at::Reduction::Sum, -100, 0.2);
-  for (const ops::Path path : {ops::Path::fused, ops::Path::plain}) {
+  for (const ops::Path path : kBothPaths) {
     const ops::ModeGuard mode({.path = path});
     const ops::Loss loss = ops::output_loss(features, output, gold, {0.2, ops::Spread::others});
     CHECK(gap(loss.total, others) < 1e-5);
@@ -62,7 +60,7 @@ TEST_CASE("consistent_loss is half of the loss of Liang et al.", "[loss]") {
       at::nll_loss(log_p, gold, {}, kSum) + at::nll_loss(log_q, gold, {}, kSum);
   const Tensor divergences =
       at::kl_div(log_p, log_q, kSum, true) + at::kl_div(log_q, log_p, kSum, true);
-  for (const ops::Path path : {ops::Path::fused, ops::Path::plain}) {
+  for (const ops::Path path : kBothPaths) {
     const ops::ModeGuard mode({.path = path});
     CHECK(gap(2 * ops::consistent_loss(first, second, output, gold, {}, 3),
               likelihoods + 3.0 / 2 * divergences) < 1e-5);
@@ -71,46 +69,6 @@ TEST_CASE("consistent_loss is half of the loss of Liang et al.", "[loss]") {
 
 TEST_CASE("output_loss refuses a token outside the vocabulary", "[loss]") {
   CHECK_THROWS(ops::output_loss(noise({1, 2}), {noise({3, 2})}, at::full({1}, 3, at::kLong), {}));
-}
-
-/// Tokens that tie within rounding may swap, so each is checked through its log-probability.
-void check_candidates(const ops::Candidates& best, const Tensor& logs, const ops::Shortlist& wanted,
-                      double tolerance) {
-  const Tensor allowed = logs.clone();
-  for (const int32_t token : wanted.excluded) allowed.select(1, token).fill_(-INFINITY);
-  REQUIRE(best.count == std::min(wanted.count, logs.size(1) - std::ssize(wanted.excluded)));
-  const Tensor expected = std::get<0>(allowed.topk(best.count, 1));
-  const Tensor tokens = at::tensor(best.tokens).view({-1, best.count});
-  CHECK(gap(at::tensor(best.logs).view_as(tokens), expected) < tolerance);
-  CHECK(gap(allowed.gather(1, tokens), expected) < tolerance);
-  CHECK(std::get<0>(tokens.sort(1)).diff().gt(0).all().item<bool>());
-  CHECK(gap(at::tensor(best.watched_logs), logs.select(1, wanted.watched)) < tolerance);
-}
-
-TEST_CASE("best_tokens gives the most probable tokens that are allowed", "[shortlist]") {
-  for (const auto& [rows, size, count] :
-       {std::array<int64_t, 3>{1, 5, 1}, {3, 7, 12}, {5, 1601, 5}, {150, 531, 4}}) {
-    const Tensor features = noise({rows, 40}).narrow(1, 1, 37);
-    const ops::Affine output{noise({size, 37}, 0.3), noise({size})};
-    output.bias[2] += 4;  // The watched token would often be the best.
-    const Tensor logs = at::linear(features, output.weight, output.bias).log_softmax(1);
-    const ops::Shortlist wanted{count, {0, 2, static_cast<int32_t>(size - 1)}, 2};
-    CAPTURE(rows, size, count);
-    check_candidates(ops::best_tokens(logs, wanted), logs, wanted, 1e-5);
-    for_each_machine([&] {
-      check_candidates(ops::best_tokens(features, output, wanted), logs, wanted, 1e-5);
-      const ops::ModeGuard mode({.precision = ops::Precision::bf16});
-      check_candidates(ops::best_tokens(features, output, wanted), logs, wanted, 2e-2);
-    });
-  }
-}
-
-TEST_CASE("best_tokens names allowed tokens even if the scores are not numbers", "[shortlist]") {
-  const ops::Candidates best =
-      ops::best_tokens(at::full({1, 4}, NAN), {noise({40, 4})}, {3, {0, 2}, 2});
-  const std::set<int64_t> tokens(best.tokens.begin(), best.tokens.end());
-  CHECK(tokens.size() == 3);
-  for (const int64_t token : tokens) CHECK((token > 0 && token != 2 && token < 40));
 }
 
 }  // namespace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+namespace attnlab {
+
+/// A process's place among the ranks on its machine, which share out the cores and GPUs.
+struct Sharing {
+  int index = 0;
+  int on_machine = 1;
+  int on_same_cores = 1;
+};
+
+/// This process's share of the cores that its affinity and its control group's quota allow.
+int available_cores(Sharing sharing = {});
+
+/// The bytes of memory that the machine has, or its control group allows.
+double available_memory();
+
+/// The processor's model, for provenance.
+std::string processor_name();
+
+}  // namespace attnlab

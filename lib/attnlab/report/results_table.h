@@ -1,0 +1,22 @@
+#pragma once
+
+#include <attnlab/report/results.h>
+#include <attnlab/report/table.h>
+
+#include <cstdint>
+#include <string>
+
+namespace attnlab::report {
+
+/// Every set in one table, with a block of rows for each.
+Table results_table(const Results& results);
+
+/// What a table says: also what training cost and where it ran, or only what a paper prints.
+enum class Detail : uint8_t { full, paper };
+
+Table set_table(const Results& results, const std::string& set, Detail detail);
+
+/// Such as "2.36M" or "41.2K".
+std::string format_count(int64_t count);
+
+}  // namespace attnlab::report
