@@ -1,0 +1,18 @@
+# Chooses the learning rates of attention-types.yaml, on dev.
+#
+#   ./run study experiments/multi30k/learning-rates.yaml --dev-only --jobs 2
+base: quick-rnn.yaml
+seeds: [1]
+systems:
+  gru-scaled_dot:
+    set: {model.attention.score: scaled_dot}
+    grid: {train.optimizer.lr: [2e-3, 4e-3, 8e-3]}
+  gru-general:
+    set: {model.attention.score: general}
+    grid: {train.optimizer.lr: [1e-3, 2e-3, 4e-3]}
+  lstm-general:
+    set: {model.cell: lstm, model.attention.score: general}
+    grid: {train.optimizer.lr: [1e-3, 2e-3, 4e-3]}
+  transformer:
+    base: quick-transformer.yaml
+    grid: {train.optimizer.lr: [2e-3, 4e-3, 8e-3]}
