@@ -27,7 +27,8 @@ std::string shade(double weight) {
 
 double widest(const std::vector<std::string>& labels) {
   double width = 0;
-  for (const std::string& label : labels) width = std::max(width, text_width(label, label_size));
+  for (const std::string& label : labels)
+    width = std::max(width, text_width(label, {.size = label_size}));
   return width;
 }
 
@@ -40,7 +41,7 @@ class MapSheet {
     const Box box{next_.x + widest(queries) + 26, next_.y + 26,
                   cell * static_cast<double>(keys.size()),
                   cell * static_cast<double>(queries.size())};
-    svg_.text({box.left, box.top - 13}, title, {.bold = true});
+    svg_.text({box.left, box.top - 13}, title, bold);
     for (size_t query = 0; query < queries.size(); ++query) {
       const double top = box.top + cell * static_cast<double>(query);
       svg_.text({box.left - 5, top + cell / 2}, queries[query], {Anchor::end, label_size});
@@ -61,7 +62,7 @@ class MapSheet {
               {.anchor = Anchor::middle, .color = soft_ink, .upwards = true});
     svg_.text({box.center().x, bottom - 10}, axes.keys,
               {.anchor = Anchor::middle, .color = soft_ink});
-    next_.x = box.left + std::max(box.width, 1.1 * text_width(title)) + 20;
+    next_.x = box.left + std::max(box.width, text_width(title, bold)) + 20;
     size_ = {std::max(size_.x, next_.x), std::max(size_.y, bottom)};
   }
 
@@ -70,8 +71,9 @@ class MapSheet {
   /// Adds the scale.
   std::string finish(std::string_view title) {
     constexpr int steps = 50;
-    const Box scale{margin + 110, size_.y + margin, 2 * steps, 10};
-    svg_.text({margin, scale.center().y}, "Attention weight", {.color = soft_ink});
+    constexpr std::string_view label = "Attention weight";
+    const Box scale{margin + text_width(label) + 16, size_.y + margin, 2 * steps, 10};
+    svg_.text({margin, scale.center().y}, label, {.color = soft_ink});
     for (int step = 0; step < steps; ++step) {
       svg_.fill({scale.left + 2 * step, scale.top, 2, scale.height}, shade((step + 0.5) / steps));
     }

@@ -134,7 +134,7 @@ void draw_titles(Svg& svg, const LinePlot& plot, const Box& area, bool logarithm
            {.anchor = Anchor::middle, .upwards = true});
 }
 
-std::vector<Point> points_of(const Panel& panel, const Series& series, double Sample::* value) {
+std::vector<Point> points_of(const Panel& panel, const Series& series, double Sample::*value) {
   std::vector<Point> points;
   points.reserve(series.samples.size());
   for (const Sample& sample : series.samples) points.push_back(panel.at(sample.x, sample.*value));
@@ -193,7 +193,7 @@ std::string draw_apart(const LinePlot& plot) {
     panel.box.left = first.left + static_cast<double>(index % columns) * pitch.x;
     panel.box.top = first.top + static_cast<double>(row) * pitch.y;
     draw_axes(svg, panel);
-    svg.text({panel.box.left, panel.box.top - 11}, shorten(series.name, 36), {.bold = true});
+    svg.text({panel.box.left, panel.box.top - 11}, fit(series.name, first.width + 14, bold), bold);
     draw_series(svg, panel, series, accent, 0);
     const auto baseline = std::ranges::find(plot.series, series.baseline, &Series::name);
     if (baseline == plot.series.end()) continue;
@@ -248,7 +248,7 @@ std::string draw_intervals(std::vector<IntervalRow> rows, const std::string& x_t
   for (size_t index = 0; index < rows.size(); ++index) {
     if (index == 0 || rows[index].baseline != rows[index - 1].baseline) {
       y += index == 0 ? 0 : 1.3 * pitch;
-      svg.text({8, y}, "Against " + shorten(rows[index].baseline, widest_name), {.bold = true});
+      svg.text({8, y}, "Against " + shorten(rows[index].baseline, widest_name), bold);
     }
     y += pitch;
     svg.line({zero, y - pitch / 2}, {zero, y + pitch / 2}, {soft_ink});

@@ -18,10 +18,16 @@ std::string rectangle(const Box& box, std::string_view paint) {
                      box.top, box.width, box.height, paint);
 }
 
+double letter_width(const Font& font) { return (font.bold ? 0.68 : 0.6) * font.size; }
+
 }  // namespace
 
-double text_width(std::string_view text, double size) {
-  return 0.58 * size * static_cast<double>(display_width(text));
+double text_width(std::string_view text, const Font& font) {
+  return letter_width(font) * static_cast<double>(display_width(text));
+}
+
+std::string fit(std::string_view text, double width, const Font& font) {
+  return shorten(text, static_cast<size_t>(width / letter_width(font)));
 }
 
 void Svg::text(Point at, std::string_view words, const Font& font) {

@@ -45,8 +45,14 @@ struct Font {
   bool upwards = false;
 };
 
-/// An estimate, since the viewer chooses the typeface.
-double text_width(std::string_view text, double size = 12);
+inline constexpr Font bold{.bold = true};
+
+/// An estimate, since the viewer chooses the typeface. It allows for DejaVu Sans, a wide one that
+/// stands in for Helvetica on many Linux machines.
+double text_width(std::string_view text, const Font& font = {});
+
+/// `text`, shortened to about `width` pixels.
+std::string fit(std::string_view text, double width, const Font& font);
 
 /// Draws on white, with presentation attributes only, so that any editor or converter can read it.
 class Svg {

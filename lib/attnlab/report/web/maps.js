@@ -86,13 +86,15 @@ function drawPanel(panel) {
 }
 
 function drawScale(top) {
+  const title = "Attention weight";
+  const left = widestOf([title], "12px") + 22;
   const steps = countTo(50).map((step) =>
-    shape("rect", { x: 108 + 2 * step, y: top, width: 2, height: 10, fill: shade((step - 0.5) / 50) }));
+    shape("rect", { x: left + 2 * (step - 1), y: top, width: 2, height: 10, fill: shade((step - 0.5) / 50) }));
   return shape(
     "g", { "shape-rendering": "crispEdges" }, ...steps,
-    shape("rect", { x: 110, y: top, width: 100, height: 10, fill: "none", stroke: SOFT_INK }),
-    label("Attention weight", 2, top + 5, { "font-size": 12, fill: SOFT_INK }),
-    label("0", 99, top + 5), label("1", 215, top + 5));
+    shape("rect", { x: left, y: top, width: 100, height: 10, fill: "none", stroke: SOFT_INK }),
+    label(title, 2, top + 5, { "font-size": 12, fill: SOFT_INK }),
+    label("0", left - 11, top + 5), label("1", left + 105, top + 5));
 }
 
 /** One SVG, no wider than `room` if it can be. The heads of a map start a row of their own. */
@@ -100,7 +102,7 @@ function drawSheet(groups, room) {
   const svg = shape("svg", { "font-family": FONT, "font-size": 11, fill: "#1f2328" },
                     shape("rect", { width: "100%", height: "100%", fill: "#fff" }));
   const hasRows = groups.some((panels) => panels.length > 1);
-  let [x, y, right, bottom] = [0, 0, 230, 0];
+  let [x, y, right, bottom] = [0, 0, 240, 0];
   for (const panels of groups) {
     panels.map(drawPanel).forEach(({ node, width, height }, index) => {
       if (x + width > room || (hasRows && index === 0)) [x, y] = [0, bottom];
