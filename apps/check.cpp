@@ -1,6 +1,7 @@
 #include <attnlab/base/files.h>
 #include <attnlab/experiment/run_config.h>
 #include <attnlab/experiment/run_model.h>
+#include <attnlab/experiment/study_plan.h>
 #include <attnlab/models/contract.h>
 #include <fmt/format.h>
 
@@ -18,14 +19,26 @@ namespace {
 class CheckCommand final : public Command {
  public:
   void declare(CLI::App& flags) override {
-    flags.add_option("config", config_, "A YAML file")->required();
+    flags.add_option("config", config_, "A config's or a study's YAML file")->required();
     add_set_flag(flags, assignments_);
     add_plugin_flag(flags);
     add_threads_flag(flags, runtime_.threads);
   }
 
   void run() override {
-    const RunConfig config = load_run_config(config_, assignments_);
+    int failures = 0;
+    for (const auto& [system, config] : load_each_config(config_, assignments_)) {
+      if (!system.empty()) write_stdout(fmt::format("\n{}:\n", system));
+      failures += count_failures(config);
+    }
+    if (failures > 0) {
+      throw std::runtime_error(fmt::format("{} of the contract's checks failed", failures));
+    }
+  }
+
+ private:
+  /// Prints each finding.
+  int count_failures(const RunConfig& config) const {
     require_memory(describe_model(*config.settings, start_runtime(runtime_)).parameters);
 
     constexpr std::array verdicts{"ok", "FAILED", "skipped"};
@@ -35,12 +48,9 @@ class CheckCommand final : public Command {
                                finding.point, finding.detail));
       if (finding.verdict == Finding::Verdict::fail) ++failures;
     }
-    if (failures > 0) {
-      throw std::runtime_error(fmt::format("{} of the contract's checks failed", failures));
-    }
+    return failures;
   }
 
- private:
   static void require_memory(int64_t parameters) {
     constexpr double bytes_each = 32;  // Two copies in double and one in float32, and gradients.
     const double need = bytes_each * static_cast<double>(parameters);

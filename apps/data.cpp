@@ -2,7 +2,10 @@
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/experiment/data_report.h>
+#include <attnlab/experiment/study_plan.h>
 #include <fmt/ranges.h>
+
+#include <set>
 
 #include "command.h"
 #include "common_flags.h"
@@ -19,7 +22,9 @@ class DataCommand : public Command {
         ->add_option("CORPUS", corpus_, fmt::format("{}", fmt::join(corpus::corpus_names(), ", ")))
         ->required();
     inspect_ = flags.add_subcommand("inspect", "Count, measure and check a config's sentences");
-    inspect_->fallthrough()->add_option("CONFIG", config_, "A YAML file")->required();
+    inspect_->fallthrough()
+        ->add_option("CONFIG", config_, "A config's or a study's YAML file")
+        ->required();
     add_set_flag(*inspect_, assignments_);
     inspect_->add_option("--lines", lines_, "Line numbers to list for each finding")
         ->check(CLI::PositiveNumber)
@@ -32,10 +37,16 @@ class DataCommand : public Command {
 
  private:
   void inspect() const {
-    const std::vector<report::Table> tables =
-        report_on_data(load_run_config(config_, assignments_), lines_,
-                       threads_ > 0 ? threads_ : available_cores());
-    write_stdout(report::to_text(tables.front()) + "\n" + report::to_text(tables.back()));
+    std::vector<SystemConfig> configs = load_each_config(config_, assignments_);
+    std::set<std::string> seen;
+    std::erase_if(configs,
+                  [&](const auto& one) { return !seen.insert(inputs_key(one.config)).second; });
+    for (const auto& [system, config] : configs) {
+      const std::vector<report::Table> tables =
+          report_on_data(config, lines_, threads_ > 0 ? threads_ : available_cores());
+      if (configs.size() > 1) write_stdout(fmt::format("\n{}:\n", system));
+      write_stdout(report::to_text(tables.front()) + "\n" + report::to_text(tables.back()));
+    }
   }
 
   void fetch() const {

@@ -79,7 +79,7 @@ class DescribeCommand final : public Command {
   void run() override {
     const config::Node file = config::parse_file(config_);
     const Runtime runtime = start_runtime(runtime_);
-    if (file.find("systems") != nullptr) {
+    if (config::is_study(file)) {
       describe_study(runtime);
       return;
     }

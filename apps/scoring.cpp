@@ -27,6 +27,7 @@ void Scoring::declare(CLI::App& flags) {
   flags.add_option("REF", reference_paths_, "Reference translations, one sentence a line")
       ->required()
       ->type_name("FILE");
+  flags.validate_optional_arguments();  // Or -m would take the files after it for metrics.
   flags.add_option("-m,--metrics", keys_, "The metrics to compute (default: bleu chrf)")
       ->delimiter(',')
       ->transform(CLI::IsMember({"bleu", "chrf", "chrf++"}, CLI::ignore_case));

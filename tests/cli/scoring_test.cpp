@@ -58,6 +58,7 @@ TEST_CASE_METHOD(ScoringFolder, "score takes several references and a choice of 
   CHECK(result.size() == 2);
   check_number(result["bleu"]["score"], 41.966230);
   check_number(result["chrf++"]["score"], 54.736393);
+  CHECK(json({"score", "-m", "BLEU", "chrf++", "ref", "good", "-i", "poor"}) == result);
 }
 
 TEST_CASE_METHOD(ScoringFolder, "a byte-order mark, CRLF and trailing spaces leave a score alone") {

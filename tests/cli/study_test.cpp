@@ -82,11 +82,26 @@ TEST_CASE("a stale run is named and left alone until --redo moves it aside", "[s
                             ContainsSubstring("--redo \"a\""));
   CHECK(study.systems()[0].at("runs").empty());
   CHECK((study.weights("a/seed-1") == old_weights));
+  study.finish();
+  CHECK(study.systems()[0].at("runs").size() == 1);
 
   CHECK_THAT(study.finish({"--redo", "b"}, 2).err, ContainsSubstring("\"b\" is not one of: a"));
   study.finish({"--set", "model.dropout=0.4", "--redo", "a"});
   CHECK((study.weights("a/old-1/seed-1") == old_weights));
   CHECK((study.weights("a/seed-1") != old_weights));
+}
+
+TEST_CASE("a study's file serves check and data inspect, and train says what it is", "[study]") {
+  const TinyStudy study(
+      "systems: {a: {}, b: {set: {model.d_ff: 8}}, c: {set: {data.dev_size: 7}}}");
+  const auto run = [&](std::vector<std::string> words) {
+    words.insert(words.end(), {"study.yaml", "--threads", "1"});
+    return run_attnlab(words, {.folder = study.folder.path()});
+  };
+  CHECK(count_in(require_exit(run({"check"})).out, "ok       gradients") == 3);
+  CHECK_THAT(require_exit(run({"data", "inspect"})).out,
+             ContainsSubstring("a:\n") && !ContainsSubstring("b:\n") && ContainsSubstring("c:\n"));
+  check_refusal(run({"train"}), {"study.yaml: this is a study"});
 }
 
 TEST_CASE("runs of another build stay in the table, with a note", "[study]") {

@@ -21,7 +21,7 @@ std::string study_fault(std::string_view yaml, const Words& assignments = {}) {
   return refusal([&] { expand(yaml, assignments); });
 }
 
-Words each(const config::StudyFile& study, std::string config::StudySystem::* field) {
+Words each(const config::StudyFile& study, std::string config::StudySystem::*field) {
   Words found;
   for (const config::StudySystem& system : study.systems) found.push_back(system.*field);
   return found;
@@ -74,6 +74,17 @@ TEST_CASE("--set reaches the systems that have the key, and one must", "[study]"
              ContainsSubstring("no system of the study has it"));
 }
 
+TEST_CASE("--set over a system's own value is noted, since its name may now be untrue", "[study]") {
+  const std::string yaml = R"(systems:
+  a: {grid: {model.attention: [{heads: 1}, {heads: 2}]}}
+  b: {set: {model.attention.heads: 4}}
+  c: {})";
+  CHECK(expand(yaml, {"model.attention.heads=2"}).notes ==
+        Words{"--set makes model.attention.heads 2 in place of the value that these systems set: "
+              "a-1, b"});
+  CHECK(expand(yaml, {"train.epochs=2"}).notes.empty());
+}
+
 TEST_CASE("a grid's values of any kind make safe names", "[study]") {
   const config::StudyFile study = expand(R"(systems:
   a: {grid: {data.train: [../x/y]}}
@@ -96,6 +107,7 @@ TEST_CASE("a system's name cannot leave the folder or take another's place", "[s
 TEST_CASE("a study's own faults name their line", "[study]") {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"seeds: [1]", "at least one entry"},
+      {"model: {type: rnn}", "s.yaml: this is one config"},
       {"systems: {a: {}}\nseeds: [1, 01]", ":2: a seed is listed twice"},
       {"systems: {a: {}}\nseeds: []", ":2: seeds is an empty list"},
       {"systems: {a: {}}\nbaseline: b", ":2: the baseline \"b\" is not one of: a"},

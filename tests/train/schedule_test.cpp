@@ -82,7 +82,7 @@ TEST_CASE("a training setting that would do nothing is refused", "[schedule]") {
       {"{optimizer: {rho: 0.9}}", "rho\" has no effect"},
       {"{schedule: {factor: 0.5}}", "factor\" has no effect"},
       {"{average_last: 3}", "average_last\" has no effect"},
-      {"{label_smoothing: 0, smoothing_spread: all}", "smoothing_spread\"; with these settings"},
+      {"{label_smoothing: 0, smoothing_spread: all}", "has no effect while label_smoothing is 0"},
       {"{epochs: 1, steps: 1}", "exclude each other"}};
   for (const auto& [train, reason] : cases) {
     CHECK_THROWS_WITH(train_settings(train), Catch::Matchers::ContainsSubstring(reason));

@@ -161,9 +161,14 @@ Resolved load(const Layers& layers, const Reader& reader) {
   return std::move(reading->resolved);
 }
 
+bool is_study(const Node& file) { return file.find("systems") != nullptr; }
+
 Resolved load_file(const fs::path& file, const std::vector<std::string>& assignments,
                    const Reader& reader) {
   Layers layers = file_layers(file);
+  if (is_study(layers.back())) {
+    throw InputError({file.string()}, "this is a study, for `attnlab study`, and not one config");
+  }
   if (!assignments.empty()) layers.push_back(set_layer(assignments));
   return load(layers, reader);
 }

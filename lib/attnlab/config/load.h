@@ -59,7 +59,10 @@ struct Resolved {
 /// a bad value, else a key that was not read, else a failed `Section::require`.
 Resolved load(const Layers& layers, const Reader& reader);
 
-/// Loads a file, with `--set` assignments over it.
+/// Tells a study's file from a config's.
+bool is_study(const Node& file);
+
+/// Loads a config's file, with `--set` assignments over it.
 Resolved load_file(const std::filesystem::path& file, const std::vector<std::string>& assignments,
                    const Reader& reader);
 

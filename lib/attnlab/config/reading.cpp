@@ -20,11 +20,48 @@ std::string first_unknown(const Reading& reading, std::string path) {
   return path;
 }
 
+/// Whether `path` would be read if the key at `other` had `value`; without one, its default.
+bool used_with(const Reading& reading, const std::string& path, const std::string& other,
+               const std::optional<std::string>& value, const Reader& reader) {
+  Node tree = reading.tree;
+  if (value) {
+    Node& changed = tree.make(other);
+    changed.kind = Node::Kind::scalar;
+    changed.text = *value;
+  } else {
+    tree.erase(other);
+  }
+  return Reading::run(std::move(tree), reader)->used(path, *reading.tree.find(path));
+}
+
+enum class Trial : uint8_t { its_default, two_for_one };
+
+/// Changes each number beside or above `path`, to find those that keep it from being read.
+std::optional<std::string> blame_numbers(const Reading& reading, const std::string& path,
+                                         Trial trial, const Reader& reader) {
+  std::vector<std::string> causes;
+  for (const Declaration& key : reading.resolved.declarations) {
+    const Node* value = reading.resolved.tree.find(key.path);
+    if (value == nullptr || !is_within(path, parent_path(key.path))) continue;
+    std::optional<std::string> tried;
+    if (trial == Trial::two_for_one) {
+      if (key.type != "integer" || value->text != "1") continue;
+      tried = "2";
+    } else if ((key.type != "integer" && key.type != "number") ||
+               !reading.read.contains(key.path)) {
+      continue;
+    }
+    if (!used_with(reading, path, key.path, tried, reader)) continue;
+    causes.push_back(fmt::format("{} is {}", key.path, value->text));
+  }
+  if (causes.empty()) return std::nullopt;
+  return fmt::format(R"("{}" has no effect while {})", path, fmt::join(causes, " and "));
+}
+
 /// Tries the other values of each choice, to find one under which `path` would be read. The
 /// nearest choice is the likeliest cause.
 std::optional<std::string> blame_choice(const Reading& reading, const std::string& path,
                                         const Reader& reader) {
-  const Node& leaf = *reading.tree.find(path);
   std::vector<Reading::Choice> choices = reading.choices;
   std::ranges::stable_sort(choices, std::greater(), [&](const Reading::Choice& choice) {
     std::string_view shared = parent_path(choice.path);
@@ -36,11 +73,7 @@ std::optional<std::string> blame_choice(const Reading& reading, const std::strin
     std::vector<std::string> helpful;
     for (const std::string& option : choice.options) {
       if (option == choice.value) continue;
-      Node tree = reading.tree;
-      Node& changed = tree.make(shown);
-      changed.kind = Node::Kind::scalar;
-      changed.text = option;
-      if (Reading::run(std::move(tree), reader)->used(path, leaf)) helpful.push_back(option);
+      if (used_with(reading, path, shown, option, reader)) helpful.push_back(option);
     }
     if (helpful.empty()) continue;
     return fmt::format(R"("{}" has no effect while {} is "{}"; it applies to "{}")", path, shown,
@@ -114,7 +147,10 @@ InputError explain_unread(const Reading& reading, const std::string& path, const
     return {where, fmt::format("\"{}\" has no effect, since it is overridden by {}", path,
                                fmt::join(found->second, ", "))};
   }
-  if (const auto cause = blame_choice(reading, path, reader)) return {where, *cause};
+  std::optional<std::string> cause = blame_numbers(reading, path, Trial::its_default, reader);
+  if (!cause) cause = blame_choice(reading, path, reader);
+  if (!cause) cause = blame_numbers(reading, path, Trial::two_for_one, reader);
+  if (cause) return {where, *cause};
   if (reading.known.contains(path)) {
     return {where, fmt::format("\"{}\" has no effect with these settings", path)};
   }

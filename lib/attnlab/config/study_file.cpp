@@ -163,9 +163,10 @@ std::vector<StudySystem> expand_entry(const Entry& entry, size_t room) {
   std::vector<std::pair<std::string, const Node*>> always_replaced = leaves(set);
   for (const Cell& cell : expand_grid(entry, room)) {
     check_name(cell.name, entry.system.where);
-    systems.push_back({cell.name, entry.system.name, "", layers});
+    systems.push_back({cell.name, entry.system.name, "", layers, {set}});
     const Node values = dotted_layer(cell.values);
     if (entry.grid) systems.back().layers.push_back(values);
+    systems.back().own.push_back(values);
     std::erase_if(always_replaced, [&](const auto& leaf) { return !values.find(leaf.first); });
   }
   if (!always_replaced.empty()) {
@@ -225,6 +226,25 @@ void apply_assignments(const Node& assigned, const Reader& reader,
   }
 }
 
+std::vector<std::string> notes_on_replaced_values(const Node& assigned,
+                                                  const std::vector<StudySystem>& systems) {
+  std::vector<std::string> notes;
+  for (const auto& [path, leaf] : leaves(assigned)) {
+    std::vector<std::string> names;
+    for (const StudySystem& system : systems) {
+      const Node* own = nullptr;
+      for (const Node& layer : system.own) own = layer.find(path) ? layer.find(path) : own;
+      const bool is_replaced = own != nullptr && system.layers.back().find(path) != nullptr;
+      if (is_replaced && to_flow(*own) != to_flow(*leaf)) names.push_back(system.name);
+    }
+    if (names.empty()) continue;
+    notes.push_back(
+        fmt::format("--set makes {} {} in place of the value that these systems set: {}", path,
+                    to_flow(*leaf), fmt::join(names, ", ")));
+  }
+  return notes;
+}
+
 /// A base's seed gives way to `seeds`, but one that the study itself sets would be lost.
 void refuse_own_seed(const Node& dotted) {
   const Node layer = dotted_layer(dotted);
@@ -243,9 +263,14 @@ StudyFile read_study_file(const std::filesystem::path& file,
     if (const Node* value = for_systems.find(key)) for_study.children.push_back(*value);
     for_systems.erase(key);
   }
+  const Node written = parse_file(file);
+  if (!is_study(written) &&
+      (written.find("data") || written.find("model") || written.find("extends"))) {
+    throw InputError({file.string()},
+                     "this is one config, for `attnlab train`; a study has `systems`");
+  }
   Outline outline;
-  load({parse_file(file), for_study},
-       [&](Section root) { outline = read_outline(std::move(root)); });
+  load({written, for_study}, [&](Section root) { outline = read_outline(std::move(root)); });
 
   if (!outline.seeds.empty()) {
     refuse_own_seed(for_systems);
@@ -259,6 +284,7 @@ StudyFile read_study_file(const std::filesystem::path& file,
     throw InputError({file.string()}, fmt::format("over the limit of {} runs", most_study_runs));
   }
   if (!for_systems.children.empty()) apply_assignments(for_systems, reader, study.systems);
+  study.notes = notes_on_replaced_values(for_systems, study.systems);
   return study;
 }
 

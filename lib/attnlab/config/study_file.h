@@ -19,11 +19,13 @@ struct StudySystem {
   std::string entry;     ///< The key under `systems` that it came from.
   std::string baseline;  ///< Another system's name; empty if it is its own baseline.
   Layers layers;         ///< Its config, but for the seed.
+  Layers own = {};       ///< Its `set`, and its cell of the grid.
 };
 
 struct StudyFile {
   std::vector<StudySystem> systems;
   std::vector<int64_t> seeds;  ///< If empty, each system runs once, with its config's seed.
+  std::vector<std::string> notes = {};  ///< Where `--set` may have made a system's name untrue.
 };
 
 /// Reads a study and expands its grids. Each `--set` assignment goes to the systems for which

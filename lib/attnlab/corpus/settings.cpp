@@ -131,8 +131,8 @@ TaskData read_task_data(Section data) {
       task.min_words <= task.max_words, "min_words",
       fmt::format("min_words ({}) is above max_words ({})", task.min_words, task.max_words));
   if (!grammar) {
-    task.symbols =
-        data.integer("symbols", task.symbols, between(2, 26), "Different letters to draw from.");
+    task.symbols = data.integer("symbols", task.symbols, between(2, 26),
+                                "Different letters to copy or reverse.");
   }
   task.seed = data.integer("seed", static_cast<int64_t>(task.seed), at_least(0),
                            "Chooses the generated sentences, apart from the training seed.");

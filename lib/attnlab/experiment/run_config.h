@@ -21,6 +21,9 @@ struct RunConfig {
 
 RunConfig load_run_config(const config::Layers& layers);
 
+/// Equal for two configs that read the same text with the same vocabulary.
+std::string inputs_key(const RunConfig& config);
+
 /// Loads a file, with `--set` assignments over it.
 RunConfig load_run_config(const std::filesystem::path& file,
                           const std::vector<std::string>& assignments = {});

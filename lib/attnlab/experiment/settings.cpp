@@ -66,6 +66,13 @@ RunConfig load_run_config(const config::Layers& layers) {
   return load_with([&](const config::Reader& reader) { return config::load(layers, reader); });
 }
 
+std::string inputs_key(const RunConfig& config) {
+  config::Node inputs = config.resolved.tree;
+  std::erase_if(inputs.children,
+                [](const config::Node& part) { return part.key != "data" && part.key != "vocab"; });
+  return config::to_flow(inputs);
+}
+
 RunConfig load_run_config(const std::filesystem::path& file,
                           const std::vector<std::string>& assignments) {
   return load_with(

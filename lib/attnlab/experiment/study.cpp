@@ -27,11 +27,7 @@ void prepare_study_inputs(const StudyPlan& plan, bool dev_only) {
     const auto run = std::ranges::find(system.runs, StudyRun::State::pending, &StudyRun::state);
     if (run == system.runs.end()) continue;
     naming_system(system.name, [&] { require_room_to_train(*run->config.settings); });
-    config::Node inputs = run->config.resolved.tree;
-    std::erase_if(inputs.children, [](const config::Node& part) {
-      return part.key != "data" && part.key != "vocab";
-    });
-    if (!prepared.insert(config::to_flow(inputs)).second) continue;
+    if (!prepared.insert(inputs_key(run->config)).second) continue;
     naming_system(system.name, [&] {
       corpus::cached_vocabularies(run->config.settings->vocab,
                                   read_inputs(run->config, dev_only).train);
@@ -73,8 +69,8 @@ StudyOutcome study_outcome(const StudyPlan& plan, bool dev_only) {
   if (!failed.empty()) faults.push_back(fmt::format("failed: {}", fmt::join(failed, ", ")));
   if (!stale_systems.empty()) {
     faults.push_back(fmt::format(
-        "stale runs were left out; move them aside and train afresh with --redo {}, or choose "
-        "another --out",
+        "stale runs were left out, and their earlier settings would bring them back; or move them "
+        "aside and train afresh with --redo {}, or choose another --out",
         fmt::join(stale_systems, " --redo ")));
   }
   return {study_results(plan, dev_only), fmt::format("{}", fmt::join(faults, "; ")), bad_input};

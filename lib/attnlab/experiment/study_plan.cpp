@@ -1,4 +1,5 @@
 #include <attnlab/base/log.h>
+#include <attnlab/config/parse.h>
 #include <attnlab/config/study_file.h>
 #include <attnlab/experiment/settings.h>
 #include <attnlab/experiment/study_plan.h>
@@ -89,6 +90,7 @@ StudyPlan plan_study(const StudyOptions& options) {
     plan.systems.push_back(std::move(planned));
   }
   plan.notes = notes_on_equal_systems(plan.systems);
+  plan.notes.insert(plan.notes.begin(), study.notes.begin(), study.notes.end());
   for (const std::string& note : plan.notes) log::warn("{}", note);
 
   for (PlannedSystem& system : plan.systems) {
@@ -117,6 +119,22 @@ void notice_changed_data(StudyPlan& plan, bool dev_only) {
                       system.name, fault.what()));
     }
   }
+}
+
+std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
+                                           const std::vector<std::string>& assignments) {
+  const config::Node written = config::parse_file(file);
+  if (!config::is_study(written)) {
+    config::Layers layers = config::map_layers(written);
+    if (!assignments.empty()) layers.push_back(config::set_layer(assignments));
+    return {{"", load_run_config(layers)}};
+  }
+  std::vector<SystemConfig> configs;
+  for (const config::StudySystem& system : load_study_file(file, assignments).systems) {
+    configs.push_back(
+        {system.name, naming_system(system.name, [&] { return load_run_config(system.layers); })});
+  }
+  return configs;
 }
 
 RunOptions study_run_options(const StudyOptions& options) {

@@ -49,6 +49,15 @@ void notice_changed_data(StudyPlan& plan, bool dev_only);
 /// The options of each of a study's runs.
 RunOptions study_run_options(const StudyOptions& options);
 
+struct SystemConfig {
+  std::string system;  ///< Empty for a file that is one config.
+  RunConfig config;
+};
+
+/// The config that a file holds, or that of each system if it is a study.
+std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
+                                           const std::vector<std::string>& assignments);
+
 /// Calls `work`, and adds the system's name to the InputError that it throws.
 template <typename Work>
 auto naming_system(const std::string& name, const Work& work) {
