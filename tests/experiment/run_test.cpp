@@ -177,6 +177,24 @@ TEST_CASE("a lost model or result is rebuilt from the last checkpoint", "[run]")
   CHECK((run.model_bytes() == model));
 }
 
+TEST_CASE("a run whose weights were deleted keeps its scores", "[run]") {
+  const FileRun run;
+  const std::string result = to_json(run.execute());
+  std::filesystem::remove(run.folder.model());
+  std::filesystem::remove_all(run.folder.checkpoints());
+  SECTION("with the checkpoints' folder") {}
+  SECTION("from the checkpoints' folder") {
+    std::filesystem::create_directory(run.folder.checkpoints());
+  }
+  CHECK(run.status().kind == Kind::finished);
+  CHECK(to_json(run.execute()) == result);
+  CHECK_THROWS_WITH(run.execute({"data.test={news2: {source: dev.src, target: dev.tgt}}"}),
+                    ContainsSubstring("its weights are gone, so news2 cannot be translated"));
+  CHECK_THROWS_WITH(load_run_model(run.folder, {}), ContainsSubstring("model.safetensors is gone"));
+  CHECK(run.files.read("run/result.json") == result);
+  CHECK_FALSE(std::filesystem::exists(run.folder.model()));
+}
+
 TEST_CASE("files that no run wrote are not overwritten", "[run]") {
   const FileRun run;
   run.files.write("run/config.yaml", "mine");

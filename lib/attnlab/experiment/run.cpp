@@ -156,7 +156,8 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
                                  fmt::join(contents.status.differences, "\n  ")));
   }
   if (contents.result && contents.status.kind == RunStatus::Kind::finished) {
-    log::info("{}: already finished", folder.path.string());
+    log::info("{}: already finished{}", folder.path.string(),
+              std::filesystem::exists(folder.model()) ? "" : ", but its weights are gone");
     return *contents.result;
   }
   return logged_in(folder, [&] {

@@ -4,6 +4,8 @@
 #include <attnlab/experiment/plugins.h>
 #include <attnlab/experiment/run_inputs.h>
 #include <attnlab/experiment/settings.h>
+#include <attnlab/train/checkpoints.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -88,11 +90,9 @@ std::vector<std::string> changed_inputs(InputHashes before, const RunInputs& now
   return changes;
 }
 
-/// The result, less any score whose translation is gone. Checkpoints can rebuild what is lost.
+/// The result, less any score whose translation is gone.
 std::optional<RunResult> intact_result(const RunFolder& folder) {
-  if (!std::filesystem::exists(folder.result()) || !std::filesystem::exists(folder.model())) {
-    return std::nullopt;
-  }
+  if (!std::filesystem::exists(folder.result())) return std::nullopt;
   try {
     RunResult result = read_result(folder.result());
     std::erase_if(result.scores, [&](const auto& score) {
@@ -148,17 +148,27 @@ FolderContents inspect_folder(const RunFolder& folder, const RunConfig& config,
   std::ranges::move(changed_inputs(read_hashes(folder.input_hashes()), inputs),
                     std::back_inserter(changes));
   std::optional<RunResult> result = intact_result(folder);
-  bool complete = result.has_value();
+  std::vector<std::string> unscored;
   for (const auto& [name, text] : inputs.sets) {
     if (!result || !result->scores.contains(name)) {
-      complete = false;
+      unscored.push_back(name);
     } else if (name != "dev" && result->provenance.sets[name] != text.hash) {
       changes.push_back(changed_text(name, text.name));
     }
   }
   if (!changes.empty()) return {{Kind::stale, changes}};
-  if (is_longer(config.settings->train, before.settings->train)) return {{Kind::unfinished}};
-  return {{complete ? Kind::finished : Kind::unfinished}, result};
+  const TrainSettings& train = config.settings->train;
+  if (!result || is_longer(train, before.settings->train)) return {{Kind::unfinished}};
+  if (!std::filesystem::exists(folder.model())) {
+    // Checkpoints rebuild a lost model. Without them, to train again would replace the scores.
+    if (!Checkpoints(folder.checkpoints(), train).empty()) return {{Kind::unfinished}};
+    if (!unscored.empty()) {
+      return {{Kind::stale,
+               {fmt::format("its weights are gone, so {} cannot be translated",
+                            fmt::join(unscored, " and "))}}};
+    }
+  }
+  return {{unscored.empty() ? Kind::finished : Kind::unfinished}, result};
 }
 
 void warn_of_changed_plugins(const RunFolder& folder, const RunConfig& config) {

@@ -120,7 +120,9 @@ RunModel load_run_model(const RunFolder& folder, const Runtime& runtime) {
   warn_of_changed_plugins(folder, config);
   RunModel run{config.settings, {}, nullptr, runtime};
   if (!std::filesystem::exists(folder.model())) {
-    throw InputError(where, "it has no model.safetensors, which the first validation saves");
+    throw InputError(where, std::filesystem::exists(folder.result())
+                                ? "its model.safetensors is gone"
+                                : "it has no model.safetensors, which the first validation saves");
   }
   run.vocabularies = corpus::load_vocabularies(folder.path);
   run.model = construct_if_it_fits(run.settings->model, sizes_of(run.vocabularies), 1);

@@ -26,6 +26,8 @@ class Checkpoints {
 
   std::filesystem::path file(int64_t update) const;
 
+  bool empty() const { return list().empty(); }
+
   /// Saves, then deletes all but this one, the one before it and those that an average needs.
   void save(const Checkpoint& checkpoint) const;
 
