@@ -188,9 +188,10 @@ TEST_CASE("a run whose weights were deleted keeps its scores", "[run]") {
   }
   CHECK(run.status().kind == Kind::finished);
   CHECK(to_json(run.execute()) == result);
-  CHECK_THROWS_WITH(run.execute({"data.test={news2: {source: dev.src, target: dev.tgt}}"}),
-                    ContainsSubstring("its weights are gone, so news2 cannot be translated"));
   CHECK_THROWS_WITH(load_run_model(run.folder, {}), ContainsSubstring("model.safetensors is gone"));
+  std::filesystem::remove(run.folder.path / "test/news.hyp");
+  CHECK_THROWS_WITH(run.execute(),
+                    ContainsSubstring("its weights are gone, so news cannot be translated"));
   CHECK(run.files.read("run/result.json") == result);
   CHECK_FALSE(std::filesystem::exists(run.folder.model()));
 }
