@@ -21,7 +21,7 @@ std::string study_fault(std::string_view yaml, const Words& assignments = {}) {
   return refusal([&] { expand(yaml, assignments); });
 }
 
-Words each(const config::StudyFile& study, std::string config::StudySystem::*field) {
+Words each(const config::StudyFile& study, std::string config::StudySystem::* field) {
   Words found;
   for (const config::StudySystem& system : study.systems) found.push_back(system.*field);
   return found;

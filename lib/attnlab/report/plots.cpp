@@ -134,7 +134,7 @@ void draw_titles(Svg& svg, const LinePlot& plot, const Box& area, bool logarithm
            {.anchor = Anchor::middle, .upwards = true});
 }
 
-std::vector<Point> points_of(const Panel& panel, const Series& series, double Sample::*value) {
+std::vector<Point> points_of(const Panel& panel, const Series& series, double Sample::* value) {
   std::vector<Point> points;
   points.reserve(series.samples.size());
   for (const Sample& sample : series.samples) points.push_back(panel.at(sample.x, sample.*value));
