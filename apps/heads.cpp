@@ -20,8 +20,8 @@ std::string ablation_json(const HeadAblation& ablation) {
                      {"layer", head.layer},
                      {"head", head.head},
                      {"entropy", head.entropy},
-                     {"delta_loss", head.masked.loss - whole.loss},
-                     {"delta_bleu", whole.bleu ? Json(*head.masked.bleu - *whole.bleu) : Json()}});
+                     {"loss_delta", head.masked.loss - whole.loss},
+                     {"bleu_delta", whole.bleu ? Json(*head.masked.bleu - *whole.bleu) : Json()}});
   }
   const Json bleu = whole.bleu ? Json(*whole.bleu) : Json();
   return Json{{"dev_loss", whole.loss}, {"dev_bleu", bleu}, {"heads", heads}}.dump(2) + '\n';

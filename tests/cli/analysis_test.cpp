@@ -1,5 +1,6 @@
 #include <cli/moved_run.h>
 #include <cli/tiny_study.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -57,6 +58,13 @@ TEST_CASE("heads measures each head of a study's run against that run's dev scor
   CHECK(found.at("dev_loss") == result.at("dev_loss"));
   CHECK(found.at("dev_bleu") == result.at("scores").at("dev").at("bleu"));
   CHECK(found.at("heads").size() == 6);
+  const std::string table = run_attnlab({"heads", run, "--threads=1"}).out;
+  for (const nlohmann::json& head : found.at("heads")) {
+    const double loss = head.at("loss_delta");
+    const double bleu = head.at("bleu_delta");
+    CHECK_THAT(table, ContainsSubstring(fmt::format("{:+.4f}", loss)) &&
+                          ContainsSubstring(fmt::format("{:+.2f}", bleu)));
+  }
   CHECK_THAT(run_attnlab({"heads", run, "--threads=1", "--no-bleu"}).out,
              ContainsSubstring("dev loss") && !ContainsSubstring("BLEU"));
 }
