@@ -20,6 +20,17 @@ dependencies:
   - libutf8proc=2.11
   - indicators=2.3
   - zlib=1.3
+  - libarchive=3.8=lgpl*
+  - icu=78
+  - pugixml=1.15
+  - libboost-headers=1.91
+  - librsvg=2.62
+  # librsvg's pkg-config file asks for these.
+  - glib=2.90
+  - expat=2.8
+  - libxml2-devel
+  - liblzma-devel=5.8
+  - xorg-xorgproto=2025.1
   - libcurl=8.23
   - openssl=3.6
   - libhwy=1.4

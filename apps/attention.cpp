@@ -1,10 +1,11 @@
+#include <attnlab/analysis/attention_maps.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/utf8.h>
 #include <attnlab/config/values.h>
-#include <attnlab/experiment/attention_maps.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
+#include <attnlab/run/saved_model.h>
 
 #include <map>
 #include <optional>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <attnlab/experiment/plugins.h>
-#include <attnlab/experiment/runtime.h>
+#include <attnlab/setup/plugins.h>
+#include <attnlab/setup/runtime.h>
 
 #include <CLI/CLI.hpp>
 #include <string>

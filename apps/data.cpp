@@ -1,8 +1,8 @@
+#include <attnlab/analysis/data_report.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/manifest.h>
-#include <attnlab/experiment/data_report.h>
-#include <attnlab/experiment/study_plan.h>
+#include <attnlab/study/plan.h>
 #include <fmt/ranges.h>
 
 #include <set>

@@ -1,11 +1,11 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
 #include <attnlab/config/parse.h>
-#include <attnlab/experiment/explanation.h>
-#include <attnlab/experiment/run_config.h>
-#include <attnlab/experiment/run_model.h>
-#include <attnlab/experiment/study_plan.h>
 #include <attnlab/report/table.h>
+#include <attnlab/setup/explanation.h>
+#include <attnlab/setup/run_config.h>
+#include <attnlab/study/plan.h>
+#include <attnlab/translate/run_model.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -109,7 +109,7 @@ class DescribeCommand final : public Command {
     report::Table table;
     table.columns = {{"System", false}, {"Parameters"}, {"Peak rate"}};
     nlohmann::ordered_json systems;
-    for (const config::StudySystem& system : load_study_file(config_, assignments_).systems) {
+    for (const StudySystem& system : load_study_file(config_, assignments_).systems) {
       naming_system(system.name, [&] {
         const RunConfig config = load_run_config(system.layers);
         const config::Node& settings = config.resolved.tree;

@@ -1,9 +1,10 @@
+#include <attnlab/analysis/forced_scores.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
-#include <attnlab/corpus/lines.h>
-#include <attnlab/corpus/unicode.h>
-#include <attnlab/experiment/forced_scores.h>
+#include <attnlab/run/saved_model.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/unicode.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -39,12 +40,12 @@ class ForceCommand final : public Command {
       throw InputError("only one of the files can come from standard input");
     }
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_));
-    const NamedLines sources{corpus::input_name(sources_), corpus::read_lines(sources_)};
-    const NamedLines targets{corpus::input_name(targets_), corpus::read_lines(targets_)};
+    const NamedLines sources{text::input_name(sources_), text::read_lines(sources_)};
+    const NamedLines targets{text::input_name(targets_), text::read_lines(targets_)};
     OutputFile output;
     size_t line = 0;
     for (const ForcedScore& forced : force_translations(model, sources, targets)) {
-      const std::string text = corpus::normalize(targets.lines[line++]);
+      const std::string text = text::normalize(targets.lines[line++]);
       output.write(json_ ? forced_json(line, forced)
                          : fmt::format("{}\t{:.6f}\t{:.6f}\t{}\n", line, forced.score,
                                        forced.log_probability, text));

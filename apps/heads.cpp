@@ -1,6 +1,7 @@
+#include <attnlab/analysis/head_ablation.h>
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/head_ablation.h>
 #include <attnlab/report/table.h>
+#include <attnlab/run/saved_model.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>

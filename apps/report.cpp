@@ -1,8 +1,8 @@
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/study.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/findings.h>
 #include <attnlab/report/results_table.h>
+#include <attnlab/study/study.h>
 
 #include <optional>
 

@@ -2,10 +2,10 @@
 
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
-#include <attnlab/corpus/lines.h>
-#include <attnlab/corpus/unicode.h>
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/metrics/warnings.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/unicode.h>
 
 #include <algorithm>
 #include <utility>
@@ -16,7 +16,7 @@ namespace {
 /// A blank line is a sentence too, so it is never dropped; but it is easy to overlook.
 void point_out_blank_surplus(const std::string& name, std::span<const std::string> lines,
                              size_t expected) {
-  if (lines.size() > expected && std::ranges::all_of(lines.subspan(expected), corpus::is_blank)) {
+  if (lines.size() > expected && std::ranges::all_of(lines.subspan(expected), text::is_blank)) {
     log::warn("{} has only blank lines after line {}, and they count as sentences", name, expected);
   }
 }
@@ -56,7 +56,7 @@ std::vector<std::string> Scoring::read_output(const std::string& path) {
   metrics::BleuOptions options = bleu_;
   if (!wants("bleu")) options.tokenizer = metrics::Tokenizer::character;
   for (const std::string& warning : metrics::scoring_warnings(lines, references_, options)) {
-    log::warn("{}: {}", corpus::input_name(path), warning);
+    log::warn("{}: {}", text::input_name(path), warning);
   }
   return lines;
 }
@@ -65,14 +65,14 @@ std::vector<std::string> Scoring::read(const std::string& path) {
   if (path == "-" && std::exchange(stdin_taken_, true)) {
     throw InputError("only one of the files can come from standard input");
   }
-  const std::string name = corpus::input_name(path);
-  std::vector<std::string> lines = corpus::read_lines(path);
+  const std::string name = text::input_name(path);
+  std::vector<std::string> lines = text::read_lines(path);
   if (!references_.empty()) {
-    const std::string first_name = corpus::input_name(reference_paths_.front());
+    const std::string first_name = text::input_name(reference_paths_.front());
     const std::vector<std::string>& first = references_.front();
     point_out_blank_surplus(name, lines, first.size());
     point_out_blank_surplus(first_name, first, lines.size());
-    corpus::require_equal_counts(name, lines.size(), first_name, first.size());
+    text::require_equal_counts(name, lines.size(), first_name, first.size());
   }
   if (lines.empty()) throw InputError({name}, "there are no lines to score");
   return lines;

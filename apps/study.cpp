@@ -1,8 +1,8 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/study.h>
-#include <attnlab/experiment/study_worker.h>
 #include <attnlab/report/results_table.h>
+#include <attnlab/study/study.h>
+#include <attnlab/study/worker.h>
 
 #include <stdexcept>
 

@@ -1,5 +1,5 @@
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/rank_work.h>
+#include <attnlab/run/rank_work.h>
 #include <fmt/format.h>
 
 #include <filesystem>

@@ -1,6 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/translator.h>
+#include <attnlab/run/saved_model.h>
+#include <attnlab/translate/translator.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -41,7 +42,7 @@ class TranslateCommand final : public Command {
         std::filesystem::equivalent(input_ == "-" ? "/dev/stdin" : input_, output_, absent)) {
       throw InputError({output_}, "the output would replace the input");
     }
-    Translator translator(folders_, start_runtime(runtime_), options_);
+    Translator translator(load_ensemble(folders_, start_runtime(runtime_)), options_);
     OutputFile output = output_ == "-" ? OutputFile() : OutputFile(output_);
     translator.translate_file(input_, output, nbest_);
     output.commit();

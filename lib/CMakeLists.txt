@@ -1,7 +1,8 @@
 # One shared library, built in parts so that each compiles and tests without the ones above it.
 
 add_library(attnlab_text OBJECT)
-attnlab_sources(attnlab_text attnlab/base attnlab/config attnlab/corpus attnlab/metrics attnlab/report)
+attnlab_sources(attnlab_text attnlab/base attnlab/config attnlab/text attnlab/tasks attnlab/corpus
+                attnlab/metrics attnlab/report attnlab/formula)
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/data/*.yaml
      ${CMAKE_CURRENT_SOURCE_DIR}/attnlab/report/web/* ${PROJECT_SOURCE_DIR}/experiments/papers/*.yaml)
 attnlab_embed(attnlab_text ${embedded})
@@ -30,7 +31,8 @@ target_link_libraries(attnlab_ops PUBLIC torch fmt::fmt PRIVATE mimalloc)
 
 add_library(attnlab SHARED)
 attnlab_sources(attnlab attnlab/layers attnlab/attention attnlab/models attnlab/search
-                attnlab/train attnlab/experiment)
+                attnlab/weights attnlab/check attnlab/train attnlab/setup attnlab/translate
+                attnlab/run attnlab/analysis attnlab/study attnlab/experiment)
 set_target_properties(attnlab attnlab_ops PROPERTIES UNITY_BUILD ON)
 target_precompile_headers(attnlab REUSE_FROM attnlab_ops)
 target_include_directories(attnlab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

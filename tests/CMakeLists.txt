@@ -12,7 +12,7 @@ function(attnlab_tests name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-attnlab_tests(text_tests support base config corpus metrics report)
+attnlab_tests(text_tests support base config text tasks corpus metrics report formula)
 target_link_libraries(text_tests PRIVATE attnlab_text ZLIB::ZLIB)
 # It draws a hundred million sentences, which would take minutes unoptimised.
 set_source_files_properties(metrics/simulation_test.cpp PROPERTIES
@@ -45,7 +45,8 @@ add_test(NAME package_tests COMMAND cli_tests [package])
 set_tests_properties(package_build PROPERTIES FIXTURES_SETUP package)
 set_tests_properties(package_tests PROPERTIES FIXTURES_REQUIRED package)
 
-attnlab_tests(model_tests support layers attention models search train experiment)
+attnlab_tests(model_tests support layers attention models search weights check train setup
+              translate run analysis study)
 target_precompile_headers(model_tests PRIVATE <torch/nn/module.h> <catch2/catch_test_macros.hpp>)
 target_link_libraries(model_tests PRIVATE attnlab)
 

@@ -1,7 +1,7 @@
 // Prints docs/config-reference.md. It finds the keys by loading configs: the default one of each
 // architecture, a few that name their data, and then each other value of every name and flag.
 #include <attnlab/base/files.h>
-#include <attnlab/experiment/run_config.h>
+#include <attnlab/setup/run_config.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -17,8 +17,10 @@ using Names = std::vector<std::string>;
 const std::map<std::string, Names> folders_below{
     {"base", {}},
     {"config", {"base"}},
-    {"corpus", {"config"}},
-    {"metrics", {"base"}},
+    {"text", {"base"}},
+    {"tasks", {"config"}},
+    {"corpus", {"text", "tasks"}},
+    {"metrics", {"text"}},
     {"report", {"metrics"}},
     {"kernels", {}},
     {"ops", {"base", "kernels", "LibTorch"}},
@@ -26,8 +28,15 @@ const std::map<std::string, Names> folders_below{
     {"attention", {"layers"}},
     {"models", {"attention", "search"}},
     {"search", {"ops", "config"}},
-    {"train", {"models", "corpus"}},
-    {"experiment", {"train", "report"}},
+    {"weights", {"ops"}},
+    {"check", {"models", "weights"}},
+    {"train", {"models", "weights", "corpus"}},
+    {"setup", {"train", "metrics"}},
+    {"translate", {"setup", "check"}},
+    {"run", {"translate"}},
+    {"analysis", {"translate", "report"}},
+    {"study", {"run", "analysis"}},
+    {"experiment", {"run"}},
 };
 
 bool may_include(const std::string& folder, const std::string& target) {
@@ -38,8 +47,11 @@ bool may_include(const std::string& folder, const std::string& target) {
                              [&](const std::string& below) { return may_include(below, target); });
 }
 
-/// The folder of lib/attnlab that a header is in, "LibTorch", or "" for any other header.
+/// The folder of lib/attnlab that a header counts as in, "LibTorch", or "" for any other header.
 std::string owner_of(const std::string& header) {
+  // Plain data, which the installed API shares with the folders below it.
+  if (header == "attnlab/experiment/runtime_options.h") return "setup";
+  if (header == "attnlab/experiment/result.h") return "translate";
   const std::filesystem::path path(header);
   const std::string first = path.begin()->string();
   if (first == "torch" || first == "ATen" || first == "c10") return "LibTorch";

@@ -17,7 +17,7 @@ endforeach()
 set(sources
   base/files base/hash base/utf8
   config/load config/node config/parse config/reading config/section config/values
-  corpus/byte_source corpus/lines corpus/unicode)
+  text/byte_source text/lines text/unicode)
 list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${lib} ..)
@@ -28,5 +28,5 @@ foreach(name config lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()
-target_sources(safetensors PRIVATE ${lib}/attnlab/models/safetensors.cpp)
+target_sources(safetensors PRIVATE ${lib}/attnlab/weights/safetensors.cpp)
 target_link_libraries(safetensors PRIVATE torch)

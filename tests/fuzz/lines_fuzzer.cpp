@@ -1,7 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/utf8.h>
-#include <attnlab/corpus/lines.h>
-#include <attnlab/corpus/unicode.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/unicode.h>
 #include <unistd.h>
 
 #include <cstdlib>

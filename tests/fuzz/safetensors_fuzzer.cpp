@@ -1,5 +1,5 @@
 #include <attnlab/base/error.h>
-#include <attnlab/models/safetensors.h>
+#include <attnlab/weights/safetensors.h>
 
 #include <cstdlib>
 #include <sstream>

@@ -2,8 +2,8 @@
 
 #include <attnlab/base/random.h>
 #include <attnlab/corpus/encoded_corpus.h>
-#include <attnlab/models/weights.h>
 #include <attnlab/train/settings.h>
+#include <attnlab/weights/weights.h>
 #include <fmt/format.h>
 #include <support/config_text.h>
 

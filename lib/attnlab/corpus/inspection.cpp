@@ -2,7 +2,7 @@
 #include <attnlab/corpus/inspection.h>
 #include <attnlab/corpus/map_pairs.h>
 #include <attnlab/corpus/training_pairs.h>
-#include <attnlab/corpus/unicode.h>
+#include <attnlab/text/unicode.h>
 
 #include <algorithm>
 #include <functional>
@@ -49,8 +49,8 @@ Examined examine(const std::string& source, const std::string& target,
                  const Vocabularies& vocabularies, int64_t max_length) {
   const std::vector<int32_t> source_ids = vocabularies.source->encode(source);
   const std::vector<int32_t> target_ids = vocabularies.target->encode(target);
-  const std::string normal_source = normalize(source);
-  const std::string normal_target = normalize(target);
+  const std::string normal_source = text::normalize(source);
+  const std::string normal_target = text::normalize(target);
   Examined pair;
   pair.pieces = {std::ssize(source_ids) - 1, std::ssize(target_ids) - 1};
   pair.source_hash = std::hash<std::string>()(normal_source);
@@ -67,13 +67,14 @@ Examined examine(const std::string& source, const std::string& target,
        note_loss(*vocabularies.source, source_ids, normal_source, pair.lost_words));
   // References are scored as they are, so a target also counts if composing its accents changes it.
   note(Finding::target_lost,
-       note_loss(*vocabularies.target, target_ids, tidy_spaces(target), pair.lost_words));
+       note_loss(*vocabularies.target, target_ids, text::tidy_spaces(target), pair.lost_words));
   note(Finding::garbled, is_garbled(source) || is_garbled(target));
-  note(Finding::no_letters, !has_letter_or_digit(source) || !has_letter_or_digit(target));
+  note(Finding::no_letters,
+       !text::has_letter_or_digit(source) || !text::has_letter_or_digit(target));
   note(Finding::copied, normal_source == normal_target);
   const auto [shorter, longer] = std::ranges::minmax(pair.pieces);
   note(Finding::uneven, longer >= 10 && longer > 3 * shorter);
-  note(Finding::odd_space, has_odd_space(source) || has_odd_space(target));
+  note(Finding::odd_space, text::has_odd_space(source) || text::has_odd_space(target));
   return pair;
 }
 

@@ -5,7 +5,7 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/learn_vocabulary.h>
-#include <attnlab/corpus/unicode.h>
+#include <attnlab/text/unicode.h>
 #include <sentencepiece_trainer.h>
 
 #include <algorithm>
@@ -45,8 +45,8 @@ Sample draw_sample(const TrainingText& train, Sides sides) {
     // Selection sampling: Knuth's algorithm S. A file that grows is refused at its end.
     const bool chosen = random.below(std::max<int64_t>(unseen, 1)) < wanted;
     --unseen;
-    if (is_blank(raw)) return;
-    std::string line = normalize(raw);
+    if (text::is_blank(raw)) return;
+    std::string line = text::normalize(raw);
     for (std::string_view rest = line; !rest.empty();) {
       const int32_t character = take_code_point(rest);
       if (!present[character]) sample.alphabet.insert(character);

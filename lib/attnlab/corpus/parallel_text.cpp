@@ -1,10 +1,10 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/hash.h>
-#include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/corpus/parallel_text.h>
 #include <attnlab/corpus/table_file.h>
 #include <attnlab/corpus/tasks.h>
+#include <attnlab/text/lines.h>
 
 #include <algorithm>
 #include <map>
@@ -17,11 +17,12 @@ ParallelText read_files(const PartFiles& part) {
   if (const auto* table = std::get_if<TableFile>(&part)) return read_table(*table);
   const auto& files = std::get<ParallelFiles>(part);
   ParallelText text;
-  text.name = input_name(files.source);
-  text.sources = read_lines(files.source);
+  text.name = text::input_name(files.source);
+  text.sources = text::read_lines(files.source);
   for (const auto& target : files.targets) {
-    text.references.push_back(read_lines(target));
-    require_equal_counts(text.name, text.size(), input_name(target), text.references.back().size());
+    text.references.push_back(text::read_lines(target));
+    text::require_equal_counts(text.name, text.size(), text::input_name(target),
+                               text.references.back().size());
   }
   return text;
 }

@@ -1,8 +1,8 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
-#include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/table_file.h>
-#include <attnlab/corpus/unicode.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/unicode.h>
 #include <fmt/ranges.h>
 #include <strings.h>
 
@@ -55,7 +55,7 @@ class Quoting {
 
   void announce(const TableFile& table) const {
     if (!by_spreadsheet_ || quoted_fields_ == 0) return;
-    log::info("{}: removed a spreadsheet's quotes from {} fields", input_name(table.path),
+    log::info("{}: removed a spreadsheet's quotes from {} fields", text::input_name(table.path),
               quoted_fields_);
   }
 
@@ -71,8 +71,8 @@ size_t find_column(const std::string& column, const std::vector<std::string>& he
     return *number - 1;
   }
   const auto matches = [&](const std::string& field) {
-    return strcasecmp(normalize(unquote(field).value_or(field)).c_str(),
-                      normalize(column).c_str()) == 0;
+    return strcasecmp(text::normalize(unquote(field).value_or(field)).c_str(),
+                      text::normalize(column).c_str()) == 0;
   };
   const auto count = std::ranges::count_if(header, matches);
   if (count != 1) {
@@ -86,12 +86,12 @@ size_t find_column(const std::string& column, const std::vector<std::string>& he
 
 /// Gives each row's two fields, still quoted, and returns the first row's line.
 int64_t read_rows(const TableFile& table, const TakePair& take) {
-  LineReader reader(table.path);
+  text::LineReader reader(table.path);
   const auto here = [&] { return Location{reader.name(), reader.line_number()}; };
   std::string row;
   std::vector<std::string> header;
   while (table.header && header.empty() && reader.next(row)) {
-    if (!is_blank(row)) header = split_fields(row);
+    if (!text::is_blank(row)) header = split_fields(row);
   }
   const size_t source = find_column(table.source_column, header, here());
   const size_t target = find_column(table.target_column, header, here());
@@ -101,7 +101,7 @@ int64_t read_rows(const TableFile& table, const TakePair& take) {
   size_t width = header.size();
   int64_t blank_rows = 0;  // Those at the end are not pairs.
   while (reader.next(row)) {
-    if (is_blank(row)) {
+    if (text::is_blank(row)) {
       ++blank_rows;
       continue;
     }
@@ -134,7 +134,7 @@ std::optional<size_t> column_number(std::string_view column) {
 
 ParallelText read_table(const TableFile& table) {
   ParallelText text;
-  text.name = input_name(table.path);
+  text.name = text::input_name(table.path);
   text.first_line = read_rows(table, text.appender());
   const auto columns = {&text.sources, &text.references.front()};
   Quoting quoting;

@@ -4,10 +4,10 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/cache.h>
-#include <attnlab/corpus/lines.h>
 #include <attnlab/corpus/table_file.h>
 #include <attnlab/corpus/tasks.h>
 #include <attnlab/corpus/training_text.h>
+#include <attnlab/text/lines.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -54,8 +54,8 @@ std::optional<std::string> identify_files(const std::vector<std::filesystem::pat
 }
 
 void read_side_by_side(const ParallelFiles& files, const TakePair& take) {
-  LineReader sources(files.source);
-  LineReader targets(files.targets.front());
+  text::LineReader sources(files.source);
+  text::LineReader targets(files.targets.front());
   std::string source;
   std::string target;
   while (sources.next(source) && targets.next(target)) take(source, target);
@@ -63,8 +63,8 @@ void read_side_by_side(const ParallelFiles& files, const TakePair& take) {
     while (reader->next(source)) {
     }
   }
-  require_equal_counts(sources.name(), sources.line_number(), targets.name(),
-                       targets.line_number());
+  text::require_equal_counts(sources.name(), sources.line_number(), targets.name(),
+                             targets.line_number());
 }
 
 PairSource source_of_files(const PartFiles& part) {
@@ -74,7 +74,7 @@ PairSource source_of_files(const PartFiles& part) {
       *identity +=
           fmt::format("{:?} {:?} {}", table->source_column, table->target_column, table->header);
     }
-    return {input_name(table->path),
+    return {text::input_name(table->path),
             [table = *table](const TakePair& take) { return stream_table(table, take); }, identity};
   }
   const auto& files = std::get<ParallelFiles>(part);
@@ -82,7 +82,7 @@ PairSource source_of_files(const PartFiles& part) {
     read_side_by_side(files, take);
     return 1;
   };
-  return {input_name(files.source), read, identity};
+  return {text::input_name(files.source), read, identity};
 }
 
 PairSource source_of_task(const TaskData& task, const Location& where) {

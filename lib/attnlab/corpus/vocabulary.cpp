@@ -1,7 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
-#include <attnlab/corpus/unicode.h>
 #include <attnlab/corpus/vocabulary.h>
+#include <attnlab/text/unicode.h>
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
@@ -64,7 +64,7 @@ void Vocabulary::append_ids(std::string_view text, std::vector<int32_t>& ids) co
 }
 
 std::vector<int32_t> Vocabulary::encode(std::string_view text) const {
-  const std::string normal = is_blank(text) ? "" : normalize(text);
+  const std::string normal = text::is_blank(text) ? "" : text::normalize(text);
   std::vector<int32_t> ids;
   // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token.
   for (size_t start = 0; start < normal.size();) {
@@ -80,7 +80,7 @@ std::vector<int32_t> Vocabulary::encode(std::string_view text) const {
 std::string Vocabulary::decode(std::span<const int32_t> ids) const {
   std::string text;
   check(processor_->Decode(std::vector<int>(ids.begin(), ids.end()), &text));
-  return tidy_spaces(text);
+  return text::tidy_spaces(text);
 }
 
 const std::string& Vocabulary::piece(int32_t id) const {

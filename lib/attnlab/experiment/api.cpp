@@ -1,6 +1,7 @@
 #include <attnlab/experiment/api.h>
-#include <attnlab/experiment/run.h>
-#include <attnlab/experiment/translator.h>
+#include <attnlab/run/run.h>
+#include <attnlab/run/saved_model.h>
+#include <attnlab/translate/translator.h>
 
 namespace attnlab {
 
@@ -13,7 +14,7 @@ RunResult train_config(const std::filesystem::path& config, const std::filesyste
 std::vector<std::string> translate_lines(const std::vector<std::filesystem::path>& runs,
                                          const std::vector<std::string>& lines,
                                          const RuntimeOptions& options) {
-  return Translator(runs, start_runtime(options)).best(lines, {"the lines", 1});
+  return Translator(load_ensemble(runs, start_runtime(options))).best(lines, {"the lines", 1});
 }
 
 }  // namespace attnlab

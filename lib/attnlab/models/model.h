@@ -79,8 +79,4 @@ ModelSettings read_model_settings(config::Section model);
 std::shared_ptr<Model> make_model(const ModelSettings& settings, VocabularySizes sizes,
                                   uint64_t seed);
 
-/// Sends one tiny batch through the fused and the plain path, forward and backward, and throws if
-/// they differ: an edited formula must never be silently bypassed. Gradients are left undefined.
-void check_paths_agree(Model& model, VocabularySizes sizes);
-
 }  // namespace attnlab

@@ -1,7 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
-#include <attnlab/models/weights.h>
 #include <attnlab/train/checkpoints.h>
+#include <attnlab/weights/weights.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

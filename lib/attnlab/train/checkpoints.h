@@ -1,8 +1,8 @@
 #pragma once
 
-#include <attnlab/models/safetensors.h>
 #include <attnlab/train/settings.h>
 #include <attnlab/train/state.h>
+#include <attnlab/weights/safetensors.h>
 
 #include <cstdint>
 #include <filesystem>

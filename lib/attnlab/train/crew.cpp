@@ -1,9 +1,9 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros_like.h>
-#include <attnlab/models/weights.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/updater.h>
+#include <attnlab/weights/weights.h>
 
 #include <cstring>
 #include <vector>

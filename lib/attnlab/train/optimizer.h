@@ -1,7 +1,7 @@
 #pragma once
 
-#include <attnlab/models/safetensors.h>
 #include <attnlab/train/settings.h>
+#include <attnlab/weights/safetensors.h>
 
 #include <cstdint>
 #include <vector>

@@ -2,7 +2,6 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/base/stopwatch.h>
-#include <attnlab/models/weights.h>
 #include <attnlab/train/checkpoints.h>
 #include <attnlab/train/idle_settings.h>
 #include <attnlab/train/interrupt.h>
@@ -10,6 +9,7 @@
 #include <attnlab/train/schedule.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/train/updater.h>
+#include <attnlab/weights/weights.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #include <attnlab/base/random.h>
-#include <attnlab/models/weights.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/updater.h>
+#include <attnlab/weights/weights.h>
 #include <fmt/format.h>
 
 #include <cmath>

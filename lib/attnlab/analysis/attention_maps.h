@@ -1,0 +1,18 @@
+#pragma once
+
+#include <attnlab/report/maps.h>
+#include <attnlab/translate/run_model.h>
+
+#include <optional>
+#include <string>
+
+namespace attnlab {
+
+/// Every site, layer and head, while the model is made to write `target`. Without a target, an
+/// ordinary search goes first, and the maps are of the very pieces that it chose.
+///
+/// Throws InputError for a blank source, and for a sentence that is too long to draw.
+report::SentenceMaps map_attention(const RunModel& run, const std::string& source,
+                                   const std::optional<std::string>& target);
+
+}  // namespace attnlab

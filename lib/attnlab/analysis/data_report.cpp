@@ -1,0 +1,113 @@
+#include <attnlab/analysis/data_report.h>
+#include <attnlab/corpus/inspection.h>
+#include <attnlab/corpus/training_pairs.h>
+#include <attnlab/setup/settings.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+namespace attnlab {
+namespace {
+
+using corpus::Finding;
+using corpus::PartInspection;
+
+constexpr std::array shown_percentiles{0, 5, 50, 95, 99, 100};
+
+std::string describe_finding(Finding finding, bool training, int64_t max_length) {
+  const char* const fate = training ? "dropped" : "kept";
+  switch (finding) {
+    case Finding::empty_side:
+      return fmt::format("an empty side ({})", fate);
+    case Finding::too_long:
+      return fmt::format("over {} pieces ({})", max_length, fate);
+    case Finding::pair_in_training:
+      return "the pair is also in training";
+    case Finding::source_in_training:
+      return "the source is also in training";
+    case Finding::source_lost:
+      return "the source does not survive the vocabulary";
+    case Finding::target_lost:
+      return "the target does not survive the vocabulary";
+    case Finding::garbled:
+      return "text from a wrong encoding";
+    case Finding::no_letters:
+      return "a side has no letter or digit";
+    case Finding::copied:
+      return "the target equals the source";
+    case Finding::uneven:
+      return "a side is over 3 times the other";
+    case Finding::odd_space:
+      return "a tab, control or unusual space";
+    case Finding::repeated:
+      return "repeats an earlier pair";
+  }
+  return {};
+}
+
+report::Table lengths_table(const std::vector<PartInspection>& parts) {
+  report::Table table{
+      .columns = {{"Part", false}, {"Pairs"}, {"Pieces of", false}}, .rows = {}, .notes = {}};
+  for (const char* title : {"Least", "5%", "Median", "95%", "99%", "Most"}) {
+    table.columns.push_back({title});
+  }
+  for (const PartInspection& part : parts) {
+    table.rows.push_back({part.part, fmt::to_string(part.pairs), "sources"});
+    table.rows.push_back({"", "", "targets"});
+    for (const size_t side : {0, 1}) {
+      for (const int percent : shown_percentiles) {
+        table.rows[table.rows.size() - 2 + side].push_back(
+            fmt::to_string(part.pieces[side].percentile(percent)));
+      }
+    }
+    table.notes.push_back(fmt::format("{}: {}", part.part, part.file));
+  }
+  return table;
+}
+
+std::string note_on_lost_words(const PartInspection& part, size_t shown) {
+  std::vector<std::pair<std::string, int64_t>> words(part.lost_words.begin(),
+                                                     part.lost_words.end());
+  std::ranges::stable_sort(words, std::greater{}, [](const auto& word) { return word.second; });
+  std::vector<std::string> listed;
+  for (const auto& [word, count] : std::span(words).first(std::min(shown, words.size()))) {
+    listed.push_back(fmt::format("{:.40?} ({})", word, count));
+  }
+  return fmt::format("Words of {} that do not survive: {}{}", part.part, fmt::join(listed, ", "),
+                     listed.size() < words.size() ? ", ..." : "");
+}
+
+report::Table findings_table(const std::vector<PartInspection>& parts,
+                             const corpus::InspectionOptions& options) {
+  report::Table table{.columns = {{"Part", false}, {"Finding", false}, {"Pairs"}, {"Where", false}},
+                      .rows = {},
+                      .notes = {}};
+  for (const PartInspection& part : parts) {
+    if (part.findings.empty()) table.rows.push_back({part.part, "none", "", ""});
+    for (const auto& [finding, lines] : part.findings) {
+      table.rows.push_back(
+          {part.part, describe_finding(finding, &part == &parts.front(), options.max_length),
+           fmt::to_string(lines.count), corpus::list_lines(lines.first, lines.count)});
+    }
+    if (!part.lost_words.empty()) {
+      table.notes.push_back(note_on_lost_words(part, options.lines_listed));
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<report::Table> report_on_data(const RunConfig& config, size_t lines_listed,
+                                          int threads) {
+  const Settings& settings = *config.settings;
+  const corpus::TrainingText train = corpus::open_train(settings.data);
+  const corpus::InspectionOptions options{longest_in_training(settings), lines_listed, threads};
+  const std::vector<PartInspection> parts = corpus::inspect_data(
+      settings.data, train, corpus::cached_vocabularies(settings.vocab, train), options);
+  return {lengths_table(parts), findings_table(parts, options)};
+}
+
+}  // namespace attnlab

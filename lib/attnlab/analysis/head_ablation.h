@@ -1,0 +1,38 @@
+#pragma once
+
+#include <attnlab/corpus/parallel_text.h>
+#include <attnlab/translate/run_model.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+struct Quality {
+  double loss = 0;
+  std::optional<double> bleu = {};
+};
+
+struct AblatedHead {
+  std::string site;
+  int64_t layer = 1;  ///< From 1, as is the head.
+  int64_t head = 1;
+  double entropy = 0;  ///< In nats: the mean over all queries, in the whole model.
+  Quality masked = {};
+};
+
+struct HeadAblation {
+  Quality whole;
+  std::vector<AblatedHead> heads;
+};
+
+/// Masks each head in turn, and measures the model on `text`. With BLEU, that translates the text
+/// once for each head. Throws InputError if the model has no heads.
+HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text, bool with_bleu);
+
+/// The dev set that the run's config names.
+corpus::ParallelText dev_set_of(const RunModel& run);
+
+}  // namespace attnlab

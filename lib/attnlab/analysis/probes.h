@@ -1,0 +1,39 @@
+#pragma once
+
+#include <attnlab/attention/attention.h>
+#include <attnlab/translate/run_model.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Ways to watch and alter a model's attentions.
+namespace attnlab {
+
+struct WatchedAttention {
+  std::string site;
+  int64_t layer = 1;  ///< From 1.
+  Attention* attention = nullptr;
+  Tensor weights;  ///< [heads, queries, keys], float32 on the CPU.
+};
+
+/// Forces one pair through the model, and returns each attention that gives weights. Both sentences
+/// end with the end token.
+std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence source,
+                                               Sentence target);
+
+/// While it lives, one head of an attention contributes nothing (Michel et al., 2019). The model
+/// then throws InputError if that attention's type cannot mask a head.
+class HeadMask {
+ public:
+  /// `head` is from 0.
+  HeadMask(Attention& attention, int64_t head);
+  ~HeadMask() { attention_.hook = nullptr; }
+  HeadMask(const HeadMask&) = delete;
+  HeadMask& operator=(const HeadMask&) = delete;
+
+ private:
+  Attention& attention_;
+};
+
+}  // namespace attnlab

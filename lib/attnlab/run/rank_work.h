@@ -1,0 +1,20 @@
+#pragma once
+
+#include <attnlab/run/run.h>
+
+#include <functional>
+#include <optional>
+
+namespace attnlab {
+
+struct RunModel;
+
+/// Calls `work` with a started runtime. If a launcher started several processes, only rank 0 calls
+/// it, with the others as its crew; they compute their shares of its updates and return nothing.
+std::optional<RunResult> with_ranks(const RuntimeOptions& options,
+                                    const std::function<RunResult(RunOptions)>& work);
+
+/// Tells the crew what model `run` is.
+void brief_crew(Crew& crew, const RunConfig& config, const RunModel& run);
+
+}  // namespace attnlab

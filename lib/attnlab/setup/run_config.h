@@ -1,0 +1,30 @@
+#pragma once
+
+#include <attnlab/config/load.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+struct Settings;
+
+/// The config of one run, both typed and as the tree that is saved and compared. Unlike
+/// settings.h, this header does not include LibTorch.
+struct RunConfig {
+  std::shared_ptr<const Settings> settings;
+  config::Resolved resolved;
+};
+
+RunConfig load_run_config(const config::Layers& layers);
+
+/// Equal for two configs that read the same text with the same vocabulary.
+std::string inputs_key(const RunConfig& config);
+
+/// Loads a file, with `--set` assignments over it.
+RunConfig load_run_config(const std::filesystem::path& file,
+                          const std::vector<std::string>& assignments = {});
+
+}  // namespace attnlab

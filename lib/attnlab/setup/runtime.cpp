@@ -1,0 +1,78 @@
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <attnlab/base/error.h>
+#include <attnlab/base/hash.h>
+#include <attnlab/base/version.h>
+#include <attnlab/ops/mode.h>
+#include <attnlab/setup/runtime.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <torch/cuda.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <string_view>
+
+namespace attnlab {
+namespace {
+
+std::string choose_device(const std::string& name, Sharing sharing) {
+  if (name == "cpu") return name;
+  const auto gpus = static_cast<size_t>(static_cast<uint8_t>(torch::cuda::device_count()));
+  if (name == "auto" && gpus == 0) return "cpu";
+
+  constexpr std::string_view prefix = "cuda:";
+  size_t index = sharing.index % std::max<size_t>(gpus, 1);
+  if (name.starts_with(prefix)) {
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), index);
+  }
+  std::string device = fmt::format("{}{}", prefix, index);
+  if (name != "auto" && name != "cuda" && name != device) {
+    throw InputError({"--device"}, fmt::format("\"{}\" is not auto, cpu, cuda or cuda:N", name));
+  }
+  if (gpus == 0) {
+    throw InputError({"--device"}, at::detail::getCUDAHooks().hasCUDART()
+                                       ? "no CUDA device was found; does nvidia-smi list one?"
+                                       : "this attnlab was built for the CPU only; "
+                                         "docs/clusters.md says how to build it for CUDA");
+  }
+  if (index >= gpus) {
+    throw InputError({"--device"}, fmt::format("the last CUDA device is cuda:{}", gpus - 1));
+  }
+  return device;
+}
+
+}  // namespace
+
+ops::Mode Runtime::mode() const {
+  return {.precision = bf16 ? ops::Precision::bf16 : ops::Precision::full,
+          .path = fused ? ops::Path::fused : ops::Path::plain};
+}
+
+Runtime start_runtime(const RuntimeOptions& options, Sharing sharing) {
+  Runtime runtime;
+  runtime.threads = options.threads > 0 ? options.threads : available_cores(sharing);
+  runtime.device = choose_device(options.device, sharing);
+  const bool on_cpu = runtime.device == "cpu";
+  runtime.bf16 = options.precision == PrecisionChoice::automatic
+                     ? !on_cpu || ops::has_fast_bf16()
+                     : options.precision == PrecisionChoice::bf16;
+  runtime.fused = on_cpu && !options.plain && (!runtime.bf16 || ops::has_fast_bf16());
+  ops::configure_runtime(runtime.threads);
+  return runtime;
+}
+
+std::string build_id() {
+  static const std::string id = [] {
+    Dl_info library{};
+    std::error_code error;
+    if (dladdr(reinterpret_cast<void*>(&build_id), &library) == 0 ||
+        !std::filesystem::is_regular_file(library.dli_fname, error)) {
+      return std::string(version());
+    }
+    return fmt::format("{}+{:.12}", version(), sha256_file(library.dli_fname));
+  }();
+  return id;
+}
+
+}  // namespace attnlab

@@ -1,0 +1,82 @@
+#include <attnlab/metrics/tokenizer.h>
+#include <attnlab/setup/plugins.h>
+#include <attnlab/setup/run_config.h>
+#include <attnlab/setup/settings.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace attnlab {
+namespace {
+
+metrics::BleuOptions read_evaluate_settings(config::Section evaluate) {
+  return {.tokenizer = metrics::parse_tokenizer(
+              evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
+                            "How BLEU splits words; none for text that is already tokenised.")),
+          .lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.")};
+}
+
+template <typename Load>
+RunConfig load_with(const Load& load) {
+  const auto settings = std::make_shared<Settings>();
+  const config::Reader reader = [&](const config::Section& root) {
+    *settings = read_settings(root);
+  };
+  try {
+    return {settings, load(reader)};
+  } catch (const InputError& fault) {
+    throw with_plugin_advice(fault);
+  }
+}
+
+}  // namespace
+
+Settings read_settings(config::Section root) {
+  const int64_t format = root.integer("format", run_format, config::at_least(1),
+                                      "The version of the config and of its run folder.");
+  root.require(
+      format <= run_format, "format",
+      fmt::format("format {} needs a newer attnlab; this one reads up to {}", format, run_format));
+  Settings settings;
+  settings.data = corpus::read_data_settings(root.section("data"));
+  settings.vocab = corpus::read_vocabulary_settings(root.section("vocab"));
+  settings.model = read_model_settings(root.section("model"));
+  root.section("model").require(
+      settings.model.tying != Tying::all || settings.vocab.joint, "tie_embeddings",
+      "model.tie_embeddings: all needs one vocabulary for both sides; make it joint, or tie only "
+      "the output");
+  settings.train = read_train_settings(root.section("train"), settings.model);
+  settings.decode = read_search_settings(root.section("decode"));
+  settings.evaluate = read_evaluate_settings(root.section("evaluate"));
+  return settings;
+}
+
+int64_t longest_sentence(const Settings& settings) {
+  const int64_t longest = std::max<int64_t>(1024, settings.data.max_length + 1);
+  const int64_t of_model = settings.model.longest_input;
+  return of_model > 0 ? std::min(longest, of_model) : longest;
+}
+
+int64_t longest_in_training(const Settings& settings) {
+  return std::min(settings.data.max_length, longest_sentence(settings) - 1);
+}
+
+RunConfig load_run_config(const config::Layers& layers) {
+  return load_with([&](const config::Reader& reader) { return config::load(layers, reader); });
+}
+
+std::string inputs_key(const RunConfig& config) {
+  config::Node inputs = config.resolved.tree;
+  std::erase_if(inputs.children,
+                [](const config::Node& part) { return part.key != "data" && part.key != "vocab"; });
+  return config::to_flow(inputs);
+}
+
+RunConfig load_run_config(const std::filesystem::path& file,
+                          const std::vector<std::string>& assignments) {
+  return load_with(
+      [&](const config::Reader& reader) { return config::load_file(file, assignments, reader); });
+}
+
+}  // namespace attnlab

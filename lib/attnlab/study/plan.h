@@ -1,0 +1,71 @@
+#pragma once
+
+#include <attnlab/run/run.h>
+#include <attnlab/study/study.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+/// One system with one seed, and how it stands.
+struct StudyRun {
+  enum class State : uint8_t { pending, finished, failed, stale };
+
+  int64_t seed = 0;
+  std::string dir;  ///< "<system>/seed-<n>".
+  RunFolder folder;
+  RunConfig config;
+  State state = State::pending;
+  std::string cause = {};  ///< Why it failed or is stale.
+  bool bad_input = false;  ///< Whether it failed for a fault in the user's input.
+  RunResult result = {};   ///< Once it is finished.
+  std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
+};
+
+struct PlannedSystem {
+  std::string name;
+  std::string baseline;
+  bool redo = false;
+  std::vector<StudyRun> runs = {};
+};
+
+struct StudyPlan {
+  std::vector<PlannedSystem> systems;
+  std::vector<std::string> notes;  ///< For the table.
+};
+
+/// Resolves every run's config and compares it with what its folder holds. Warns of stale runs and
+/// of equal systems, and writes nothing.
+StudyPlan plan_study(const StudyOptions& options);
+
+/// Looks at a run's folder again if another process has saved a result there since.
+void notice_result(StudyRun& run, bool dev_only);
+
+/// Marks the finished runs whose data has changed since the plan was made as stale.
+void notice_changed_data(StudyPlan& plan, bool dev_only);
+
+/// The options of each of a study's runs.
+RunOptions study_run_options(const StudyOptions& options);
+
+struct SystemConfig {
+  std::string system;  ///< Empty for a file that is one config.
+  RunConfig config;
+};
+
+/// The config that a file holds, or that of each system if it is a study.
+std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
+                                           const std::vector<std::string>& assignments);
+
+/// Calls `work`, and adds the system's name to the InputError that it throws.
+template <typename Work>
+auto naming_system(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) + " (in the system \"" + name + "\")");
+  }
+}
+
+}  // namespace attnlab

@@ -1,0 +1,186 @@
+#include <attnlab/base/log.h>
+#include <attnlab/report/archive.h>
+#include <attnlab/report/results_files.h>
+#include <attnlab/setup/settings.h>
+#include <attnlab/study/results.h>
+#include <attnlab/study/runner.h>
+#include <attnlab/study/worker.h>
+#include <c10/util/Exception.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <thread>
+
+namespace attnlab {
+namespace {
+
+/// Every system's first seed comes before any second one, so that the table fills early.
+std::vector<StudyRun*> pending_runs(StudyPlan& plan) {
+  std::vector<StudyRun*> pending;
+  for (size_t seed = 0; seed < plan.systems.front().runs.size(); ++seed) {
+    for (PlannedSystem& system : plan.systems) {
+      StudyRun& run = system.runs[seed];
+      if (run.state == StudyRun::State::pending) pending.push_back(&run);
+    }
+  }
+  return pending;
+}
+
+class StudyRunner {
+ public:
+  StudyRunner(StudyPlan& plan, const StudyOptions& options)
+      : plan_(plan), options_(options), total_(pending_runs(plan).size()) {}
+
+  void run_all() {
+    save();
+    if (total_ == 0) log::info("nothing is left to train");
+    const int jobs = count_jobs();
+    do {
+      if (jobs > 1) {
+        run_in_workers(jobs, options_.runtime.threads / jobs);
+      } else {
+        while (StudyRun* run = start_next()) run_here(*run);
+      }
+    } while (wait_for_others());
+  }
+
+ private:
+  int count_jobs() const {
+    const auto reads_a_pipe = [](const PlannedSystem& system) {
+      return corpus::reads_once(system.runs.front().config.settings->data);
+    };
+    if (options_.jobs > 1 && std::ranges::any_of(plan_.systems, reads_a_pipe)) {
+      log::warn("--jobs {} is lowered to 1, since only one process can read a pipe", options_.jobs);
+      return 1;
+    }
+    const int threads = options_.runtime.threads;
+    if (options_.jobs > threads) {
+      log::warn("--jobs {} is lowered to {}, the number of threads", options_.jobs, threads);
+    }
+    return std::min({options_.jobs, threads, static_cast<int>(total_)});
+  }
+
+  void save() {
+    const StudyLock lock(plan_, options_);
+    const report::Results results = study_results(plan_, options_.dev_only);
+    report::archive_results(results, options_.out);
+    report::save_results(results, options_.out);
+  }
+
+  /// The first pending run that no process is working on, if any.
+  StudyRun* start_next() {
+    for (StudyRun* run : pending_runs(plan_)) {
+      if (workers_.contains(run) || FileLock::is_taken(run->folder.lock())) continue;
+      notice_result(*run, options_.dev_only);
+      if (run->state != StudyRun::State::pending) continue;
+      const size_t done = total_ - pending_runs(plan_).size();
+      log::info("run {} of {}: {}", done + workers_.size() + 1, total_, run->dir);
+      return run;
+    }
+    return nullptr;
+  }
+
+  /// Returns whether there may be a run to take over.
+  bool wait_for_others() {
+    const size_t left = pending_runs(plan_).size();
+    if (left == 0) return false;
+    if (left != announced_) {
+      log::info("other processes are working on the last {}{}",
+                left == 1 ? "run" : fmt::format("{} runs", left),
+                options_.wait ? "; waiting, to take over if one of them dies" : "");
+      announced_ = left;
+    }
+    if (options_.wait) std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    return options_.wait;
+  }
+
+  static void fail(StudyRun& run, const std::string& cause, bool bad_input) {
+    run.state = StudyRun::State::failed;
+    run.cause = cause;
+    run.bad_input = bad_input;
+    log::error("{}: {}", run.dir, cause);
+  }
+
+  void run_here(StudyRun& run) {
+    RunOptions options = study_run_options(options_);
+    options.label = run.dir;
+    try {
+      run.result = execute_run(run.config, run.folder, options);
+      run.state = StudyRun::State::finished;
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const RunBusy&) {
+      return;
+    } catch (const InputError& error) {
+      fail(run, error.what(), true);
+    } catch (const c10::Error& error) {
+      fail(run, error.what_without_backtrace(), false);
+    } catch (const std::exception& error) {
+      fail(run, error.what(), false);
+    }
+    save();
+  }
+
+  void record_exit(StudyRun& run, const StudyWorker::Exit& exit) {
+    constexpr int bad_input_code = 2;
+    if (exit.code == 0) {
+      run.result = read_result(run.folder.result());
+      run.state = StudyRun::State::finished;
+    } else if (exit.code != worker_found_busy && !InterruptGuard::requested()) {
+      fail(run, exit.cause, exit.code == bad_input_code);
+    }
+    save();
+  }
+
+  void start_workers(size_t jobs, int threads) {
+    while (workers_.size() < jobs && !InterruptGuard::requested()) {
+      StudyRun* const run = start_next();
+      if (run == nullptr) return;
+      std::vector<std::string> command = options_.worker_command;
+      command.push_back(fmt::format("--threads={}", threads));
+      command.push_back("--worker=" + run->folder.path.string());
+      workers_.try_emplace(run, command, config::to_yaml(run->config.resolved.tree), run->dir);
+    }
+  }
+
+  void run_in_workers(size_t jobs, int threads) {
+    const InterruptGuard guard;
+    start_workers(jobs, threads);
+    while (!workers_.empty()) {
+      const size_t before = workers_.size();
+      for (auto entry = workers_.begin(); entry != workers_.end();) {
+        if (InterruptGuard::requested()) entry->second.stop();
+        const auto exit = entry->second.poll(std::chrono::milliseconds(20));
+        if (exit) record_exit(*entry->first, *exit);
+        entry = exit ? workers_.erase(entry) : std::next(entry);
+      }
+      if (workers_.size() < before) start_workers(jobs, threads);
+    }
+    if (InterruptGuard::requested()) {
+      throw Interrupted("interrupted; the same command continues the study");
+    }
+  }
+
+  StudyPlan& plan_;
+  const StudyOptions& options_;
+  size_t total_;
+  size_t announced_ = 0;
+  std::map<StudyRun*, StudyWorker> workers_;
+};
+
+}  // namespace
+
+void run_pending(StudyPlan& plan, const StudyOptions& options) {
+  StudyRunner(plan, options).run_all();
+}
+
+StudyLock::StudyLock(StudyPlan& plan, const StudyOptions& options) : lock_(options.out / ".lock") {
+  for (PlannedSystem& system : plan.systems) {
+    for (StudyRun& run : system.runs) {
+      if (run.state != StudyRun::State::finished) notice_result(run, options.dev_only);
+    }
+  }
+}
+
+}  // namespace attnlab

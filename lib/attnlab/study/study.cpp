@@ -1,0 +1,125 @@
+#include <attnlab/analysis/attention_maps.h>
+#include <attnlab/base/log.h>
+#include <attnlab/config/parse.h>
+#include <attnlab/report/archive.h>
+#include <attnlab/report/page.h>
+#include <attnlab/run/inputs.h>
+#include <attnlab/run/saved_model.h>
+#include <attnlab/setup/settings.h>
+#include <attnlab/study/results.h>
+#include <attnlab/study/runner.h>
+#include <attnlab/study/worker.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <iterator>
+#include <set>
+
+namespace attnlab {
+namespace {
+
+/// Reads each distinct corpus and learns each distinct vocabulary. A fault in them then shows
+/// before any training, and parallel runs find downloads and vocabularies ready.
+void prepare_study_inputs(const StudyPlan& plan, bool dev_only) {
+  std::set<std::string> prepared;
+  for (const PlannedSystem& system : plan.systems) {
+    const auto run = std::ranges::find(system.runs, StudyRun::State::pending, &StudyRun::state);
+    if (run == system.runs.end()) continue;
+    naming_system(system.name, [&] { require_room_to_train(*run->config.settings); });
+    if (!prepared.insert(inputs_key(run->config)).second) continue;
+    naming_system(system.name, [&] {
+      corpus::cached_vocabularies(run->config.settings->vocab,
+                                  read_inputs(run->config, dev_only).train);
+    });
+  }
+}
+
+/// Moves a system's runs into the first free `old-<n>` folder beside them.
+void move_runs_aside(const PlannedSystem& system) {
+  const std::filesystem::path parent = system.runs.front().folder.path.parent_path();
+  std::filesystem::path aside;
+  for (int number = 1; aside.empty() || std::filesystem::exists(aside); ++number) {
+    aside = parent / fmt::format("old-{}", number);
+  }
+  for (const StudyRun& run : system.runs) {
+    if (!std::filesystem::exists(run.folder.path)) continue;
+    const RunLock lock(run.folder);
+    std::filesystem::create_directories(aside);
+    std::filesystem::rename(run.folder.path, aside / run.folder.path.filename());
+    log::info("moved {} into {}", run.dir, aside.string());
+  }
+}
+
+StudyOutcome study_outcome(const StudyPlan& plan, bool dev_only) {
+  bool bad_input = true;
+  std::vector<std::string> failed;
+  std::vector<std::string> stale_systems;
+  for (const PlannedSystem& system : plan.systems) {
+    for (const StudyRun& run : system.runs) {
+      if (run.state != StudyRun::State::failed) continue;
+      failed.push_back(run.dir);
+      bad_input = bad_input && run.bad_input;
+    }
+    if (std::ranges::count(system.runs, StudyRun::State::stale, &StudyRun::state) > 0) {
+      stale_systems.push_back(fmt::format("{:?}", system.name));
+    }
+  }
+  std::vector<std::string> faults;
+  if (!failed.empty()) faults.push_back(fmt::format("failed: {}", fmt::join(failed, ", ")));
+  if (!stale_systems.empty()) {
+    faults.push_back(fmt::format(
+        "stale runs were left out, and their earlier settings would bring them back; or move them "
+        "aside and train afresh with --redo {}, or choose another --out",
+        fmt::join(stale_systems, " --redo ")));
+  }
+  return {study_results(plan, dev_only), fmt::format("{}", fmt::join(faults, "; ")), bad_input};
+}
+
+}  // namespace
+
+StudyOutcome run_study(const StudyOptions& options) {
+  StudyPlan plan = plan_study(options);
+  prepare_study_inputs(plan, options.dev_only);
+  for (const PlannedSystem& system : plan.systems) {
+    if (system.redo) move_runs_aside(system);
+  }
+  archive_study_sets(plan, options);
+  run_pending(plan, options);
+  const StudyLock lock(plan, options);
+  notice_changed_data(plan, options.dev_only);
+  StudyOutcome outcome = study_outcome(plan, options.dev_only);
+  report::archive_results(outcome.results, options.out);
+  outcome.results = report_study(std::move(outcome.results), options.out, options.runtime);
+  return outcome;
+}
+
+report::Results report_study(report::Results results, const std::filesystem::path& folder,
+                             const Runtime& runtime) {
+  const auto read_maps = [&](const std::filesystem::path& path,
+                             std::span<const report::SentencePair> pairs) {
+    const RunModel run = load_run_model({path}, runtime);
+    std::vector<report::SentenceMaps> maps;
+    maps.reserve(pairs.size());
+    for (const auto& pair : pairs) maps.push_back(map_attention(run, pair.source, pair.target));
+    return maps;
+  };
+  results = report::write_report(std::move(results), folder, read_maps);
+  log::info("saved {}, with results.{{json,md,csv,tex}} and figures/ beside it",
+            (folder / "report.html").string());
+  return results;
+}
+
+void run_study_worker(const StudyOptions& options, const std::filesystem::path& run_folder) {
+  follow_parent_process();
+  const std::string yaml(std::istreambuf_iterator<char>(std::cin), {});
+  const config::Layers layers = {config::parse_yaml(yaml, "the resolved config", run_folder)};
+  try {
+    execute_run(load_run_config(layers), {run_folder}, study_run_options(options));
+  } catch (const RunBusy&) {
+    std::exit(worker_found_busy);
+  }
+}
+
+}  // namespace attnlab

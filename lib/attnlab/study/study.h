@@ -1,0 +1,55 @@
+#pragma once
+
+#include <attnlab/report/results.h>
+#include <attnlab/report/table.h>
+#include <attnlab/setup/runtime.h>
+#include <attnlab/study/study_file.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+struct StudyOptions {
+  std::filesystem::path file;
+  std::filesystem::path out;
+  std::vector<std::string> assignments;  ///< `--set`.
+  std::vector<std::string> redo;         ///< Systems, or entries with a grid, to train afresh.
+  bool dev_only = false;
+  bool wait = true;  ///< For the runs that other processes are working on.
+  Runtime runtime;
+
+  /// How many runs go at once. Above 1, each is a process started as `worker_command` followed by
+  /// `--threads=N --worker=RUN_DIR`, which must call `run_study_worker`.
+  int jobs = 1;
+  std::vector<std::string> worker_command;
+};
+
+struct StudyOutcome {
+  report::Results results;
+  std::string fault;       ///< Why the table is incomplete; empty if it is whole.
+  bool bad_input = false;  ///< Whether that is a fault in the user's input.
+};
+
+/// Does the runs that are missing, saves the results after each, and ends with `report_study`. A
+/// fault in a config or in the data throws before any training; a run that fails does not stop the
+/// others.
+StudyOutcome run_study(const StudyOptions& options);
+
+/// Tests the differences and writes the report into a study's folder. Returns the tested results.
+report::Results report_study(report::Results results, const std::filesystem::path& folder,
+                             const Runtime& runtime);
+
+/// Builds and times every system's model, and leaves the study's folder alone. Returns what a run
+/// of the study would do and cost.
+report::Table rehearse_study(const StudyOptions& options);
+
+/// Does one run of a study for a parent process, which sends the resolved config to stdin.
+void run_study_worker(const StudyOptions& options, const std::filesystem::path& run_folder);
+
+/// Reads a study's systems, whose layers `load_run_config` takes.
+StudyFile load_study_file(const std::filesystem::path& file,
+                          const std::vector<std::string>& assignments);
+
+}  // namespace attnlab

@@ -1,0 +1,79 @@
+#include <attnlab/base/log.h>
+#include <attnlab/corpus/batches.h>
+#include <attnlab/metrics/chrf.h>
+#include <attnlab/metrics/warnings.h>
+#include <attnlab/ops/mode.h>
+#include <attnlab/setup/settings.h>
+#include <attnlab/train/updater.h>
+#include <attnlab/translate/evaluation.h>
+#include <attnlab/translate/translator.h>
+
+#include <algorithm>
+
+namespace attnlab {
+
+void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const TakeLoss& take) {
+  // By length, so that an op that pads does not pad many short sentences to one long one.
+  corpus::Batch order = counting(pairs.size());
+  std::ranges::stable_sort(order, {}, [&](int64_t pair) {
+    return std::max(pairs.source(pair).size(), pairs.target(pair).size());
+  });
+
+  const at::NoGradGuard no_grad;
+  const ops::ModeGuard mode(run.runtime.mode());
+  run.model->eval();
+  const int64_t batch_tokens = std::min<int64_t>(run.settings->train.micro_batch_tokens, 2048);
+  for (const corpus::Batch& part : corpus::split_batch(pairs, order, batch_tokens)) {
+    take(part, run.model->loss(gather_batch(pairs, part, run.runtime.device)));
+  }
+}
+
+corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText& text) {
+  const int64_t longest = longest_sentence(*run.settings);
+  corpus::EncodedCorpus pairs;
+  for (size_t line = 0; line < text.size(); ++line) {
+    pairs.add(cut_to(run.vocabularies.source->encode(text.sources[line]), longest),
+              cut_to(run.vocabularies.target->encode(text.targets()[line]), longest));
+  }
+  return pairs;
+}
+
+std::vector<std::string> pieces_of(const corpus::Vocabulary& vocabulary,
+                                   std::span<const int32_t> ids) {
+  std::vector<std::string> pieces;
+  pieces.reserve(ids.size());
+  for (const int32_t id : ids) pieces.push_back(vocabulary.piece(id));
+  return pieces;
+}
+
+Validation measure_loss(const RunModel& run, const corpus::ParallelText& text) {
+  const corpus::EncodedCorpus pairs = encode_set(run, text);
+  double log_probability = 0;
+  double correct = 0;
+  double tokens = 0;
+  force_pairs(run, pairs, [&](std::span<const int64_t> part, const ops::Loss& loss) {
+    tokens += static_cast<double>(pairs.target_tokens(part));
+    log_probability += loss.gold_log.sum(at::kDouble).item<double>();
+    correct += loss.correct.sum(at::kDouble).item<double>();
+  });
+  return {.loss = -log_probability / tokens, .accuracy = correct / tokens};
+}
+
+std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text) {
+  return Translator(run).best(text.sources, {text.name, text.first_line});
+}
+
+SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
+                    const metrics::BleuOptions& options) {
+  for (const std::string& doubt : metrics::scoring_warnings(hypotheses, text.references, options)) {
+    log::warn("{}: {}", text.name, doubt);
+  }
+  const metrics::Bleu bleu(options);
+  const metrics::Chrf chrf({.lowercase = options.lowercase});
+  return {.bleu = bleu.corpus_score(hypotheses, text.references),
+          .chrf = chrf.corpus_score(hypotheses, text.references),
+          .bleu_signature = bleu.signature(text.references.size()),
+          .chrf_signature = chrf.signature(text.references.size())};
+}
+
+}  // namespace attnlab

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <attnlab/base/error.h>
+#include <attnlab/base/files.h>
+#include <attnlab/translate/run_model.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+struct TranslatorOptions {
+  std::optional<int64_t> beam{};  ///< In place of the run's `decode.beam`.
+  int64_t batch_tokens = 2048;    ///< Source tokens that are searched together.
+};
+
+struct Translation {
+  std::string text;
+  double score = 0;  ///< After the length penalty.
+  double log_probability = 0;
+  std::vector<int32_t> tokens = {};  ///< Without the end token.
+};
+
+/// Turns lines of text into translations, through loaded runs or a model in training.
+class Translator {
+ public:
+  explicit Translator(RunModel run, const TranslatorOptions& options = {})
+      : Translator(std::vector{std::move(run)}, options) {}
+
+  /// An ensemble, under the first one's `decode` settings. They must share their vocabularies.
+  explicit Translator(std::vector<RunModel> runs, const TranslatorOptions& options = {});
+
+  /// Each line's translations, best first: at least one, and at most `count`. A blank line has one,
+  /// which is empty. A line that is too long is cut, with a warning; `first` is where line 0 is.
+  std::vector<std::vector<Translation>> translate(std::span<const std::string> lines, int64_t count,
+                                                  const Location& first);
+
+  /// Each line's best translation.
+  std::vector<std::string> best(std::span<const std::string> lines, const Location& first);
+
+  /// Translates a file or pipe of any length ("-" is the standard input), a line for a line. With
+  /// `nbest` it writes rows instead: line number, score, log-probability and text, between tabs.
+  void translate_file(const std::filesystem::path& input, OutputFile& output,
+                      std::optional<int64_t> nbest);
+
+ private:
+  std::vector<int32_t> encode(const std::string& line, const Location& where) const;
+
+  void translate_chunk(std::span<const std::string> lines, int64_t count, Location where,
+                       std::span<std::vector<Translation>> results);
+
+  RunModel run_;
+  std::vector<RunModel> others_;  ///< The rest of an ensemble.
+  int64_t beam_;
+  int64_t batch_tokens_;
+};
+
+/// The start of a sentence and its end token: `longest` tokens at most.
+std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest);
+
+}  // namespace attnlab

@@ -1,0 +1,104 @@
+#include <attnlab/attention/score.h>
+#include <attnlab/check/path_check.h>
+#include <models/tiny_models.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+namespace attnlab::testing {
+namespace {
+
+/// As a researcher would write one: plain ATen on float32 parameters, with no thought of bfloat16.
+class MetricScore : public Score {
+ public:
+  explicit MetricScore(const ScoreShape& shape)
+      : metric_(add_parameter("metric", {shape.key, shape.query}, Role::score_matrix)) {}
+
+  Tensor prepare_keys(const Tensor& keys) override { return keys.matmul(metric_); }
+  Tensor compare(const Tensor& queries, const Tensor& keys, ScoreContext& context) override {
+    const Tensor distance = (context.query_positions - context.key_positions).abs();
+    return queries.matmul(metric_).matmul(keys.transpose(-2, -1)) - distance / context.key_lengths;
+  }
+
+ private:
+  Tensor metric_;
+};
+
+/// A dot score whose formula was edited, and whose fused form was not.
+struct EditedScore : Score {
+  explicit EditedScore(const ScoreShape& /*shape*/) {}
+
+  Tensor compare(const Tensor& queries, const Tensor& keys, ScoreContext& /*context*/) override {
+    return queries.matmul(keys.transpose(-2, -1)) / 2;
+  }
+  std::optional<ops::FusedScore> fused() const override { return ops::FusedScore{}; }
+};
+
+[[maybe_unused]] const bool test_scores_registered =
+    scores().add_type<MetricScore>("test_metric") && scores().add_type<EditedScore>("test_edited");
+
+/// A training pass's gradients, end to end.
+Tensor all_gradients(Model& model, ops::Mode mode) {
+  const ops::ModeGuard guard(mode);
+  ops::seed_pass(3);
+  model.zero_grad();
+  model.loss(tiny_batch(), {.amount = 0.1}).total.backward();
+  Tensors gradients;
+  for (const auto& parameter : model.named_parameters()) {
+    CAPTURE(parameter.key());
+    REQUIRE(parameter->grad().defined());
+    gradients.push_back(parameter->grad().flatten());
+  }
+  return at::cat(gradients);
+}
+
+/// With dropout, both paths give one gradient, and in bfloat16 one that points the same way.
+void check_modes(const std::string& keys) {
+  CAPTURE(keys);
+  const auto model = make_model(settings_from(keys), kTinySizes, 1);
+  const Tensor expected = all_gradients(*model, {.path = ops::Path::plain});
+  CHECK(gap(all_gradients(*model, {}), expected) < 1e-4);
+  for (const ops::Path path : kBothPaths) {
+    CAPTURE(path);
+    const Tensor rounded = all_gradients(*model, {ops::Precision::bf16, path});
+    CHECK((rounded - expected).norm().item<double>() < 0.2 * expected.norm().item<double>());
+  }
+  CHECK_NOTHROW(check_paths_agree(*model, kTinySizes));
+}
+
+TEST_CASE("each score trains alike in every mode, in both architectures", "[paths]") {
+  for (const std::string score : {"dot", "cosine", "general", "additive", "test_metric"}) {
+    const std::string attention = "attention: {dropout: 0.1, score: " + score;
+    check_modes(transformer_with("activation_dropout: 0.1, " + attention + ", heads: 2}"));
+    check_modes(rnn_with(attention + "}"));
+    check_modes(rnn_with("wiring: bahdanau, " + attention + ", heads: 2}"));
+  }
+}
+
+TEST_CASE("each cell and wiring trains alike in every mode", "[paths]") {
+  check_modes(transformer_with("norm: pre, positions: learned, attention: {heads: 2}"));
+  check_modes(rnn_with("cell: lstm, layers: 2, layer_norm: true, first_state: copy"));
+  check_modes(rnn_with("cell: bahdanau_gru, wiring: bahdanau, layer_norm: true, readout: maxout"));
+  check_modes(rnn_with("wiring: conditional, summary: mean, reverse_source: true"));
+  check_modes(rnn_with("attention: {score: none}"));
+}
+
+TEST_CASE("a score with no fused form says so at each site", "[paths]") {
+  const auto sites =
+      scrambled_model(transformer_with("attention: {source: {score: test_metric}}"))->sites();
+  REQUIRE(sites.size() == 3);
+  for (const AttentionSite& site : sites) CHECK(site.fused == (site.name != "source"));
+}
+
+TEST_CASE("a score that disagrees with its fused form stops the run", "[paths]") {
+  for (const std::string& keys : {transformer_with("attention: {decoder: {score: test_edited}}"),
+                                  rnn_with("attention: {score: test_edited}")}) {
+    CAPTURE(keys);
+    const auto model = make_model(settings_from(keys), kTinySizes, 1);
+    CHECK_THROWS_WITH(check_paths_agree(*model, kTinySizes),
+                      Catch::Matchers::ContainsSubstring("the fused and the plain path differ"));
+  }
+}
+
+}  // namespace
+}  // namespace attnlab::testing
