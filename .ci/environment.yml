@@ -1,6 +1,7 @@
 # The linters. They cannot share an environment with LibTorch, which holds clang-tools back.
 channels: [conda-forge, nodefaults]
 dependencies:
+  - biome=2.4
   - clang-tools=22.1
   - clang-22  # the compiler's own headers, which clang-tidy needs
   - mypy=2.3
