@@ -2,9 +2,9 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/corpus/parallel_text.h>
-#include <attnlab/corpus/table_file.h>
-#include <attnlab/corpus/tasks.h>
+#include <attnlab/tasks/tasks.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/table_file.h>
 
 #include <algorithm>
 #include <map>
@@ -14,9 +14,13 @@ namespace attnlab::corpus {
 namespace {
 
 ParallelText read_files(const PartFiles& part) {
-  if (const auto* table = std::get_if<TableFile>(&part)) return read_table(*table);
-  const auto& files = std::get<ParallelFiles>(part);
   ParallelText text;
+  if (const auto* table = std::get_if<TableFile>(&part)) {
+    text.name = text::input_name(table->path);
+    text.first_line = stream_table(*table, text.appender());
+    return text;
+  }
+  const auto& files = std::get<ParallelFiles>(part);
   text.name = text::input_name(files.source);
   text.sources = text::read_lines(files.source);
   for (const auto& target : files.targets) {

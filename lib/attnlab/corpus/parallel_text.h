@@ -12,7 +12,7 @@
 
 namespace attnlab::corpus {
 
-using TakePair = std::function<void(std::string_view source, std::string_view target)>;
+using text::TakePair;
 
 /// Sentences and their translations, as read: no line is dropped or normalised.
 struct ParallelText {

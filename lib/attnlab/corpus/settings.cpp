@@ -1,6 +1,6 @@
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/corpus/settings.h>
-#include <attnlab/corpus/table_file.h>
+#include <attnlab/text/table_file.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +11,6 @@ namespace attnlab::corpus {
 namespace {
 
 using config::at_least;
-using config::between;
 using config::Section;
 
 TableFile read_table_file(Section part) {
@@ -24,7 +23,8 @@ TableFile read_table_file(Section part) {
                                   "The source's column: a number from 1, or a name in the header.");
   table.target_column = part.text("target_column", "2",
                                   "The target's column: a number from 1, or a name in the header.");
-  const bool named = !column_number(table.source_column) || !column_number(table.target_column);
+  const bool named =
+      !text::column_number(table.source_column) || !text::column_number(table.target_column);
   table.header = part.flag("header", named,
                            "Whether the first row names the columns. True if a column is named.");
   part.require(table.header || !named, "header", "columns can be named only with a header row");
@@ -107,38 +107,6 @@ NamedData read_named_data(Section data, std::vector<std::string>& test_sets) {
   return named;
 }
 
-TaskData read_task_data(Section data) {
-  TaskData task;
-  task.task =
-      data.choice("task", Task::copy,
-                  {{"copy", Task::copy}, {"reverse", Task::reverse}, {"grammar", Task::grammar}},
-                  "Generated pairs: letters to copy or reverse, or English to German.");
-  data.require(data.has("task"), "task",
-               fmt::format("\"{}\" is missing: copy, reverse or grammar", data.path_of("task")));
-  const bool grammar = task.task == Task::grammar;
-  task.train_size =
-      data.integer("train_size", task.train_size, between(1, 1e7), "Training pairs to generate.");
-  task.dev_size =
-      data.integer("dev_size", task.dev_size, between(1, 1e5), "Dev pairs to generate.");
-  task.test_size =
-      data.integer("test_size", task.test_size, between(1, 1e5), "Test pairs to generate.");
-  const config::Range words = between(grammar ? 3 : 1, 1000);
-  task.max_words = data.integer("max_words", grammar ? 30 : task.max_words, words,
-                                "Words in the longest source sentence.");
-  task.min_words = data.integer("min_words", std::min(grammar ? 4 : task.min_words, task.max_words),
-                                words, "Words in the shortest source sentence.");
-  data.require(
-      task.min_words <= task.max_words, "min_words",
-      fmt::format("min_words ({}) is above max_words ({})", task.min_words, task.max_words));
-  if (!grammar) {
-    task.symbols = data.integer("symbols", task.symbols, between(2, 26),
-                                "Different letters to copy or reverse.");
-  }
-  task.seed = data.integer("seed", static_cast<int64_t>(task.seed), at_least(0),
-                           "Chooses the generated sentences, apart from the training seed.");
-  return task;
-}
-
 }  // namespace
 
 DataSettings read_data_settings(Section data) {
@@ -156,7 +124,7 @@ DataSettings read_data_settings(Section data) {
   } else if (origin == 1U) {
     settings.origin = read_named_data(data, settings.test_sets);
   } else if (origin == 2U) {
-    settings.origin = read_task_data(data);
+    settings.origin = tasks::read_task_data(data);
     settings.test_sets = {"test"};
   }
   settings.max_length =

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <attnlab/config/section.h>
+#include <attnlab/tasks/tasks.h>
+#include <attnlab/text/table_file.h>
 
 #include <compare>
 #include <cstdint>
@@ -20,16 +22,7 @@ struct ParallelFiles {
   auto operator<=>(const ParallelFiles&) const = default;
 };
 
-/// Columns of one tab-separated file. A column is a name in the header row, or a number from 1.
-struct TableFile {
-  std::filesystem::path path;
-  std::string source_column;
-  std::string target_column;
-  bool header = false;
-
-  auto operator<=>(const TableFile&) const = default;
-};
-
+using text::TableFile;
 using PartFiles = std::variant<ParallelFiles, TableFile>;
 
 /// The user's own files.
@@ -46,21 +39,8 @@ struct NamedData {
   std::string target;
 };
 
-enum class Part : uint8_t { train, dev, test };
-
-enum class Task : uint8_t { copy, reverse, grammar };
-
-/// Generated sentence pairs.
-struct TaskData {
-  Task task = Task::copy;
-  int64_t train_size = 20'000;
-  int64_t dev_size = 200;
-  int64_t test_size = 500;
-  int64_t min_words = 3;  ///< Of a source sentence; punctuation is not counted.
-  int64_t max_words = 12;
-  int64_t symbols = 20;  ///< Of copy and reverse.
-  uint64_t seed = 1;
-};
+using tasks::Part;
+using tasks::TaskData;
 
 /// The `data` section.
 struct DataSettings {

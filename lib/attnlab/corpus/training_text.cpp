@@ -4,10 +4,10 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/cache.h>
-#include <attnlab/corpus/table_file.h>
-#include <attnlab/corpus/tasks.h>
 #include <attnlab/corpus/training_text.h>
+#include <attnlab/tasks/tasks.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/table_file.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -59,7 +59,7 @@ void read_side_by_side(const ParallelFiles& files, const TakePair& take) {
   std::string source;
   std::string target;
   while (sources.next(source) && targets.next(target)) take(source, target);
-  for (LineReader* reader : {&sources, &targets}) {
+  for (text::LineReader* reader : {&sources, &targets}) {
     while (reader->next(source)) {
     }
   }

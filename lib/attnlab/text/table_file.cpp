@@ -1,7 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
-#include <attnlab/corpus/table_file.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/table_file.h>
 #include <attnlab/text/unicode.h>
 #include <fmt/ranges.h>
 #include <strings.h>
@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace attnlab::corpus {
+namespace attnlab::text {
 namespace {
 
 std::vector<std::string> split_fields(std::string_view row) {
@@ -55,7 +55,7 @@ class Quoting {
 
   void announce(const TableFile& table) const {
     if (!by_spreadsheet_ || quoted_fields_ == 0) return;
-    log::info("{}: removed a spreadsheet's quotes from {} fields", text::input_name(table.path),
+    log::info("{}: removed a spreadsheet's quotes from {} fields", input_name(table.path),
               quoted_fields_);
   }
 
@@ -71,8 +71,8 @@ size_t find_column(const std::string& column, const std::vector<std::string>& he
     return *number - 1;
   }
   const auto matches = [&](const std::string& field) {
-    return strcasecmp(text::normalize(unquote(field).value_or(field)).c_str(),
-                      text::normalize(column).c_str()) == 0;
+    return strcasecmp(normalize(unquote(field).value_or(field)).c_str(),
+                      normalize(column).c_str()) == 0;
   };
   const auto count = std::ranges::count_if(header, matches);
   if (count != 1) {
@@ -86,12 +86,12 @@ size_t find_column(const std::string& column, const std::vector<std::string>& he
 
 /// Gives each row's two fields, still quoted, and returns the first row's line.
 int64_t read_rows(const TableFile& table, const TakePair& take) {
-  text::LineReader reader(table.path);
+  LineReader reader(table.path);
   const auto here = [&] { return Location{reader.name(), reader.line_number()}; };
   std::string row;
   std::vector<std::string> header;
   while (table.header && header.empty() && reader.next(row)) {
-    if (!text::is_blank(row)) header = split_fields(row);
+    if (!is_blank(row)) header = split_fields(row);
   }
   const size_t source = find_column(table.source_column, header, here());
   const size_t target = find_column(table.target_column, header, here());
@@ -101,7 +101,7 @@ int64_t read_rows(const TableFile& table, const TakePair& take) {
   size_t width = header.size();
   int64_t blank_rows = 0;  // Those at the end are not pairs.
   while (reader.next(row)) {
-    if (text::is_blank(row)) {
+    if (is_blank(row)) {
       ++blank_rows;
       continue;
     }
@@ -132,32 +132,23 @@ std::optional<size_t> column_number(std::string_view column) {
   return number;
 }
 
-ParallelText read_table(const TableFile& table) {
-  ParallelText text;
-  text.name = text::input_name(table.path);
-  text.first_line = read_rows(table, text.appender());
-  const auto columns = {&text.sources, &text.references.front()};
-  Quoting quoting;
-  for (const auto* column : columns) {
-    for (const std::string& field : *column) quoting.look_at(field);
-  }
-  quoting.announce(table);
-  for (auto* column : columns) {
-    for (std::string& field : *column) field = quoting.text_of(field);
-  }
-  return text;
-}
-
 int64_t stream_table(const TableFile& table, const TakePair& take) {
+  std::error_code missing;
+  const bool piped = !std::filesystem::is_regular_file(table.path, missing);
+  std::vector<std::pair<std::string, std::string>> held;
   Quoting quoting;
-  read_rows(table, [&](std::string_view source, std::string_view target) {
-    quoting.look_at(source);
-    quoting.look_at(target);
-  });
+  const int64_t first_line =
+      read_rows(table, [&](std::string_view source, std::string_view target) {
+        quoting.look_at(source);
+        quoting.look_at(target);
+        if (piped) held.emplace_back(source, target);
+      });
   quoting.announce(table);
-  return read_rows(table, [&](std::string_view source, std::string_view target) {
+  const auto give = [&](std::string_view source, std::string_view target) {
     take(quoting.text_of(source), quoting.text_of(target));
-  });
+  };
+  for (const auto& [source, target] : held) give(source, target);
+  return piped ? first_line : read_rows(table, give);
 }
 
-}  // namespace attnlab::corpus
+}  // namespace attnlab::text

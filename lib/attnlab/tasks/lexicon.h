@@ -7,7 +7,7 @@
 #include <vector>
 
 /// The words and paradigms of data/grammar.yaml, which explains each list.
-namespace attnlab::corpus::grammar {
+namespace attnlab::tasks::grammar {
 
 enum class Case : uint8_t { nominative, accusative, dative, genitive };
 
@@ -84,4 +84,4 @@ struct Lexicon {
 
 const Lexicon& lexicon();
 
-}  // namespace attnlab::corpus::grammar
+}  // namespace attnlab::tasks::grammar

@@ -1,12 +1,13 @@
 #include <attnlab/base/random.h>
-#include <attnlab/corpus/grammar.h>
-#include <attnlab/corpus/tasks.h>
+#include <attnlab/tasks/grammar.h>
+#include <attnlab/tasks/tasks.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <unordered_set>
 
-namespace attnlab::corpus {
+namespace attnlab::tasks {
 namespace {
 
 /// A tenth of all possible sentences is kept for dev, and a tenth for test.
@@ -31,9 +32,43 @@ std::string part_name(Part part) {
 
 }  // namespace
 
+TaskData read_task_data(config::Section data) {
+  using config::between;
+  TaskData task;
+  task.task =
+      data.choice("task", Task::copy,
+                  {{"copy", Task::copy}, {"reverse", Task::reverse}, {"grammar", Task::grammar}},
+                  "Generated pairs: letters to copy or reverse, or English to German.");
+  data.require(data.has("task"), "task",
+               fmt::format("\"{}\" is missing: copy, reverse or grammar", data.path_of("task")));
+  const bool grammar = task.task == Task::grammar;
+  task.train_size =
+      data.integer("train_size", task.train_size, between(1, 1e7), "Training pairs to generate.");
+  task.dev_size =
+      data.integer("dev_size", task.dev_size, between(1, 1e5), "Dev pairs to generate.");
+  task.test_size =
+      data.integer("test_size", task.test_size, between(1, 1e5), "Test pairs to generate.");
+  const config::Range words = between(grammar ? 3 : 1, 1000);
+  task.max_words = data.integer("max_words", grammar ? 30 : task.max_words, words,
+                                "Words in the longest source sentence.");
+  task.min_words = data.integer("min_words", std::min(grammar ? 4 : task.min_words, task.max_words),
+                                words, "Words in the shortest source sentence.");
+  data.require(
+      task.min_words <= task.max_words, "min_words",
+      fmt::format("min_words ({}) is above max_words ({})", task.min_words, task.max_words));
+  if (!grammar) {
+    task.symbols = data.integer("symbols", task.symbols, between(2, 26),
+                                "Different letters to copy or reverse.");
+  }
+  task.seed = data.integer("seed", static_cast<int64_t>(task.seed), config::at_least(0),
+                           "Chooses the generated sentences, apart from the training seed.");
+  return task;
+}
+
 std::string generated_name(Part part) { return "generated " + part_name(part) + " set"; }
 
-void generate_task(const TaskData& task, Part part, const Location& where, const TakePair& take) {
+void generate_task(const TaskData& task, Part part, const Location& where,
+                   const std::function<void(std::string_view, std::string_view)>& take) {
   constexpr int64_t max_misses = 10'000;
   const std::string name = part_name(part);
   const int64_t size =
@@ -59,4 +94,4 @@ void generate_task(const TaskData& task, Part part, const Location& where, const
   }
 }
 
-}  // namespace attnlab::corpus
+}  // namespace attnlab::tasks

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace attnlab::corpus {
+namespace attnlab::tasks {
 
 struct SentencePair {
   std::string source;
@@ -17,4 +17,4 @@ struct SentencePair {
 /// `max_words` words, which must be 3 or more, and falls short of that by 3 at most.
 SentencePair draw_sentence(int64_t max_words, Random& random);
 
-}  // namespace attnlab::corpus
+}  // namespace attnlab::tasks

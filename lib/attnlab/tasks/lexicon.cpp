@@ -1,5 +1,5 @@
 #include <attnlab/base/embedded.h>
-#include <attnlab/corpus/lexicon.h>
+#include <attnlab/tasks/lexicon.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace attnlab::corpus::grammar {
+namespace attnlab::tasks::grammar {
 namespace {
 
 using Row = std::vector<std::string>;
@@ -86,4 +86,4 @@ const Lexicon& lexicon() {
   return words;
 }
 
-}  // namespace attnlab::corpus::grammar
+}  // namespace attnlab::tasks::grammar

@@ -1,11 +1,11 @@
-#include <attnlab/corpus/grammar.h>
-#include <attnlab/corpus/lexicon.h>
+#include <attnlab/tasks/grammar.h>
+#include <attnlab/tasks/lexicon.h>
 
 #include <cctype>
 #include <initializer_list>
 #include <string_view>
 
-namespace attnlab::corpus {
+namespace attnlab::tasks {
 namespace grammar {
 namespace {
 
@@ -269,4 +269,4 @@ SentencePair draw_sentence(int64_t max_words, Random& random) {
           max_words - writer.spare()};
 }
 
-}  // namespace attnlab::corpus
+}  // namespace attnlab::tasks

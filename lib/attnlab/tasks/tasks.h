@@ -1,0 +1,38 @@
+#pragma once
+
+#include <attnlab/config/section.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace attnlab::tasks {
+
+enum class Part : uint8_t { train, dev, test };
+
+enum class Task : uint8_t { copy, reverse, grammar };
+
+/// Generated sentence pairs.
+struct TaskData {
+  Task task = Task::copy;
+  int64_t train_size = 20'000;
+  int64_t dev_size = 200;
+  int64_t test_size = 500;
+  int64_t min_words = 3;  ///< Of a source sentence; punctuation is not counted.
+  int64_t max_words = 12;
+  int64_t symbols = 20;  ///< Of copy and reverse.
+  uint64_t seed = 1;
+};
+
+TaskData read_task_data(config::Section data);
+
+/// Gives each pair of one part of a generated task. A source sentence belongs to one part whatever
+/// the seed and sizes, and none repeats within dev or test. `where` is for messages.
+void generate_task(const TaskData& task, Part part, const Location& where,
+                   const std::function<void(std::string_view, std::string_view)>& take);
+
+/// What messages call that part.
+std::string generated_name(Part part);
+
+}  // namespace attnlab::tasks
