@@ -10,8 +10,9 @@ target_compile_definitions(attnlab_text PRIVATE ATTNLAB_VERSION="${PROJECT_VERSI
 target_include_directories(attnlab_text PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(attnlab_text
   PUBLIC fmt::fmt
-  PRIVATE CURL::libcurl indicators::indicators nlohmann_json::nlohmann_json OpenSSL::Crypto
-          PkgConfig::sentencepiece PkgConfig::utf8proc spdlog::spdlog yaml-cpp::yaml-cpp ZLIB::ZLIB)
+  PRIVATE CURL::libcurl indicators::indicators LibArchive::LibArchive nlohmann_json::nlohmann_json
+          OpenSSL::Crypto PkgConfig::icu PkgConfig::sentencepiece pugixml::pugixml spdlog::spdlog
+          yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 add_library(attnlab_kernels OBJECT)
 attnlab_sources(attnlab_kernels attnlab/kernels)

@@ -29,9 +29,11 @@ requirements:
     - yaml-cpp 0.8.*
     - cli11 2.7.*
     - nlohmann_json 3.12.*
-    - libutf8proc 2.11.*
     - indicators 2.3.*
     - zlib 1.3.*
+    - libarchive 3.8.* lgpl*
+    - icu 78.*
+    - pugixml 1.15.*
     - libcurl 8.23.*
     - openssl 3.6.*
     - libhwy 1.4.*

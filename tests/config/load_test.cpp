@@ -107,7 +107,7 @@ train: {steps: 1e3, epsilon: 1e-9})",
   const std::string saved = config::to_yaml(first);
   CHECK(config::to_yaml(load_text(saved, read_example).tree) == saved);
   CHECK_THAT(saved, ContainsSubstring("    \"null\":\n      source: /y\n    \"2016\":\n"));
-  CHECK(config::to_json(*first.find("data.language")) == R"("a\"b\\ #: \u000a\u0085é")");
+  CHECK(config::to_json(*first.find("data.language")) == R"("a\"b\\ #: \n\u0085é")");
   CHECK(
       config::to_json(*first.find("train")) ==
       R"({"seed": 1, "epsilon": 1.0e-09, "betas": [0.9, 0.98], "shuffle": false, "steps": 1000})");

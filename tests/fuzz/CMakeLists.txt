@@ -9,8 +9,8 @@ add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-san
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-foreach(package fmt nlohmann_json OpenSSL Torch yaml-cpp ZLIB)
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
+foreach(package fmt LibArchive nlohmann_json OpenSSL Torch yaml-cpp ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 
@@ -22,7 +22,7 @@ list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${lib} ..)
 target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
-                      PkgConfig::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB)
+                      LibArchive::LibArchive PkgConfig::icu yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 foreach(name config lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)

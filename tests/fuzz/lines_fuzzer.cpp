@@ -11,7 +11,7 @@
 
 // Any bytes are refused, or give lines of valid UTF-8 that normalise once and for all.
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
-  using namespace attnlab::corpus;
+  using namespace attnlab::text;
   const auto file =
       std::filesystem::temp_directory_path() / ("attnlab-fuzz-" + std::to_string(getpid()));
   std::ofstream(file, std::ios::binary).write(bytes, static_cast<std::streamsize>(size));

@@ -10,7 +10,7 @@ CONFIG = """
 data:
   train: {source: no, target: "010"}
   dev: {tsv: é.tsv, source_column: no, target_column: "1e5"}
-  test: {on: {source: a, target: b}}
+  test: {on: {source: "a \\u2028 \\x7f\\x85\\t", target: b}}
 train: {steps: 1e5, batch_tokens: 100_000, seed: 010, optimizer: {eps: 1e-9}}
 """
 

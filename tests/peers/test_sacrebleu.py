@@ -24,7 +24,7 @@ SAMPLER = """
 WORDS = SAMPLER.split()
 GAPS = [" "] * 20 + [""] * 8 + list("\t\v\f\x1c\x1f\x85\u00a0\u2009\u2028\u2029\u202f\u3000")
 
-# Characters old enough for any Python and utf8proc to know. A CR or a byte-order mark belongs to
+# Characters old enough for any Python and ICU to know. A CR or a byte-order mark belongs to
 # the file's format, and U+0295 stopped being a lowercase letter in Unicode 17.
 CHARACTERS = [
     letter

@@ -1,3 +1,5 @@
+#include <archive.h>
+#include <archive_entry.h>
 #include <attnlab/base/random.h>
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/lines.h>
@@ -104,6 +106,35 @@ TEST_CASE("a gzip file cut anywhere, or damaged, is an error and never a short r
   CHECK_THAT(refusal([&] { lines_of(bytes); }), ContainsSubstring("damaged"));
 }
 
+/// `filter` is libarchive's name for a compression.
+std::string compressed(const std::string& text, const std::string& filter) {
+  std::string bytes(text.size() + 1000, '\0');
+  size_t size = 0;
+  archive* const writer = archive_write_new();
+  REQUIRE(archive_write_add_filter_by_name(writer, filter.c_str()) == ARCHIVE_OK);
+  archive_write_set_format_raw(writer);
+  archive_write_set_bytes_in_last_block(writer, 1);
+  archive_write_open_memory(writer, bytes.data(), bytes.size(), &size);
+  archive_entry* const entry = archive_entry_new();
+  archive_entry_set_filetype(entry, AE_IFREG);
+  archive_write_header(writer, entry);
+  archive_write_data(writer, text.data(), text.size());
+  archive_entry_free(entry);
+  archive_write_free(writer);
+  return bytes.substr(0, size);
+}
+
+TEST_CASE("xz, bzip2 and zstd are read whole, in several members too, or are an error") {
+  const std::string filter = GENERATE("xz", "bzip2", "zstd");
+  const std::string bytes = compressed("one\ntwo\n", filter);
+  CHECK(lines_of(bytes) == Lines{"one", "two"});
+  CHECK(lines_of(bytes + compressed("é\n", filter)) == Lines{"one", "two", "é"});
+  for (size_t size = 14; size < bytes.size(); ++size) {
+    CAPTURE(filter, size);
+    CHECK_THAT(refusal([&] { lines_of(bytes.substr(0, size)); }), ContainsSubstring("truncated"));
+  }
+}
+
 TEST_CASE("text that cannot be read is refused with its line and cause") {
   const auto cause = [](const std::string& bytes) { return refusal([&] { lines_of(bytes); }); };
   CHECK_THAT(cause("tea\ncaf\xE9\n"),
@@ -123,14 +154,18 @@ TEST_CASE("text that cannot be read is refused with its line and cause") {
 TEST_CASE("a line is given while its pipe is still open") {
   std::array<int, 2> ends{};
   REQUIRE(pipe(ends.data()) == 0);
-  REQUIRE(write(ends[1], "P\n", 2) == 2);
+  const std::string sent = GENERATE("P", "a line that is longer than any mark");
+  REQUIRE(write(ends[1], (sent + "\n").data(), sent.size() + 1) == std::ssize(sent) + 1);
   text::LineReader reader("/dev/fd/" + std::to_string(ends[0]));
   std::string line;
   CHECK(reader.next(line));
-  CHECK(line == "P");
+  CHECK(line == sent);
+  REQUIRE(write(ends[1], "Q\n", 2) == 2);
+  CHECK(reader.next(line));
+  CHECK(line == "Q");
   close(ends[1]);
   CHECK_FALSE(reader.next(line));
-  CHECK(reader.line_number() == 1);
+  CHECK(reader.line_number() == 2);
   close(ends[0]);
 }
 

@@ -1,20 +1,20 @@
 #include <attnlab/base/utf8.h>
-#include <utf8proc.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 namespace attnlab {
 
 int32_t take_code_point(std::string_view& text) {
-  int32_t code_point = static_cast<unsigned char>(text.front());
-  utf8proc_ssize_t length = 1;
-  if (code_point >= 0x80) {
-    length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                              static_cast<utf8proc_ssize_t>(text.size()), &code_point);
-  }
-  text.remove_prefix(length > 0 ? length : 1);
-  return length > 0 ? code_point : not_utf8;
+  size_t length = 0;
+  UChar32 code_point = 0;
+  U8_NEXT(text, length, text.size(), code_point);
+  text.remove_prefix(code_point < 0 ? 1 : length);
+  return code_point < 0 ? not_utf8 : code_point;
 }
 
 size_t valid_utf8_length(std::string_view text) {
@@ -26,9 +26,10 @@ size_t valid_utf8_length(std::string_view text) {
 }
 
 void append_utf8(int32_t code_point, std::string& text) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const utf8proc_ssize_t length = utf8proc_encode_char(code_point, bytes.data());
-  text.append(reinterpret_cast<const char*>(bytes.data()), length);
+  std::array<char, U8_MAX_LENGTH> bytes{};
+  size_t length = 0;
+  U8_APPEND_UNSAFE(bytes, length, code_point);
+  text.append(bytes.data(), length);
 }
 
 std::u32string decode_utf8(std::string_view text) {
@@ -41,36 +42,40 @@ std::u32string decode_utf8(std::string_view text) {
   return letters;
 }
 
-Utf16Decoder::Utf16Decoder(std::string name, bool big_endian)
-    : where_{std::move(name), 1}, high_byte_(big_endian ? 0 : 1) {}
-
-void Utf16Decoder::add(std::string_view bytes, std::string& text) {
-  pending_ += bytes;
-  size_t used = 0;
-  for (; used + 2 <= pending_.size(); used += 2) {
-    const auto high = static_cast<unsigned char>(pending_[used + high_byte_]);
-    const auto low = static_cast<unsigned char>(pending_[used + 1 - high_byte_]);
-    add_unit((high * 256) + low, text);
-  }
-  pending_.erase(0, used);
+std::string marked_encoding(std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  const char* const found = ucnv_detectUnicodeSignature(
+      bytes.data(), static_cast<int32_t>(std::min<size_t>(bytes.size(), 4)), nullptr, &status);
+  // The marks of UTF-7 and the like can be the start of ordinary text.
+  const std::string name = std::string(found != nullptr ? found : "").substr(0, 6);
+  return name == "UTF-8" || name == "UTF-16" || name == "UTF-32" ? name : "";
 }
 
-void Utf16Decoder::finish() const {
-  if (pending_.empty() && lead_ == 0) return;
-  throw InputError(where_, "the UTF-16 text ends in the middle of a character");
+Decoder::Decoder(std::string name, std::string encoding)
+    : where_{std::move(name), 1}, encoding_(std::move(encoding)), converter_(nullptr, ucnv_close) {
+  UErrorCode status = U_ZERO_ERROR;
+  converter_.reset(ucnv_open(encoding_.c_str(), &status));
+  ucnv_setToUCallBack(converter_.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                      &status);
+  if (status > U_ZERO_ERROR) {
+    throw InputError({where_.file}, "unknown encoding \"" + encoding_ + "\"");
+  }
 }
 
-void Utf16Decoder::add_unit(int32_t unit, std::string& text) {
-  const bool is_lead = unit >= 0xD800 && unit < 0xDC00;
-  const bool is_trail = unit >= 0xDC00 && unit < 0xE000;
-  if (is_trail != (lead_ != 0)) throw InputError(where_, "the UTF-16 text is damaged");
-  if (is_lead) {
-    lead_ = unit;
-    return;
+void Decoder::add(std::string_view bytes, bool last, std::string& text) {
+  std::u16string units((2 * bytes.size()) + 16, u'\0');
+  char16_t* end = units.data();
+  const char* next = bytes.data();
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_toUnicode(converter_.get(), &end, end + units.size(), &next, next + bytes.size(), nullptr,
+                 static_cast<UBool>(last), &status);
+  where_.line += std::count(units.data(), end, u'\n');
+  if (status > U_ZERO_ERROR) {
+    const bool cut = status == U_TRUNCATED_CHAR_FOUND;
+    throw InputError(where_, "the " + encoding_ + " text " +
+                                 (cut ? "ends in the middle of a character" : "is damaged"));
   }
-  append_utf8(is_trail ? 0x10000 + ((lead_ - 0xD800) * 0x400) + (unit - 0xDC00) : unit, text);
-  lead_ = 0;
-  if (unit == '\n') ++where_.line;
+  icu::UnicodeString(units.data(), static_cast<int32_t>(end - units.data())).toUTF8String(text);
 }
 
 }  // namespace attnlab

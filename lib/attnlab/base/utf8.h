@@ -4,8 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+
+struct UConverter;
 
 namespace attnlab {
 
@@ -24,24 +27,22 @@ std::u32string decode_utf8(std::string_view text);
 
 inline constexpr int32_t replacement_character = 0xFFFD;
 
-/// Turns UTF-16 into UTF-8, a block at a time. Damage throws InputError, with its line.
-class Utf16Decoder {
+/// "UTF-8", "UTF-16" or "UTF-32" if `bytes` start with that byte-order mark; otherwise empty.
+std::string marked_encoding(std::string_view bytes);
+
+/// Turns text into UTF-8, a block at a time. Damage throws InputError, with its line.
+class Decoder {
  public:
-  Utf16Decoder(std::string name, bool big_endian);
+  /// `name` is for messages.
+  Decoder(std::string name, std::string encoding);
 
   /// Appends to `text` the characters that `bytes` completes.
-  void add(std::string_view bytes, std::string& text);
-
-  /// Call it after the last block.
-  void finish() const;
+  void add(std::string_view bytes, bool last, std::string& text);
 
  private:
-  void add_unit(int32_t unit, std::string& text);
-
   Location where_;
-  size_t high_byte_;
-  std::string pending_;
-  int32_t lead_ = 0;  ///< The first half of a surrogate pair.
+  std::string encoding_;
+  std::unique_ptr<UConverter, void (*)(UConverter*)> converter_;
 };
 
 }  // namespace attnlab

@@ -1,11 +1,10 @@
-#include <attnlab/base/utf8.h>
 #include <attnlab/config/node.h>
 #include <attnlab/config/values.h>
 #include <fmt/format.h>
+#include <yaml-cpp/emitter.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace attnlab::config {
 namespace {
@@ -34,26 +33,11 @@ void add_leaves(const Node& map, const std::string& path,
   }
 }
 
-/// A double-quoted string, in the escapes that JSON and YAML share.
-std::string double_quoted(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
-    const std::string_view before = text;
-    const int32_t code = take_code_point(text);
-    const bool unprintable = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 ||
-                             code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff;
-    if (code != not_utf8 && unprintable) {
-      result += fmt::format("\\u{:04x}", code);
-    } else {
-      if (code == '"' || code == '\\') result += '\\';
-      result += before.substr(0, before.size() - text.size());
-    }
-  }
-  return result + '"';
-}
+enum class Style : uint8_t { block, flow, json };
 
-/// Text as YAML, bare only where no parser could take it for anything else.
-std::string yaml_string(const std::string& text) {
+/// Text is bare only where no parser could take it for anything else. The emitter alone would leave
+/// `no` and `010` bare, and leave unescaped what YAML 1.1 forbids or takes for a line end.
+void emit_text(YAML::Emitter& out, const std::string& text, Style style) {
   static constexpr std::array<std::string_view, 9> words = {"y",   "n",    "yes",   "no",  "on",
                                                             "off", "true", "false", "null"};
   const std::string lowered = lowercase(text);
@@ -61,32 +45,37 @@ std::string yaml_string(const std::string& text) {
       lowered.find_first_of("abcdefghijklmnopqrstuvwxyz/") == 0 &&
       lowered.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_/.-") == std::string::npos &&
       std::ranges::find(words, lowered) == words.end();
-  return bare ? text : double_quoted(text);
-}
-
-std::string one_line(const Node& node, std::string (*write_string)(const std::string&)) {
-  if (node.kind == Node::Kind::null) return "null";
-  if (node.kind == Node::Kind::scalar) return node.is_string ? write_string(node.text) : node.text;
-  const bool is_map = node.kind == Node::Kind::map;
-  std::string line = is_map ? "{" : "[";
-  for (const Node& child : node.children) {
-    if (&child != node.children.data()) line += ", ";
-    if (is_map) line += write_string(child.key) + ": ";
-    line += one_line(child, write_string);
+  if (!bare || style == Style::json) out << YAML::DoubleQuoted;
+  for (const char* odd : {"\x7f", "\u2028", "\u2029"}) {
+    if (style != Style::json && text.find(odd) != std::string::npos) out << YAML::EscapeNonAscii;
   }
-  return line + (is_map ? "}" : "]");
+  out << text;
 }
 
-void write_block(const Node& map, size_t indent, std::string& yaml) {
-  for (const Node& child : map.children) {
-    yaml += fmt::format("{:{}}{}:", "", indent, yaml_string(child.key));
-    if (child.is_leaf()) {
-      yaml += fmt::format(" {}\n", to_flow(child));
-    } else {
-      yaml += '\n';
-      write_block(child, indent + 2, yaml);
+void emit(YAML::Emitter& out, const Node& node, Style style) {
+  if (node.kind == Node::Kind::null) {
+    out << YAML::LowerNull << YAML::Null;
+  } else if (node.kind == Node::Kind::scalar && node.is_string) {
+    emit_text(out, node.text, style);
+  } else if (node.kind == Node::Kind::scalar) {
+    out << node.text;
+  } else {
+    const bool is_map = node.kind == Node::Kind::map;
+    if (style != Style::block || node.is_leaf()) out << YAML::Flow;
+    out << (is_map ? YAML::BeginMap : YAML::BeginSeq);
+    for (const Node& child : node.children) {
+      if (is_map) emit_text(out, child.key, style);
+      emit(out, child, style);
     }
+    out << (is_map ? YAML::EndMap : YAML::EndSeq);
   }
+}
+
+std::string written(const Node& node, Style style) {
+  YAML::Emitter out;
+  if (style == Style::json) out.SetOutputCharset(YAML::EscapeAsJson);
+  emit(out, node, style);
+  return out.c_str();
 }
 
 }  // namespace
@@ -151,18 +140,9 @@ std::vector<std::pair<std::string, const Node*>> leaves(const Node& map) {
   return found;
 }
 
-std::string to_yaml(const Node& node) {
-  if (node.is_leaf()) return to_flow(node) + '\n';
-  std::string yaml;
-  write_block(node, 0, yaml);
-  return yaml;
-}
-
-std::string to_flow(const Node& node) { return one_line(node, yaml_string); }
-
-std::string to_json(const Node& node) {
-  return one_line(node, [](const std::string& text) { return double_quoted(text); });
-}
+std::string to_yaml(const Node& node) { return written(node, Style::block) + '\n'; }
+std::string to_flow(const Node& node) { return written(node, Style::flow); }
+std::string to_json(const Node& node) { return written(node, Style::json); }
 
 std::map<std::string, std::string> flatten(const Node& map) {
   std::map<std::string, std::string> flat;

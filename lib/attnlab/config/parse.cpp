@@ -18,12 +18,10 @@ namespace fs = std::filesystem;
 
 /// UTF-8 with LF line ends and no byte-order mark, so that the parser's offsets point into it.
 std::string plain_text(std::string_view bytes, const std::string& name) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    Utf16Decoder decoder(name, /*big_endian=*/bytes.front() == '\xfe');
-    std::string decoded;
-    decoder.add(bytes, decoded);
-    decoder.finish();
-    return plain_text(decoded, name);
+  std::string decoded;
+  if (const std::string mark = marked_encoding(bytes); !mark.empty() && mark != "UTF-8") {
+    Decoder(name, mark).add(bytes, /*last=*/true, decoded);
+    bytes = decoded;
   }
   while (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   std::string text;

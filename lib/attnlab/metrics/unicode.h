@@ -10,9 +10,6 @@ namespace attnlab::metrics {
 /// As `str.lower()`: "İ" becomes two characters, and a sigma that ends a word becomes "ς".
 std::u32string lowercased(std::u32string_view text);
 
-/// Whether NFC would join some characters, as it joins "e" and U+0301 into "é".
-bool is_decomposed(std::u32string_view text);
-
 /// As `str.isspace()`, which includes no-break spaces and U+001C to U+001F but not U+200B.
 bool is_space(char32_t letter);
 

@@ -1,6 +1,7 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/metrics/unicode.h>
 #include <attnlab/metrics/warnings.h>
+#include <attnlab/text/unicode.h>
 
 #include <algorithm>
 
@@ -53,6 +54,10 @@ bool has_lowercase_only(Line line) { return !has_capital(line); }
 bool has_detached_stop(Line line) { return line.ends_with(U" ."); }
 bool has_attached_stop(Line line) { return line.ends_with(U'.') && !has_detached_stop(line); }
 
+bool is_decomposed(const std::string& line) {
+  return decode_utf8(text::composed(line)).size() < decode_utf8(line).size();
+}
+
 bool has_subword_marks(Line line) {
   return line.find(U"@@ ") != Line::npos || line.find(U'▁') != Line::npos;
 }
@@ -101,7 +106,8 @@ std::vector<std::string> scoring_warnings(std::span<const std::string> hypothese
   if (output_mostly(has_subword_marks) && !references_mostly(has_subword_marks)) {
     warnings.emplace_back(R"(the output holds subword marks ("@@" or "▁"); join the pieces first)");
   }
-  if ((share(hypotheses, is_decomposed) > 0) != (share(references.front(), is_decomposed) > 0)) {
+  if (std::ranges::any_of(hypotheses, is_decomposed) !=
+      std::ranges::any_of(references.front(), is_decomposed)) {
     warnings.emplace_back(
         "only one of the output and the references has decomposed accents, which do not match "
         "composed ones; convert both to NFC");

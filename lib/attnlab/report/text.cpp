@@ -1,7 +1,7 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/report/text.h>
 #include <fmt/format.h>
-#include <utf8proc.h>
+#include <unicode/uchar.h>
 
 #include <array>
 #include <cctype>
@@ -17,7 +17,10 @@ std::string utf8_of(char32_t letter) {
 }
 
 size_t width_of(char32_t letter) {
-  return utf8proc_charwidth(static_cast<utf8proc_int32_t>(letter));
+  const auto code = static_cast<UChar32>(letter);
+  if ((U_GET_GC_MASK(code) & (U_GC_M_MASK | U_GC_CC_MASK | U_GC_CF_MASK)) != 0) return 0;
+  const int32_t width = u_getIntPropertyValue(code, UCHAR_EAST_ASIAN_WIDTH);
+  return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
 }
 
 /// The letters of Latin-1 and Latin Extended-A, less those that LaTeX's default encoding lacks.

@@ -1,12 +1,15 @@
+#include <archive.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/byte_source.h>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <array>
 #include <cerrno>
+#include <exception>
 #include <new>
 #include <string_view>
 #include <system_error>
@@ -53,14 +56,20 @@ class FileBytes : public ByteSource {
 /// A source whose first bytes can be examined without being consumed.
 class Lookahead : public ByteSource {
  public:
-  explicit Lookahead(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+  /// Enough to know any compression or byte-order mark by.
+  static constexpr size_t wanted = 16;
 
-  /// Reads only while the answer is open, so that a short line on a pipe is not held back.
-  bool starts_with(std::string_view magic) {
-    while (head_.size() < magic.size() && magic.starts_with(head_)) {
-      if (!source_->read(head_)) break;
+  /// Stops at a line end, so that a short line on a pipe is not held back.
+  explicit Lookahead(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
+    while (head_.size() < wanted && !is_short_line() && source_->read(head_)) {
     }
-    return head_.starts_with(magic);
+  }
+
+  const std::string& head() const { return head_; }
+
+  bool is_short_line() const {
+    return head_.size() < wanted && head_.find('\n') != std::string::npos &&
+           valid_utf8_length(head_) == head_.size();
   }
 
   bool read(std::string& bytes) override {
@@ -74,6 +83,7 @@ class Lookahead : public ByteSource {
   std::string head_;
 };
 
+/// By zlib, since libarchive checks neither gzip's checksum nor what follows its last member.
 class GzipBytes : public ByteSource {
  public:
   GzipBytes(std::unique_ptr<ByteSource> source, std::string name)
@@ -127,55 +137,100 @@ class GzipBytes : public ByteSource {
   bool output_pending_ = false;
 };
 
-class Utf16Bytes : public ByteSource {
+/// Undoes xz, bzip2 and zstd, and passes anything else on.
+class UnpackedBytes : public ByteSource {
  public:
-  Utf16Bytes(std::unique_ptr<ByteSource> source, std::string name, bool big_endian)
-      : source_(std::move(source)), decoder_(std::move(name), big_endian) {}
+  UnpackedBytes(std::unique_ptr<ByteSource> source, std::string name)
+      : source_(std::move(source)), name_(std::move(name)) {
+    archive_read_support_filter_xz(archive_.get());
+    archive_read_support_filter_bzip2(archive_.get());
+    archive_read_support_filter_zstd(archive_.get());
+    archive_read_support_format_raw(archive_.get());
+    check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr));
+    archive_entry* entry = nullptr;
+    check(archive_read_next_header(archive_.get(), &entry));
+  }
+
+  bool read(std::string& bytes) override {
+    const void* block = nullptr;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    if (!check(archive_read_data_block(archive_.get(), &block, &size, &offset))) return false;
+    bytes.append(static_cast<const char*>(block), size);
+    return true;
+  }
+
+ private:
+  // An exception must not pass through libarchive's frames.
+  static la_ssize_t supply(archive* /*reader*/, void* context, const void** block) noexcept {
+    auto& self = *static_cast<UnpackedBytes*>(context);
+    try {
+      self.input_.clear();
+      while (self.input_.empty() && self.source_->read(self.input_)) {
+      }
+      *block = self.input_.data();
+      return std::ssize(self.input_);
+    } catch (...) {
+      self.failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  /// False at the end.
+  bool check(int status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status >= ARCHIVE_OK) return status != ARCHIVE_EOF;
+    const char* const reason = archive_error_string(archive_.get());
+    throw InputError({name_}, fmt::format("the packed data is truncated or damaged ({})",
+                                          reason != nullptr ? reason : "it ends early"));
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  std::string name_;
+  std::string input_;
+  std::exception_ptr failure_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+};
+
+class DecodedBytes : public ByteSource {
+ public:
+  DecodedBytes(std::unique_ptr<ByteSource> source, Decoder decoder)
+      : source_(std::move(source)), decoder_(std::move(decoder)) {}
 
   bool read(std::string& bytes) override {
     std::string input;
     const bool more = source_->read(input);
-    decoder_.add(input, bytes);
-    if (!more) decoder_.finish();
+    decoder_.add(input, !more, bytes);
     return more;
   }
 
  private:
   std::unique_ptr<ByteSource> source_;
-  Utf16Decoder decoder_;
+  Decoder decoder_;
 };
 
-void refuse_other_formats(Lookahead& source, const std::string& name) {
-  using namespace std::string_view_literals;
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{{
-      {"PK\x03\x04"sv, "a zip archive or an office document"},
-      {"\xFD\x37zXZ"sv, "compressed with xz"},
-      {"BZh91AY&SY"sv, "compressed with bzip2"},
-      {"\x28\xB5\x2F\xFD"sv, "compressed with zstd"},
-      {"\xFF\xFE\0\0"sv, "UTF-32"},
-      {"\0\0\xFE\xFF"sv, "UTF-32"},
-  }};
-  for (const auto& [magic, format] : formats) {
-    if (!source.starts_with(magic)) continue;
-    throw InputError({name},
-                     "the file is " + std::string(format) + "; give UTF-8 text, plain or gzipped");
-  }
+template <typename Source, typename... Arguments>
+std::unique_ptr<Lookahead> looking_at(Arguments&&... arguments) {
+  return std::make_unique<Lookahead>(
+      std::make_unique<Source>(std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace
 
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
                                             const std::string& name) {
-  auto source = std::make_unique<Lookahead>(std::make_unique<FileBytes>(path, name));
-  if (source->starts_with("\x1F\x8B")) {
-    source = std::make_unique<Lookahead>(std::make_unique<GzipBytes>(std::move(source), name));
+  auto source = looking_at<FileBytes>(path, name);
+  if (source->head().starts_with("\x1F\x8B")) {
+    source = looking_at<GzipBytes>(std::move(source), name);
+  } else if (!source->head().empty() && !source->is_short_line()) {
+    source = looking_at<UnpackedBytes>(std::move(source), name);
   }
-  refuse_other_formats(*source, name);
-  const bool big_endian = source->starts_with("\xFE\xFF");
-  if (big_endian || source->starts_with("\xFF\xFE")) {
-    return std::make_unique<Utf16Bytes>(std::move(source), name, big_endian);
+  if (source->head().starts_with("PK\x03\x04")) {
+    throw InputError({name}, "the file is a zip archive or an office document, and not text");
   }
-  return source;
+  const std::string mark = marked_encoding(source->head());
+  if (mark.empty() || mark == "UTF-8") return source;
+  return std::make_unique<DecodedBytes>(std::move(source), Decoder(name, mark));
 }
 
 }  // namespace attnlab::text

@@ -14,8 +14,8 @@ class ByteSource {
   virtual bool read(std::string& bytes) = 0;
 };
 
-/// The bytes of a file ("-" is the standard input), decompressed if gzip and converted to UTF-8 if
-/// marked as UTF-16. `name` is for messages.
+/// The bytes of a file ("-" is the standard input), decompressed, and converted to UTF-8 if
+/// they have a byte-order mark. `name` is for messages.
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
                                             const std::string& name);
 

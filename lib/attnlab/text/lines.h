@@ -13,8 +13,8 @@ namespace attnlab::text {
 inline constexpr size_t max_line_bytes = size_t{16} << 20U;
 
 /// Streams the lines of a file or pipe as UTF-8, without line ends, byte-order mark or trailing
-/// spaces. Gzip and UTF-16 are known by their first bytes. LF and CRLF end a line; CR does only in
-/// a file that has no LF. Every fault is an `InputError` that names the file.
+/// spaces. Compression and UTF-16 are known by their first bytes. LF and CRLF end a line; CR does
+/// only in a file that has no LF. Every fault is an `InputError` that names the file.
 class LineReader {
  public:
   /// The path "-" means the standard input.

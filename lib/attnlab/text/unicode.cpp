@@ -1,20 +1,17 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/unicode.h>
-#include <utf8proc.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <memory>
-#include <new>
+#include <stdexcept>
 
 namespace attnlab::text {
 namespace {
 
 bool separates_words(int32_t code_point) {
   if (code_point < 0x80) return code_point <= ' ' || code_point == 0x7F;
-  const utf8proc_category_t category = utf8proc_category(code_point);
-  return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
-         category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
+  return (U_GET_GC_MASK(code_point) & (U_GC_Z_MASK | U_GC_CC_MASK)) != 0;
 }
 
 }  // namespace
@@ -23,8 +20,8 @@ bool is_blank(std::string_view line) {
   while (!line.empty()) {
     const int32_t code_point = take_code_point(line);
     if (code_point == not_utf8) return false;
-    const utf8proc_property_t* property = utf8proc_get_property(code_point);
-    const bool invisible = property->ignorable != 0 || property->category == UTF8PROC_CATEGORY_CF;
+    const bool invisible = u_charType(code_point) == U_FORMAT_CHAR ||
+                           u_hasBinaryProperty(code_point, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0;
     if (!invisible && !separates_words(code_point)) return false;
   }
   return true;
@@ -32,8 +29,8 @@ bool is_blank(std::string_view line) {
 
 bool has_letter_or_digit(std::string_view line) {
   while (!line.empty()) {
-    const char kind = *utf8proc_category_string(take_code_point(line));
-    if (kind == 'L' || kind == 'N') return true;
+    const int32_t code_point = take_code_point(line);
+    if ((U_GET_GC_MASK(code_point) & (U_GC_L_MASK | U_GC_N_MASK)) != 0) return true;
   }
   return false;
 }
@@ -68,15 +65,16 @@ std::string tidy_spaces(std::string_view line) {
   return result;
 }
 
-std::string normalize(std::string_view line) {
-  std::string tidy = tidy_spaces(line);
-  // Nothing below U+0300, whose first byte is 0xCC, is changed by composing.
-  const auto is_composed = [](unsigned char byte) { return byte < 0xCC; };
-  if (std::ranges::all_of(tidy, is_composed)) return tidy;
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> composed(
-      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(tidy.c_str())), std::free);
-  if (!composed) throw std::bad_alloc();
-  return reinterpret_cast<const char*>(composed.get());
+std::string composed(std::string_view line) {
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* const nfc = icu::Normalizer2::getNFCInstance(status);
+  if (nfc != nullptr) nfc->normalizeUTF8(0, line, sink, nullptr, status);
+  if (status > U_ZERO_ERROR) throw std::runtime_error(std::string("ICU: ") + u_errorName(status));
+  return result;
 }
+
+std::string normalize(std::string_view line) { return composed(tidy_spaces(line)); }
 
 }  // namespace attnlab::text

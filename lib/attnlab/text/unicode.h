@@ -13,6 +13,9 @@ bool has_letter_or_digit(std::string_view line);
 /// Whether it has white space or a control character other than the plain space.
 bool has_odd_space(std::string_view line);
 
+/// In Unicode's normal form C.
+std::string composed(std::string_view line);
+
 /// A line as a vocabulary sees it: composed (NFC), with each run of white space or control
 /// characters as one space, and none at either end. No-break spaces count as white space. Bytes
 /// that are not UTF-8 become U+FFFD.
