@@ -111,7 +111,7 @@ int64_t read_rows(const TableFile& table, const TakePair& take) {
                                            fields.size(), needed));
     }
     if (width == 0) width = fields.size();
-    if (fields.size() > width && !std::all_of(fields.begin() + width, fields.end(), is_blank)) {
+    if (fields.size() > width && !std::all_of(fields.begin() + width, fields.end(), text::is_blank)) {
       throw InputError(here(), fmt::format("the row has {} fields but the first has {}; is there "
                                            "a tab inside a sentence?",
                                            fields.size(), width));
