@@ -13,7 +13,7 @@ class Rnn : public Model {
       : tokens_(*this, settings.embeddings, sizes, settings.readout_width),
         dropout_(settings.embedding_dropout),
         encoder_(register_module("encoder", std::make_shared<RnnEncoder>(settings))),
-        decoder_(register_module("decoder", std::make_shared<RnnDecoder>(settings))) {}
+        decoder_(register_module("decoder", make_rnn_decoder(settings))) {}
 
   State encode(const Packed& source) override {
     return decoder_->start(encoder_->forward(embed(*tokens_.source, source)));
