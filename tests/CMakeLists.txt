@@ -53,6 +53,9 @@ target_link_libraries(model_tests PRIVATE attnlab)
 # Apart from the rest of the library, so that it builds quickly under sanitizers.
 attnlab_tests(ops_tests ops)
 target_link_libraries(ops_tests PRIVATE attnlab_ops attnlab_kernels hwy::hwy)
+# CTest shows no skipped case of a program that passed, so this one stands for all of them.
+add_test(NAME fused_bf16 COMMAND ops_tests [bf16])
+set_tests_properties(fused_bf16 PROPERTIES SKIP_RETURN_CODE 4)
 set(ops_test_runs ops_tests)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # oneDNN chooses its instruction set once in a process.

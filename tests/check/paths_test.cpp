@@ -3,6 +3,7 @@
 #include <models/tiny_models.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 namespace attnlab::testing {
@@ -58,12 +59,12 @@ void check_modes(const std::string& keys) {
   const auto model = make_model(settings_from(keys), kTinySizes, 1);
   const Tensor expected = all_gradients(*model, {.path = ops::Path::plain});
   CHECK(gap(all_gradients(*model, {}), expected) < 1e-4);
-  for (const ops::Path path : kBothPaths) {
-    CAPTURE(path);
-    const Tensor rounded = all_gradients(*model, {ops::Precision::bf16, path});
-    CHECK((rounded - expected).norm().item<double>() < 0.2 * expected.norm().item<double>());
-  }
   CHECK_NOTHROW(check_paths_agree(*model, kTinySizes));
+
+  const ops::Path path = GENERATE(ops::Path::plain, ops::Path::fused);
+  if (path == ops::Path::fused && !ops::has_fast_bf16()) SKIP("no bfloat16 products");
+  const Tensor rounded = all_gradients(*model, {ops::Precision::bf16, path});
+  CHECK((rounded - expected).norm().item<double>() < 0.2 * expected.norm().item<double>());
 }
 
 TEST_CASE("each score trains alike in every mode, in both architectures", "[paths]") {

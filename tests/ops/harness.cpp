@@ -6,6 +6,7 @@
 #include <ops/harness.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/interfaces/catch_interfaces_capture.hpp>
 #include <string>
 #include <utility>
@@ -112,35 +113,46 @@ void for_each_machine(const std::function<void()>& body) {
   }
 }
 
-void check_against_formula(const Operands& operands, const Op& op) {
-  at::set_num_threads(1);
-  for (const at::ScalarType type : {at::kFloat, at::kBFloat16}) {
-    const auto precision = type == at::kFloat ? ops::Precision::full : ops::Precision::bf16;
-    const double tolerance = type == at::kFloat ? 3e-5 : 4e-2;
-    const Operands rounded = rounded_to(type, operands);
-    const Tensors expected = run_pass(rounded, op, {.mode = {.path = ops::Path::plain}});
-    CAPTURE(type);
-    {
-      INFO("the plain path");
-      const Pass plain{{precision, ops::Path::plain}, type, at::kFloat};
-      check_close(run_pass(rounded, op, plain), expected, tolerance);
-    }
-    // Without bfloat16 products, every op in that mode takes the plain path.
-    if (precision == ops::Precision::bf16 && !ops::has_fast_bf16()) continue;
-
-    const auto check_fused = [&](Feed feed) {
-      CAPTURE(feed);
-      const Pass fused{{precision, ops::Path::fused}, type, at::kFloat, feed};
-      const Tensors actual = run_pass(rounded, op, fused);
-      check_close(actual, expected, tolerance);
-      if (at::get_num_threads() > 1) check_close(run_pass(rounded, op, fused), actual, 0);
-    };
-    for (const Feed feed :
-         {Feed::leaf, Feed::leaf_with_gradient, Feed::aten_op, Feed::fused_op, Feed::transposed}) {
-      check_fused(feed);
-    }
-    for_each_machine([&] { check_fused(Feed::wide_rows); });
+ops::Precision each_precision() {
+  const auto precision = GENERATE(ops::Precision::full, ops::Precision::bf16);
+  if (precision == ops::Precision::bf16 && !ops::has_fast_bf16()) {
+    SKIP("fused bfloat16 needs a processor with bfloat16 products; the float32 half has run");
   }
+  return precision;
+}
+
+void check_against_formula(const Operands& operands, const Op& op) {
+  const ops::Precision precision = each_precision();
+  const auto type_in = [](ops::Precision each) {
+    return each == ops::Precision::full ? at::kFloat : at::kBFloat16;
+  };
+  const auto tolerance_in = [](ops::Precision each) {
+    return each == ops::Precision::full ? 3e-5 : 4e-2;
+  };
+  at::set_num_threads(1);
+  Tensors expected;
+  // The plain path runs in both precisions on any processor.
+  for (const ops::Precision each : {ops::Precision::bf16, precision}) {
+    INFO("the plain path in " << type_in(each));
+    const Operands rounded = rounded_to(type_in(each), operands);
+    expected = run_pass(rounded, op, {.mode = {.path = ops::Path::plain}});
+    const Pass plain{{each, ops::Path::plain}, type_in(each), at::kFloat};
+    check_close(run_pass(rounded, op, plain), expected, tolerance_in(each));
+  }
+
+  const Operands rounded = rounded_to(type_in(precision), operands);
+  const auto check_fused = [&](Feed feed) {
+    CAPTURE(type_in(precision), feed);
+    const Pass fused{{precision, ops::Path::fused}, type_in(precision), at::kFloat, feed};
+    const Tensors actual = run_pass(rounded, op, fused);
+    check_close(actual, expected, tolerance_in(precision));
+    if (at::get_num_threads() > 1) check_close(run_pass(rounded, op, fused), actual, 0);
+  };
+  for (const Feed feed :
+       {Feed::leaf, Feed::leaf_with_gradient, Feed::aten_op, Feed::fused_op, Feed::transposed}) {
+    check_fused(feed);
+  }
+  for_each_machine([&] { check_fused(Feed::wide_rows); });
 }
 
 Tensor noise(at::IntArrayRef shape, double deviation) {

@@ -20,6 +20,10 @@ using Op = std::function<Tensors(const Tensors& activations, const Tensors& para
 /// Calls `body` under each instruction set that this machine can run, with 1 and with 3 threads.
 void for_each_machine(const std::function<void()>& body);
 
+/// Runs the test case once in each precision. Where the processor has no bfloat16 products, that
+/// run is reported as skipped.
+ops::Precision each_precision();
+
 /// Checks the op's outputs and every gradient against its plain formula in double: the plain path,
 /// and the fused path on each machine, in both precisions. A fused pass must also repeat exactly.
 void check_against_formula(const Operands& operands, const Op& op);

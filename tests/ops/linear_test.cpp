@@ -1,6 +1,7 @@
 #include <attnlab/ops/linear.h>
 #include <attnlab/ops/update.h>
 #include <ops/harness.h>
+#include <torch/csrc/autograd/function.h>
 
 #include <array>
 #include <catch2/catch_test_macros.hpp>
@@ -74,6 +75,14 @@ TEST_CASE("a packed weight follows changes in place, and the precision", "[linea
     CHECK(ops::linear(input, affine).scalar_type() == at::kBFloat16);
   }
   check_current();
+}
+
+TEST_CASE("in bfloat16, linear takes its fused form", "[bf16]") {
+  if (!ops::has_fast_bf16()) SKIP("no bfloat16 products");
+  const ops::ModeGuard mode({.precision = ops::Precision::bf16});
+  const Tensor output = ops::linear(noise({3, 8}), {noise({4, 8}).requires_grad_()});
+  CHECK(output.scalar_type() == at::kBFloat16);
+  CHECK(output.grad_fn()->name() == "linear");
 }
 
 }  // namespace

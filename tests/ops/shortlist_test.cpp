@@ -22,6 +22,7 @@ void check_candidates(const ops::Candidates& best, const Tensor& logs, const ops
 }
 
 TEST_CASE("best_tokens gives the most probable tokens that are allowed", "[shortlist]") {
+  const ops::Precision precision = each_precision();
   for (const auto& [rows, size, count] :
        {std::array<int64_t, 3>{1, 5, 1}, {3, 7, 12}, {5, 1601, 5}, {150, 531, 4}}) {
     const Tensor features = noise({rows, 40}).narrow(1, 1, 37);
@@ -32,9 +33,9 @@ TEST_CASE("best_tokens gives the most probable tokens that are allowed", "[short
     CAPTURE(rows, size, count);
     check_candidates(ops::best_tokens(logs, wanted), logs, wanted, 1e-5);
     for_each_machine([&] {
-      check_candidates(ops::best_tokens(features, output, wanted), logs, wanted, 1e-5);
-      const ops::ModeGuard mode({.precision = ops::Precision::bf16});
-      check_candidates(ops::best_tokens(features, output, wanted), logs, wanted, 2e-2);
+      const ops::ModeGuard mode({.precision = precision});
+      check_candidates(ops::best_tokens(features, output, wanted), logs, wanted,
+                       precision == ops::Precision::full ? 1e-5 : 2e-2);
     });
   }
 }
