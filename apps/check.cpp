@@ -1,8 +1,8 @@
 #include <attnlab/base/files.h>
 #include <attnlab/check/contract.h>
+#include <attnlab/run/building.h>
 #include <attnlab/setup/run_config.h>
 #include <attnlab/study/plan.h>
-#include <attnlab/translate/run_model.h>
 #include <fmt/format.h>
 
 #include <array>

@@ -2,10 +2,10 @@
 #include <attnlab/base/json_text.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/report/table.h>
+#include <attnlab/run/building.h>
 #include <attnlab/setup/explanation.h>
 #include <attnlab/setup/run_config.h>
 #include <attnlab/study/plan.h>
-#include <attnlab/translate/run_model.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>

@@ -58,7 +58,9 @@ class HeadsCommand final : public Command {
 
   void run() override {
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_));
-    const HeadAblation ablation = ablate_heads(model, dev_set_of(model), !skips_bleu_);
+    const RunDev dev = load_run_dev({folder_});
+    const HeadAblation ablation =
+        ablate_heads(model, dev.text, skips_bleu_ ? std::nullopt : std::optional(dev.bleu));
     write_stdout(json_ ? ablation_json(ablation) : report::to_text(ablation_table(ablation)));
   }
 

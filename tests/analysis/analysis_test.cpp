@@ -4,6 +4,7 @@
 #include <attnlab/analysis/head_ablation.h>
 #include <attnlab/analysis/probes.h>
 #include <attnlab/models/model.h>
+#include <attnlab/setup/settings.h>
 #include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
 #include <run/toy_run.h>
@@ -25,10 +26,14 @@ RunModel trained(const std::string& model, const std::vector<std::string>& assig
   return load_run_model(run.folder, run.options.runtime);
 }
 
+corpus::ParallelText dev_set() {
+  return corpus::load_dev(ToyRun(reverse_task).config().settings->data);
+}
+
 TEST_CASE("the map of a model that reverses runs along the other diagonal", "[analysis]") {
   const RunModel run =
       trained(small_rnn, {GENERATE("model.reverse_source=false", "model.reverse_source=true")});
-  const corpus::ParallelText dev = dev_set_of(run);
+  const corpus::ParallelText dev = dev_set();
   double on_diagonal = 0;
   double words = 0;
   for (const std::string& source : dev.sources) {
@@ -46,7 +51,7 @@ TEST_CASE("the map of a model that reverses runs along the other diagonal", "[an
 
 TEST_CASE("maps cover every site, layer and head, and leave the translation alone", "[analysis]") {
   const RunModel run = trained(small_transformer, {"train.steps=40", "model.layers=2"});
-  const std::string source = dev_set_of(run).sources[0];
+  const std::string source = dev_set().sources[0];
   const auto translate = [&] { return Translator(run).translate({&source, 1}, 1, {})[0][0]; };
   const Translation before = translate();
   const report::SentenceMaps found = map_attention(run, source, std::nullopt);
@@ -69,8 +74,8 @@ TEST_CASE("maps cover every site, layer and head, and leave the translation alon
 TEST_CASE("masking a head equals zeroing its columns of the output projection", "[analysis]") {
   RunModel run = trained(small_transformer, {"train.steps=150"});
   run.runtime.fused = GENERATE(true, false);
-  const corpus::ParallelText dev = dev_set_of(run);
-  const HeadAblation ablation = ablate_heads(run, dev, true);
+  const corpus::ParallelText dev = dev_set();
+  const HeadAblation ablation = ablate_heads(run, dev, metrics::BleuOptions());
   REQUIRE(ablation.heads.size() == 12);
   CHECK(measure_loss(run, dev).loss == ablation.whole.loss);
 
@@ -92,7 +97,7 @@ TEST_CASE("a head that weighs n pieces alike has the entropy ln n", "[analysis]"
   text.sources = {"a b c", "a"};
   text.references = {{"c b", "a"}};
   // With the end tokens: three queries over four keys, and two over two.
-  CHECK(ablate_heads(run, text, false).heads.at(0).entropy ==
+  CHECK(ablate_heads(run, text, std::nullopt).heads.at(0).entropy ==
         Approx((3 * std::log(4) + 2 * std::log(2)) / 5));
 }
 
@@ -108,7 +113,7 @@ TEST_CASE("an attention that ignores a head's mask is refused", "[analysis]") {
 
 TEST_CASE("forced scores reproduce those of the search", "[analysis]") {
   const RunModel run = trained(GENERATE(small_transformer, small_rnn), {"train.steps=40"});
-  const corpus::ParallelText dev = dev_set_of(run);
+  const corpus::ParallelText dev = dev_set();
   NamedLines sources;
   NamedLines targets;
   std::vector<Translation> found;

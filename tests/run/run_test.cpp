@@ -1,7 +1,7 @@
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/models/model.h>
+#include <attnlab/run/building.h>
 #include <attnlab/text/lines.h>
-#include <attnlab/translate/run_model.h>
 #include <fmt/ranges.h>
 #include <run/toy_run.h>
 

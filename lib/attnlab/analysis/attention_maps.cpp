@@ -1,6 +1,5 @@
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/analysis/probes.h>
-#include <attnlab/setup/settings.h>
 #include <attnlab/text/unicode.h>
 #include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
@@ -12,7 +11,7 @@ namespace attnlab {
 namespace {
 
 void require_drawable(const RunModel& run, const std::vector<int32_t>& ids, const char* side) {
-  const int64_t most = std::min<int64_t>(256, longest_sentence(*run.settings) - 1);
+  const int64_t most = std::min<int64_t>(256, run.limits.sentence - 1);
   if (std::ssize(ids) - 1 <= most) return;
   throw InputError(
       fmt::format("the {} has {} pieces, and a map has room for {}", side, ids.size() - 1, most));

@@ -1,5 +1,5 @@
 #include <attnlab/analysis/forced_scores.h>
-#include <attnlab/setup/settings.h>
+#include <attnlab/search/beam_search.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/translate/evaluation.h>
 #include <fmt/format.h>
@@ -12,7 +12,7 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
                                             const NamedLines& targets) {
   text::require_equal_counts(sources.name, sources.lines.size(), targets.name,
                              targets.lines.size());
-  const int64_t longest = longest_sentence(*run.settings);
+  const int64_t longest = run.limits.sentence;
   const auto encode = [&](const corpus::Vocabulary& vocabulary, const NamedLines& file,
                           size_t line) {
     std::vector<int32_t> ids = vocabulary.encode(file.lines[line]);
@@ -35,7 +35,7 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
     for (const int64_t pair : batch) {
       const int64_t length = std::ssize(pairs.target(pair));
       const double sum = std::accumulate(next, next + length, 0.0);
-      scores[pair] = {.score = sum / run.settings->decode.length_penalty(length),
+      scores[pair] = {.score = sum / run.decode->length_penalty(length),
                       .log_probability = sum,
                       .pieces = pieces_of(*run.vocabularies.target, pairs.target(pair)),
                       .piece_log_probabilities = {next, next + length}};

@@ -2,7 +2,6 @@
 #include <attnlab/analysis/head_ablation.h>
 #include <attnlab/analysis/probes.h>
 #include <attnlab/base/progress.h>
-#include <attnlab/setup/settings.h>
 #include <attnlab/translate/evaluation.h>
 
 #include <utility>
@@ -47,13 +46,15 @@ std::vector<std::pair<AblatedHead, Attention*>> survey_heads(const RunModel& run
 
 }  // namespace
 
-HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text, bool with_bleu) {
+HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
+                          const std::optional<metrics::BleuOptions>& bleu) {
   const auto heads = survey_heads(run, text);
   if (heads.empty()) throw InputError("this model has no attention heads to mask");
-  const metrics::Bleu bleu(run.settings->evaluate);
   const auto measure = [&] {
     Quality quality{measure_loss(run, text).loss};
-    if (with_bleu) quality.bleu = bleu.corpus_score(translate_set(run, text), text.references);
+    if (bleu) {
+      quality.bleu = metrics::Bleu(*bleu).corpus_score(translate_set(run, text), text.references);
+    }
     return quality;
   };
   HeadAblation ablation{measure(), {}};
@@ -64,10 +65,6 @@ HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
     progress.update(std::ssize(ablation.heads));
   }
   return ablation;
-}
-
-corpus::ParallelText dev_set_of(const RunModel& run) {
-  return corpus::load_dev(run.settings->data);
 }
 
 }  // namespace attnlab

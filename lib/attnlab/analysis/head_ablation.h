@@ -1,6 +1,7 @@
 #pragma once
 
 #include <attnlab/corpus/parallel_text.h>
+#include <attnlab/metrics/bleu.h>
 #include <attnlab/translate/run_model.h>
 
 #include <cstdint>
@@ -30,9 +31,7 @@ struct HeadAblation {
 
 /// Masks each head in turn, and measures the model on `text`. With BLEU, that translates the text
 /// once for each head. Throws InputError if the model has no heads.
-HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text, bool with_bleu);
-
-/// The dev set that the run's config names.
-corpus::ParallelText dev_set_of(const RunModel& run);
+HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
+                          const std::optional<metrics::BleuOptions>& bleu);
 
 }  // namespace attnlab

@@ -5,6 +5,7 @@
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/training_pairs.h>
 #include <attnlab/ops/mode.h>
+#include <attnlab/run/building.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/rank_work.h>
 #include <attnlab/run/run.h>
@@ -14,7 +15,6 @@
 #include <attnlab/train/idle_settings.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/translate/evaluation.h>
-#include <attnlab/translate/run_model.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -25,17 +25,19 @@
 namespace attnlab {
 namespace {
 
-corpus::EncodedCorpus encode_for(const RunModel& run, const corpus::TrainingText& train) {
-  return corpus::encode_training(train, run.vocabularies, longest_in_training(*run.settings),
+corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
+                                 const corpus::TrainingText& train) {
+  return corpus::encode_training(train, run.vocabularies, longest_in_training(settings),
                                  run.runtime.threads)
       .corpus;
 }
 
-Validation validate_on(const RunModel& run, const corpus::ParallelText& dev) {
+Validation validate_on(const RunModel& run, const Settings& settings,
+                       const corpus::ParallelText& dev) {
   Validation validation = measure_loss(run, dev);
-  if (run.settings->train.validate_by == Criterion::bleu) {
+  if (settings.train.validate_by == Criterion::bleu) {
     validation.bleu =
-        metrics::Bleu(run.settings->evaluate).corpus_score(translate_set(run, dev), dev.references);
+        metrics::Bleu(settings.evaluate).corpus_score(translate_set(run, dev), dev.references);
   }
   return validation;
 }
@@ -65,8 +67,9 @@ void clear_leftovers(const RunFolder& folder, const std::vector<std::string>& te
 }
 
 /// Trains or resumes, and returns a result that still lacks its scores.
-RunResult train_run(const RunModel& run, const corpus::EncodedCorpus& pairs,
-                    const RunInputs& inputs, const RunFolder& folder, const RunOptions& options) {
+RunResult train_run(const RunModel& run, const Settings& settings,
+                    const corpus::EncodedCorpus& pairs, const RunInputs& inputs,
+                    const RunFolder& folder, const RunOptions& options) {
   const Runtime& runtime = run.runtime;
   const ModelDescription description = describe_model(run);
   Provenance provenance{.sets = {},
@@ -84,9 +87,9 @@ RunResult train_run(const RunModel& run, const corpus::EncodedCorpus& pairs,
             provenance.ranks == 1 ? "" : fmt::format(" in each of {} ranks", provenance.ranks));
 
   const corpus::ParallelText& dev = inputs.sets.at("dev");
-  const TrainingJob job{.settings = run.settings->train,
+  const TrainingJob job{.settings = settings.train,
                         .files = {folder.checkpoints(), folder.metrics(), folder.model()},
-                        .validate = [&] { return validate_on(run, dev); },
+                        .validate = [&] { return validate_on(run, settings, dev); },
                         .label = options.label,
                         .crew = options.crew};
   const ops::ModeGuard mode(runtime.mode());
@@ -113,12 +116,12 @@ RunResult train_run(const RunModel& run, const corpus::EncodedCorpus& pairs,
 
 /// Translates and scores the sets that `result` lacks, and saves it.
 RunResult add_scores(RunResult result, const RunModel& run, const RunInputs& inputs,
-                     const RunFolder& folder) {
+                     const metrics::BleuOptions& evaluate, const RunFolder& folder) {
   for (const auto& [name, text] : inputs.sets) {
     if (result.scores.contains(name)) continue;
     const std::vector<std::string> hypotheses = translate_set(run, text);
     write_file(folder.hypotheses(name), fmt::format("{}\n", fmt::join(hypotheses, "\n")));
-    const SetScores scores = score_set(hypotheses, text, run.settings->evaluate);
+    const SetScores scores = score_set(hypotheses, text, evaluate);
     log::info("{}: BLEU {:.2f}, chrF {:.2f}", name, scores.bleu, scores.chrf);
     result.scores[name] = scores;
     result.provenance.sets[name] = text.hash;
@@ -164,21 +167,23 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
   return logged_in(folder, [&] {
     if (contents.result) {
       record_inputs(folder, config, inputs);
-      return add_scores(*contents.result, load_run_model(folder, options.runtime), inputs, folder);
+      return add_scores(*contents.result, load_run_model(folder, options.runtime), inputs,
+                        settings.evaluate, folder);
     }
     // The folder is claimed only once nothing in the config can still be refused.
     const bool has_vocabularies = corpus::has_vocabularies(folder.path);
     const RunModel run =
-        new_run_model(config.settings,
+        new_run_model(settings,
                       has_vocabularies ? corpus::load_vocabularies(folder.path)
                                        : corpus::cached_vocabularies(settings.vocab, inputs.train),
                       options.runtime);
-    const corpus::EncodedCorpus pairs = encode_for(run, inputs.train);
+    const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs.train);
     clear_leftovers(folder, settings.data.test_sets);
     record_inputs(folder, config, inputs);
     if (!has_vocabularies) corpus::save_vocabularies(run.vocabularies, folder.path);
     if (options.crew != nullptr) brief_crew(*options.crew, config, run);
-    return add_scores(train_run(run, pairs, inputs, folder, options), run, inputs, folder);
+    return add_scores(train_run(run, settings, pairs, inputs, folder, options), run, inputs,
+                      settings.evaluate, folder);
   });
 }
 
@@ -196,8 +201,8 @@ RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
   require_room_to_train(settings);
   const RunInputs inputs = read_inputs(config, options.dev_only);
   const RunModel run = new_run_model(
-      config.settings, corpus::cached_vocabularies(settings.vocab, inputs.train), options.runtime);
-  const corpus::EncodedCorpus pairs = encode_for(run, inputs.train);
+      settings, corpus::cached_vocabularies(settings.vocab, inputs.train), options.runtime);
+  const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs.train);
   const ops::ModeGuard mode(options.runtime.mode());
   const int64_t updates = planned_updates(pairs, settings.train);
   warn_of_idle_settings(settings.train, updates, pairs);

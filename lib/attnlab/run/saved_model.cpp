@@ -1,6 +1,7 @@
+#include <attnlab/run/building.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/saved_model.h>
-#include <attnlab/setup/run_config.h>
+#include <attnlab/setup/settings.h>
 #include <fmt/format.h>
 
 namespace attnlab {
@@ -39,7 +40,7 @@ RunModel load_run_model(const RunFolder& folder, const Runtime& runtime) {
                                 ? "its model.safetensors is gone"
                                 : "it has no model.safetensors, which the first validation saves");
   }
-  return saved_run_model(config.settings, corpus::load_vocabularies(folder.path), folder.model(),
+  return saved_run_model(*config.settings, corpus::load_vocabularies(folder.path), folder.model(),
                          runtime);
 }
 
@@ -54,6 +55,11 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
     require_same_pieces(*own.target, *first.target, "target", {folder.string()});
   }
   return runs;
+}
+
+RunDev load_run_dev(const RunFolder& folder) {
+  const RunConfig config = load_run_config(folder.config());
+  return {corpus::load_dev(config.settings->data), config.settings->evaluate};
 }
 
 }  // namespace attnlab

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <attnlab/corpus/parallel_text.h>
+#include <attnlab/metrics/bleu.h>
 #include <attnlab/run/folder.h>
 #include <attnlab/translate/run_model.h>
 
@@ -15,5 +17,13 @@ RunModel load_run_model(const RunFolder& folder, const Runtime& runtime);
 /// The models of one run or more. Throws InputError unless they share their vocabularies.
 std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folders,
                                     const Runtime& runtime);
+
+/// A run's dev set, and how the run scores it.
+struct RunDev {
+  corpus::ParallelText text;
+  metrics::BleuOptions bleu;
+};
+
+RunDev load_run_dev(const RunFolder& folder);
 
 }  // namespace attnlab

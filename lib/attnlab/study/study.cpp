@@ -3,6 +3,7 @@
 #include <attnlab/config/parse.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/page.h>
+#include <attnlab/run/building.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/saved_model.h>
 #include <attnlab/setup/settings.h>

@@ -3,7 +3,6 @@
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/metrics/warnings.h>
 #include <attnlab/ops/mode.h>
-#include <attnlab/setup/settings.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
@@ -22,14 +21,13 @@ void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const 
   const at::NoGradGuard no_grad;
   const ops::ModeGuard mode(run.runtime.mode());
   run.model->eval();
-  const int64_t batch_tokens = std::min<int64_t>(run.settings->train.micro_batch_tokens, 2048);
-  for (const corpus::Batch& part : corpus::split_batch(pairs, order, batch_tokens)) {
+  for (const corpus::Batch& part : corpus::split_batch(pairs, order, run.limits.forced_batch)) {
     take(part, run.model->loss(gather_batch(pairs, part, run.runtime.device)));
   }
 }
 
 corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText& text) {
-  const int64_t longest = longest_sentence(*run.settings);
+  const int64_t longest = run.limits.sentence;
   corpus::EncodedCorpus pairs;
   for (size_t line = 0; line < text.size(); ++line) {
     pairs.add(cut_to(run.vocabularies.source->encode(text.sources[line]), longest),

@@ -15,8 +15,7 @@
 
 namespace attnlab {
 
-/// Each source with its first reference. No pair is left out, but a sentence is cut to
-/// `longest_sentence`.
+/// Each source with its first reference. No pair is left out, but a sentence is cut to its limit.
 corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText& text);
 
 std::vector<std::string> pieces_of(const corpus::Vocabulary& vocabulary,

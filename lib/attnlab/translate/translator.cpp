@@ -3,7 +3,7 @@
 #include <attnlab/models/model_predictor.h>
 #include <attnlab/ops/jobs.h>
 #include <attnlab/ops/mode.h>
-#include <attnlab/setup/settings.h>
+#include <attnlab/search/beam_search.h>
 #include <attnlab/text/line_chunks.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/translate/translator.h>
@@ -58,16 +58,6 @@ std::unique_ptr<Predictor> make_predictor(const RunModel& first, std::span<const
   return std::make_unique<EnsemblePredictor>(models);
 }
 
-/// The tightest of the runs' limits on an output, or 0 if none has one.
-int64_t longest_output(const RunModel& first, std::span<const RunModel> others) {
-  int64_t longest = first.settings->model.longest_input;
-  for (const RunModel& other : others) {
-    const int64_t own = other.settings->model.longest_input;
-    if (longest == 0 || (own > 0 && own < longest)) longest = own;
-  }
-  return longest;
-}
-
 }  // namespace
 
 std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest) {
@@ -78,15 +68,19 @@ std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest) {
 Translator::Translator(std::vector<RunModel> runs, const TranslatorOptions& options)
     : run_(runs.at(0)),
       others_(runs.begin() + 1, runs.end()),
-      beam_(options.beam.value_or(run_.settings->decode.beam)),
-      batch_tokens_(options.batch_tokens) {}
+      beam_(options.beam.value_or(run_.decode->beam)),
+      batch_tokens_(options.batch_tokens) {
+  TextLimits& tightest = run_.limits;
+  for (const RunModel& other : others_) {
+    tightest.sentence = std::min(tightest.sentence, other.limits.sentence);
+    const int64_t own = other.limits.output;
+    if (tightest.output == 0 || (own > 0 && own < tightest.output)) tightest.output = own;
+  }
+}
 
 std::vector<int32_t> Translator::encode(const std::string& line, const Location& where) const {
   std::vector<int32_t> ids = run_.vocabularies.source->encode(line);
-  int64_t longest = longest_sentence(*run_.settings);
-  for (const RunModel& other : others_) {
-    longest = std::min(longest, longest_sentence(*other.settings));
-  }
+  const int64_t longest = run_.limits.sentence;
   if (std::ssize(ids) > longest) {
     log::warn("{}: line {} has {} pieces; only its first {} are translated", where.file, where.line,
               ids.size() - 1, longest - 1);
@@ -109,11 +103,11 @@ void Translator::translate_chunk(std::span<const std::string> lines, int64_t cou
                            [](const NumberedSource& one) { return one.ids.size(); });
 
   const corpus::Vocabulary& vocabulary = *run_.vocabularies.target;
-  SearchSettings search = run_.settings->decode;
+  SearchSettings search = *run_.decode;
   search.beam = beam_;
   const SearchLimits limits{.end_token = vocabulary.end_id(),
                             .banned = vocabulary.forbidden_ids(),
-                            .longest_output = longest_output(run_, others_)};
+                            .longest_output = run_.limits.output};
   const auto batches = cut_batches(sources, batch_tokens_, most_batch_hypotheses / beam_);
   ops::run_jobs(std::ssize(batches), run_.model->output().weight.device(), [&](int64_t index) {
     std::vector<Sentence> batch;

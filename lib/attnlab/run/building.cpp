@@ -1,11 +1,12 @@
 #include <attnlab/check/path_check.h>
+#include <attnlab/run/building.h>
 #include <attnlab/setup/settings.h>
-#include <attnlab/translate/run_model.h>
 #include <attnlab/weights/weights.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <new>
@@ -91,29 +92,35 @@ ModelDescription description_of(const Model& model, VocabularySizes sizes, const
   return description;
 }
 
+RunModel assemble(const Settings& settings, corpus::Vocabularies vocabularies,
+                  std::shared_ptr<Model> model, const Runtime& runtime) {
+  model->to(at::Device(runtime.device));
+  const TextLimits limits{longest_sentence(settings), settings.model.longest_input,
+                          std::min<int64_t>(settings.train.micro_batch_tokens, 2048)};
+  return {std::move(vocabularies), std::move(model),
+          std::make_shared<SearchSettings>(settings.decode), limits, runtime};
+}
+
 }  // namespace
 
 void require_room_to_train(const Settings& settings) {
   construct_if_it_fits(settings.model, {3, 3}, copies_in_training);
 }
 
-RunModel new_run_model(std::shared_ptr<const Settings> settings, corpus::Vocabularies vocabularies,
+RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
                        const Runtime& runtime) {
   const VocabularySizes sizes = sizes_of(vocabularies);
-  construct_if_it_fits(settings->model, sizes, copies_in_training);
-  std::shared_ptr<Model> model = make_model(settings->model, sizes, settings->train.seed);
-  model->to(at::Device(runtime.device));
+  construct_if_it_fits(settings.model, sizes, copies_in_training);
+  const std::shared_ptr<Model> model = make_model(settings.model, sizes, settings.train.seed);
   if (runtime.fused) check_paths_agree(*model, sizes);
-  return {std::move(settings), std::move(vocabularies), std::move(model), runtime};
+  return assemble(settings, std::move(vocabularies), model, runtime);
 }
 
-RunModel saved_run_model(std::shared_ptr<const Settings> settings,
-                         corpus::Vocabularies vocabularies, const std::filesystem::path& weights,
-                         const Runtime& runtime) {
-  std::shared_ptr<Model> model = construct_if_it_fits(settings->model, sizes_of(vocabularies), 1);
+RunModel saved_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+                         const std::filesystem::path& weights, const Runtime& runtime) {
+  const auto model = construct_if_it_fits(settings.model, sizes_of(vocabularies), 1);
   load_weights(*model, weights);
-  model->to(at::Device(runtime.device));
-  return {std::move(settings), std::move(vocabularies), std::move(model), runtime};
+  return assemble(settings, std::move(vocabularies), model, runtime);
 }
 
 ModelDescription describe_model(const RunModel& run) {

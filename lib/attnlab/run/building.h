@@ -1,0 +1,37 @@
+#pragma once
+
+#include <attnlab/translate/run_model.h>
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+// From settings to a model. One that would not fit in memory is an InputError.
+namespace attnlab {
+
+struct Settings;
+
+/// Throws if the model would be too large whatever its vocabulary. It needs no data.
+void require_room_to_train(const Settings& settings);
+
+/// A model to train, with its seed's first weights.
+RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+                       const Runtime& runtime);
+
+/// A model with the weights in a file.
+RunModel saved_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+                         const std::filesystem::path& weights, const Runtime& runtime);
+
+struct ModelDescription {
+  int64_t parameters = 0;
+  int64_t source_vocabulary = 0;
+  int64_t target_vocabulary = 0;
+  std::map<std::string, bool> fused;  ///< Whether each attention site takes its fused form.
+};
+
+ModelDescription describe_model(const RunModel& run);
+
+/// Needs no data: a vocabulary that is yet to be learned is taken to reach its full size.
+ModelDescription describe_model(const Settings& settings, const Runtime& runtime);
+
+}  // namespace attnlab
