@@ -23,7 +23,7 @@ TEST_CASE("the Transformer learns to reverse, on both paths and in bf16", "[lear
 
 TEST_CASE("every recurrent cell and wiring learns to reverse", "[learning]") {
   const std::string cell = GENERATE("gru", "lstm", "bahdanau_gru");
-  const std::string wiring = GENERATE("luong", "bahdanau");
+  const std::string wiring = GENERATE("luong", "bahdanau", "conditional");
   CAPTURE(cell, wiring);
   const ToyRun run(reverse_task + "model: " + small_rnn);
   check_learns_to_reverse(run, {"model.cell=" + cell, "model.wiring=" + wiring});
