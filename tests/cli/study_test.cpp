@@ -156,6 +156,9 @@ TEST_CASE("report rebuilds a study's files without its config, under any baselin
   const Outcome without_model = report({"out"});
   CHECK(without_model.code == 0);
   CHECK_THAT(without_model.err, ContainsSubstring("No maps of b"));
+  CHECK(nlohmann::json::parse(study.folder.read("out/.study/state.json")).at("format") >= 1);
+  study.folder.write("out/.study/state.json", R"({"format": 1000})");
+  check_refusal(report({"out"}), {"state.json", "newer attnlab"});
   study.folder.write("out/.study/state.json", "{");
   check_refusal(report({"out"}), {"state.json", "damaged"});
 }

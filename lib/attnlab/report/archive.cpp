@@ -28,6 +28,9 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
+/// Of state.json. A file without a number has format 1.
+constexpr int state_format = 1;
+
 fs::path archive_file(const fs::path& study, const std::string& name) {
   return study / ".study" / (name + ".json");
 }
@@ -39,7 +42,11 @@ void save_json(const fs::path& file, const Json& value) {
 template <typename Value>
 Value load_json(const fs::path& file) {
   try {
-    return Json::parse(read_file(file)).get<Value>();
+    const Json json = Json::parse(read_file(file));
+    if (json.value("format", 1) > state_format) {
+      throw InputError({file.string()}, "its format needs a newer attnlab");
+    }
+    return json.get<Value>();
   } catch (const Json::exception& error) {
     throw InputError({file.string()},
                      fmt::format("damaged; `attnlab study` writes it again ({})", error.what()));
@@ -128,7 +135,9 @@ void add_run_evidence(Results& results, Run& run, const fs::path& study) {
 }  // namespace
 
 void archive_results(const Results& results, const fs::path& study) {
-  save_json(archive_file(study, "state"), results);
+  Json state = results;
+  state["format"] = state_format;
+  save_json(archive_file(study, "state"), state);
 }
 
 void archive_text(const SetText& text, const std::string& hash, const fs::path& study) {
