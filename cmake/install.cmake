@@ -2,17 +2,28 @@
 include(CMakePackageConfigHelpers)
 
 # The public API, which every later release must keep working. The list is closed under #include.
-set(public_headers
-  # To train and to translate.
-  experiment/api.h experiment/result.h experiment/runtime_options.h base/error.h
-  # To write an attention or one of its parts.
+set(program_headers experiment/api.h experiment/result.h experiment/runtime_options.h)
+set(plugin_headers
   attention/attention.h attention/distances.h attention/normalizer.h attention/score.h
   attention/window.h attention/part.h attention/state.h attention/history.h
-  base/registry.h config/section.h
+  base/error.h base/registry.h config/section.h
   layers/layer.h layers/linear.h ops/attention.h ops/layout.h ops/linear.h)
-list(TRANSFORM public_headers PREPEND ${PROJECT_SOURCE_DIR}/lib/attnlab/)
-target_sources(attnlab INTERFACE
-  FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/lib FILES ${public_headers})
+list(TRANSFORM program_headers PREPEND ${PROJECT_SOURCE_DIR}/lib/attnlab/)
+list(TRANSFORM plugin_headers PREPEND ${PROJECT_SOURCE_DIR}/lib/attnlab/)
+
+# The version of the plugins' binary interface is a hash of what they are compiled against.
+set(interface ${Torch_VERSION})
+foreach(header ${plugin_headers})
+  file(SHA256 ${header} hash)
+  string(SHA256 interface ${interface}${hash})
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_headers})
+set(stamp_header ${PROJECT_BINARY_DIR}/include/attnlab/attention/stamp.h)
+configure_file(cmake/stamp.h.in ${stamp_header} @ONLY)
+
+target_sources(attnlab PUBLIC
+  FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/lib ${PROJECT_BINARY_DIR}/include
+  FILES ${program_headers} ${plugin_headers} ${stamp_header})
 target_compile_features(attnlab INTERFACE cxx_std_20)
 
 # Both are installed byte for byte: the library's hash is the build id that runs record, and an

@@ -148,6 +148,11 @@ TEST_CASE("a file that is no usable plugin is refused with the reason", "[.packa
   check_refusal(load((prefix / "lib" / "libattnlab.so").string()), {"registers no part"});
   shop.folder.write("half.so", shop.folder.read("score.so").substr(0, 10'000));
   check_refusal(load("half.so"), {"half.so", "cut short"});
+  // Were it opened, it would be refused for registering "distance" twice.
+  std::string other = shop.folder.read("score.so");
+  const std::string stamp = "attnlab plugin interface ";
+  shop.folder.write("other.so", other.replace(other.find(stamp) + stamp.size(), 1, "-"));
+  check_refusal(load("other.so"), {"other.so", "build it again"});
   shop.write_changed_score("twin.so");
   check_refusal(load("twin.so"), {"twin.so", "\"distance\" is registered twice"});
 }

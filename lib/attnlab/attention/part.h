@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/attention/stamp.h>
 #include <attnlab/base/registry.h>
 #include <attnlab/config/section.h>
 

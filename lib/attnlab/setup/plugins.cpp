@@ -1,6 +1,7 @@
 #include <attnlab/attention/attention.h>
 #include <attnlab/attention/distances.h>
 #include <attnlab/attention/normalizer.h>
+#include <attnlab/attention/stamp.h>
 #include <attnlab/attention/window.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
@@ -9,7 +10,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <exception>
 #include <set>
 #include <string_view>
@@ -49,17 +49,6 @@ std::set<std::string> registered_parts() {
   return parts;
 }
 
-/// The loader would crash on such a file, which a linker that is still at work leaves. A 64-bit ELF
-/// file ends with its table of sections.
-bool is_cut_short(std::string_view bytes) {
-  constexpr size_t header_bytes = 64;
-  constexpr size_t table_offset_at = 40;
-  if (!bytes.starts_with("\177ELF\2") || bytes.size() < header_bytes) return false;
-  uint64_t table_offset = 0;
-  std::memcpy(&table_offset, bytes.data() + table_offset_at, sizeof table_offset);
-  return table_offset > bytes.size();
-}
-
 /// The library stays open: the registries point into it.
 void open_library(const std::filesystem::path& file, const Location& where) {
   // dlopen is declared not to throw, but passes on what a plugin's registration throws. Only a call
@@ -84,7 +73,11 @@ void load_plugin(const std::filesystem::path& file) {
     throw InputError(where, "a plugin must be a file, not a pipe or a device");
   }
   const std::string bytes = read_file(file);
-  if (is_cut_short(bytes)) throw InputError(where, "the plugin is cut short; build it again");
+  if (bytes.find(ATTNLAB_PLUGIN_STAMP) == std::string::npos) {
+    throw InputError(where,
+                     "cannot load the plugin: it was not built against this attnlab's headers, or "
+                     "is cut short; build it again");
+  }
   // The loader would search the system's folders for a bare name.
   Plugin plugin{std::filesystem::absolute(file), sha256(bytes), {}};
   if (std::ranges::count(loaded_plugins(), plugin.hash, &Plugin::hash) > 0) return;
