@@ -2,10 +2,10 @@
 # Extend this file and add `data`, as tokenised text. See docs/papers.md.
 extends: bahdanau2015.yaml
 model:
-  bidirectional: false        # paper, section 4.2
-  summary: last               # paper, appendix A.2.2
+  bidirectional: false        # paper
+  summary: last               # paper
   attention:
-    score: none               # paper, section 4.2
-    fixed_vector: every_step  # paper, appendix A.2.2
+    score: none               # paper
+    fixed_vector: every_step  # paper
 train:
-  steps: 600000               # paper, Table 2
+  steps: 600000               # assumed: not checked against the paper

@@ -1,47 +1,47 @@
 # Bahdanau et al. (2015), "Neural Machine Translation by Jointly Learning to Align and Translate":
 # RNNsearch-50. Extend this file and add `data`, as tokenised text. See docs/papers.md.
 data:
-  max_length: 50              # paper, section 4.2
+  max_length: 50              # paper
 vocab:
-  type: word                  # paper, section 4.1
-  size: 30000                 # paper, section 4.1
-  joint: false                # paper, section 4.1
+  type: word                  # paper
+  size: 30000                 # paper
+  joint: false                # paper
 model:
-  type: rnn                   # paper, section 3
-  cell: bahdanau_gru          # paper, appendix A.1.1
-  layers: 1                   # paper, appendix A.2
-  d_embed: 620                # paper, appendix A.2.3
-  d_hidden: 1000              # paper, appendix A.2.3
-  d_encoder: 1000             # paper, section 4.2
-  bidirectional: true         # paper, section 3.2
-  reverse_source: false       # paper, appendix A.2.1
-  wiring: bahdanau            # paper, section 3.1
-  first_state: bridge         # paper, appendix A.2.2
-  summary: backward           # paper, appendix A.2.2
-  readout: maxout             # paper, appendix A.2.2
-  d_readout: 500              # paper, appendix A.2.3
-  readout_state: previous     # paper, appendix A.2.2; section 3.1 has the current state
-  tie_embeddings: none        # paper, appendix A.2
-  scale_embeddings: false     # paper, appendix A.2
+  type: rnn                   # paper
+  cell: bahdanau_gru          # paper
+  layers: 1                   # paper
+  d_embed: 620                # paper
+  d_hidden: 1000              # paper
+  d_encoder: 1000             # paper
+  bidirectional: true         # paper
+  reverse_source: false       # paper
+  wiring: bahdanau            # paper
+  first_state: bridge         # paper
+  summary: backward           # paper
+  readout: maxout             # paper
+  d_readout: 500              # paper
+  readout_state: previous     # paper, appendix; the main text has the current state
+  tie_embeddings: none        # paper
+  scale_embeddings: false     # assumed: not checked against the paper
   output_bias: true           # assumed: the paper leaves biases out of its equations
   dropout: 0                  # assumed: the paper names none
-  init: bahdanau              # paper, appendix B.1
+  init: bahdanau              # paper
   attention:
-    score: additive           # paper, appendix A.1.2
-    d_score: 1000             # paper, appendix A.2.3
-    normalizer: softmax       # paper, section 3.1
+    score: additive           # paper
+    d_score: 1000             # paper
+    normalizer: softmax       # paper
 train:
-  steps: 288000               # paper, Table 2
-  batch_sentences: 80         # paper, appendix B.2
-  group_by_length: true       # paper, appendix B.2
+  steps: 288000               # assumed: not checked against the paper
+  batch_sentences: 80         # paper
+  group_by_length: true       # assumed: not checked against the paper
   label_smoothing: 0          # assumed: the paper names none
   loss_per: sentence          # assumed
-  clip_norm: 1                # paper, appendix B.2
+  clip_norm: 1                # paper
   optimizer:
-    type: adadelta            # paper, appendix B.2
+    type: adadelta            # paper
     lr: 1                     # assumed: Adadelta has no rate of its own
-    rho: 0.95                 # paper, appendix B.2
-    eps: 1e-6                 # paper, appendix B.2
+    rho: 0.95                 # paper
+    eps: 1e-6                 # paper
   schedule:
     type: constant            # assumed: the paper names none
   final: last                 # assumed

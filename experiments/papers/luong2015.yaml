@@ -2,52 +2,52 @@
 # single model, local-p with the general score, dropout and input feeding.
 # Extend this file and add `data`, as tokenised text. See docs/papers.md.
 data:
-  max_length: 50              # paper, section 4.1
+  max_length: 50              # assumed: not checked against the paper
 vocab:
-  type: word                  # paper, section 4.1
-  size: 50000                 # paper, section 4.1
-  joint: false                # paper, section 4.1
+  type: word                  # paper
+  size: 50000                 # paper
+  joint: false                # paper
 model:
-  type: rnn                   # paper, section 2
-  cell: lstm                  # paper, section 2
-  layers: 4                   # paper, section 4.1
-  d_embed: 1000               # paper, section 4.1
-  d_hidden: 1000              # paper, section 4.1
-  d_encoder: null             # paper, section 4.1: as wide as the decoder
-  bidirectional: false        # paper, section 3.1
-  reverse_source: true        # paper, section 4.2
-  wiring: luong               # paper, section 3.1
-  input_feeding: true         # paper, section 3.3
+  type: rnn                   # paper
+  cell: lstm                  # paper
+  layers: 4                   # paper
+  d_embed: 1000               # assumed: not checked against the paper
+  d_hidden: 1000              # paper
+  d_encoder: null             # paper: as wide as the decoder
+  bidirectional: false        # paper
+  reverse_source: true        # paper
+  wiring: luong               # assumed: from second-hand descriptions
+  input_feeding: true         # assumed: from second-hand descriptions
   first_state: copy           # assumed: each layer goes on from the encoder's
-  readout: tanh               # paper, section 3
-  d_readout: 1000             # paper, section 3.3
-  tie_embeddings: none        # assumed: the paper names no tying
+  readout: tanh               # assumed: from second-hand descriptions
+  d_readout: 1000             # assumed: not checked against the paper
+  tie_embeddings: none        # paper
   scale_embeddings: false     # assumed: the paper names no scale
-  output_bias: false          # assumed: equation 6 shows none
-  dropout: 0.2                # paper, section 4.1
+  output_bias: false          # assumed
+  dropout: 0.2                # paper
   context_dropout: 0          # assumed
-  init: uniform               # paper, section 4.1
-  init_range: 0.1             # paper, section 4.1
+  init: uniform               # paper
+  init_range: 0.1             # paper
   attention:
-    score: general            # paper, section 3.1
-    normalizer: softmax       # paper, section 3.1
-    window: local_p           # paper, section 3.2
-    radius: 10                # paper, section 4.1
+    score: general            # assumed: from second-hand descriptions
+    normalizer: softmax       # assumed: from second-hand descriptions
+    window: local_p           # assumed: from second-hand descriptions
+    radius: 10                # assumed: from second-hand descriptions
 train:
-  epochs: 12                  # paper, section 4.1
-  batch_sentences: 128        # paper, section 4.1
+  epochs: 12                  # paper
+  batch_sentences: 128        # paper
   group_by_length: true       # assumed: as Sutskever et al., whom the paper follows
   label_smoothing: 0          # assumed: the paper names none
   loss_per: sentence          # assumed: as Sutskever et al., whom the paper follows
-  clip_norm: 5                # paper, section 4.1
+  clip_norm: 5                # paper
   optimizer:
-    type: sgd                 # paper, section 4.1
-    lr: 1                     # paper, section 4.1
+    type: sgd                 # paper
+    lr: 1                     # paper
   schedule:
-    type: step                # paper, section 4.1
-    after_epochs: 8           # paper, section 4.1
-    every_epochs: 1           # paper, section 4.1
-    factor: 0.5               # paper, section 4.1
+    type: step                # paper
+    after_epochs: 8           # paper
+    every_epochs: 1           # paper
+    factor: 0.5               # paper
   final: last                 # assumed
 decode:
   beam: 12                    # assumed

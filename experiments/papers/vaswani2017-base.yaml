@@ -6,9 +6,9 @@ vocab:
   joint: true                 # paper, section 5.1
 model:
   type: transformer           # paper, section 3
-  layers: 6                   # paper, section 3.1
-  d_model: 512                # paper, section 3.1
-  d_ff: 2048                  # paper, section 3.3
+  layers: 6                   # paper, section 3
+  d_model: 512                # paper, section 3
+  d_ff: 2048                  # paper, section 3
   dropout: 0.1                # paper, section 5.4
   activation_dropout: 0       # assumed: the paper names none
   norm: post                  # paper, section 3.1
@@ -23,16 +23,16 @@ model:
   attention:
     score: scaled_dot         # paper, section 3.2.1
     normalizer: softmax       # paper, section 3.2.1
-    heads: 8                  # paper, section 3.2.2
-    projections: true         # paper, section 3.2.2
-    d_k: null                 # paper, section 3.2.2: d_model / heads
-    d_v: null                 # paper, section 3.2.2: d_model / heads
+    heads: 8                  # paper, section 3
+    projections: true         # paper, section 3
+    d_k: null                 # paper, section 3: d_model / heads
+    d_v: null                 # paper, section 3: d_model / heads
     bias: true                # assumed
     dropout: 0                # assumed: the paper names none
 train:
-  steps: 100000               # paper, section 5.2
+  steps: 100000               # paper, Table 3
   batch_tokens: 25000         # paper, section 5.1: about 25,000
-  group_by_length: true       # paper, section 5.1
+  group_by_length: true       # assumed: not checked against the paper
   micro_batch_tokens: 4096    # assumed: only to save memory
   label_smoothing: 0.1        # paper, section 5.4
   smoothing_spread: others    # assumed: as the authors' code
@@ -46,7 +46,7 @@ train:
   schedule:
     type: noam                # paper, section 5.3
     warmup: 4000              # paper, section 5.3
-  checkpoint_every: 1500      # assumed: the paper's 10 minutes, at its 0.4 s an update
+  checkpoint_every: 1500      # assumed: 10 minutes, at 0.4 s an update
   final: average              # paper, section 6.1
   average_last: 5             # paper, section 6.1
 decode:

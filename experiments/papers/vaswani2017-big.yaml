@@ -8,6 +8,6 @@ model:
   attention:
     heads: 16                 # paper, Table 3
 train:
-  steps: 300000               # paper, section 5.2
-  checkpoint_every: 600       # assumed: the paper's 10 minutes, at its 1 s an update
+  steps: 300000               # paper, Table 3
+  checkpoint_every: 600       # assumed: 10 minutes, at 1 s an update
   average_last: 20            # paper, section 6.1

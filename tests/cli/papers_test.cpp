@@ -95,6 +95,14 @@ TEST_CASE("a preset gives the source of every value that it sets", "[papers]") {
   }
 }
 
+TEST_CASE("a value that was not checked against its paper is not credited to it", "[papers]") {
+  const auto kind = [](const char* file, const char* key) {
+    return described(presets / file, {"--explain"}).at("origins").at(key).at("kind");
+  };
+  CHECK(kind("bahdanau2015.yaml", "train.steps") == "assumed");
+  CHECK(kind("luong2015.yaml", "model.input_feeding") == "assumed");
+}
+
 TEST_CASE("--explain tells the paper, assumptions, the user and defaults apart", "[papers]") {
   const TempFolder folder;
   const auto mine =
@@ -103,9 +111,9 @@ model: {dropout: 0.3, d_ff: 2048, init: null, attention: {source: {heads: 4}}}
 )");
   const nlohmann::json origins = described(mine, {"--explain", "--set=train.seed=7"}).at("origins");
   const auto text = [&](const char* key) { return origins.at(key).at("text").get<std::string>(); };
-  CHECK(text("model.layers") == "paper, section 3.1");
-  CHECK(text("model.d_ff") == "paper, section 3.3");
-  CHECK(text("model.attention.encoder.heads") == "paper, section 3.2.2");
+  CHECK(text("model.layers") == "paper, section 3");
+  CHECK(text("model.d_ff") == "paper, section 3");
+  CHECK(text("model.attention.encoder.heads") == "paper, section 3");
   CHECK(text("model.norm_eps") == "assumed: as the authors' code");
   CHECK(text("train.log_every") == "attnlab's default");
   CHECK(text("train.seed") == "set by the user (--set train.seed=7)");

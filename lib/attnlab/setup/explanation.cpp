@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 namespace attnlab {
 namespace {
@@ -18,53 +17,33 @@ struct WrittenValue {
   std::string source;
 };
 
-std::string without_spaces(std::string line) {
-  std::erase(line, ' ');
-  return line;
-}
-
-using SourcesByLine = std::map<int64_t, std::string>;
-
-/// The sources that one shipped preset gives for those of `lines` that it has too.
-SourcesByLine sources_from(std::string_view preset, const std::vector<std::string>& lines) {
-  std::map<std::string, std::string> shipped;
-  std::istringstream stream{std::string(preset)};
-  for (std::string line; std::getline(stream, line);) {
-    const size_t comment = std::min(line.find("# paper"), line.find("# assumed"));
-    if (comment != std::string::npos) shipped[without_spaces(line)] = line.substr(comment + 2);
-  }
-  SourcesByLine sources;
-  for (int64_t line = 0; line < std::ssize(lines); ++line) {
-    const auto found = shipped.find(without_spaces(lines[line]));
-    if (found != shipped.end()) sources[line + 1] = found->second;
-  }
-  return sources;
-}
-
-/// A file counts as a copy of one preset only: the one that it shares the most lines with.
-SourcesByLine sources_in(const std::string& file) {
-  std::error_code not_a_file;
-  if (!std::filesystem::is_regular_file(file, not_a_file)) return {};
-  const std::vector<std::string> lines = text::read_lines(file);
-  SourcesByLine most;
-  for (const std::string_view preset : embedded_files_in("experiments/papers/")) {
-    SourcesByLine sources = sources_from(preset, lines);
-    if (sources.size() > most.size()) most = std::move(sources);
-  }
-  return most;
+/// The source that a line of `file` cites, if a shipped preset with the file's title has that line.
+std::string source_at(const std::vector<std::string>& file, int64_t number) {
+  if (number < 1 || number > std::ssize(file)) return {};
+  const std::string& line = file[number - 1];
+  const size_t comment = line.find("# ");
+  const bool shipped =
+      std::ranges::any_of(embedded_files_in("experiments/papers/"), [&](std::string_view preset) {
+        return preset.starts_with(file.front() + '\n') &&
+               preset.find('\n' + line + '\n') != std::string_view::npos;
+      });
+  return shipped && comment != std::string::npos ? line.substr(comment + 2) : "";
 }
 
 /// The values of all layers, the last layer's first. `presets` gets the layers with only those
 /// values that have a source.
 std::vector<WrittenValue> written_values(const config::Layers& layers, config::Layers& presets) {
-  std::map<std::string, SourcesByLine> files;
+  std::map<std::string, std::vector<std::string>> files;
   std::vector<WrittenValue> values;
   for (const config::Node& layer : layers) {
     config::Node& sourced = presets.emplace_back(layer);
     for (const auto& [path, leaf] : config::leaves(layer)) {
       const auto& [file, line] = leaf->where;
-      if (!files.contains(file)) files[file] = sources_in(file);
-      values.push_back({path, leaf, files[file][line]});
+      std::error_code not_a_file;
+      if (!files.contains(file) && std::filesystem::is_regular_file(file, not_a_file)) {
+        files[file] = text::read_lines(file);
+      }
+      values.push_back({path, leaf, source_at(files[file], line)});
       if (values.back().source.empty()) sourced.erase(path);
     }
   }
