@@ -19,6 +19,10 @@ find_package(Torch REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# Boost's headers come without a CMake package.
+find_path(boost_headers boost/math/distributions/students_t.hpp REQUIRED)
+include_directories(SYSTEM ${boost_headers})
+
 if(ATTNLAB_MPI)
   # The compiler wrappers expect an activated environment; the .pc file does not.
   pkg_check_modules(openmpi REQUIRED ompi-c)

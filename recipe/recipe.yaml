@@ -36,6 +36,7 @@ requirements:
     - pugixml 1.15.*
     - libcurl 8.23.*
     - openssl 3.6.*
+    - libboost-headers 1.91.*
     - libhwy 1.4.*
     - onednn 3.13.* omp*
     - mimalloc 3.4.*
