@@ -73,6 +73,11 @@ target_compile_options(fuzz_targets PRIVATE -O0)
 target_include_directories(fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(fuzz_targets PRIVATE torch fmt::fmt)
 
+# package_build compiles these. This target is never built: it shows them to clang-tidy and to IDEs.
+add_library(examples OBJECT EXCLUDE_FROM_ALL)
+attnlab_sources(examples ../experiments/custom-attention package)
+target_link_libraries(examples PRIVATE attnlab)
+
 add_executable(config_reference)
 attnlab_sources(config_reference ../tools)
 target_compile_options(config_reference PRIVATE -O0)

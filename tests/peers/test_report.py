@@ -168,6 +168,23 @@ def test_the_attention_page_draws_every_head(study, page, tmp_path):
     assert page.locator(".map").count() == 3 * 2 * 2
 
 
+def test_the_page_and_the_saved_figure_shade_the_same_cells(study, page, tmp_path):
+    shades = []
+    for name, cells in {"a.html": ".map rect[x]", "a.svg": "rect[width='14'][height='14']"}.items():
+        run = study / SCRIPT / "seed-1"
+        attnlab("attention", run, "--source=red dog", "--target=red dog", "-o", tmp_path / name)
+        page.goto((tmp_path / name).as_uri())
+        fills = page.locator(cells).evaluate_all(
+            "(all) => all.map((c) => getComputedStyle(c).fill)"
+        )
+        reds = [int(fill.removeprefix("rgb(").split(",")[0]) for fill in fills]
+        shades.append(reds)
+    # The page has thousandths, so the two may disagree on a cell that is all but white.
+    drawn, saved_figure = ([red for red in reds if red < 252] for reds in shades)
+    assert len(drawn) > 30
+    assert drawn == pytest.approx(saved_figure, abs=1)
+
+
 def test_no_labels_collide_with_twenty_systems(page, tmp_path):
     grid = {
         "train.optimizer.lr": [0.001, 0.003, 0.01, 0.02],

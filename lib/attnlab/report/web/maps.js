@@ -1,5 +1,7 @@
 
-// Attention maps, with a choice of sentence, site, layer and head. They look as maps.cpp draws them.
+// Attention maps, with a choice of sentence, site, layer and head. maps.cpp draws the saved
+// figures, which need no browser, and a test holds the two to the same cells. The page cannot embed
+// those instead: a cell takes about 90 bytes as SVG and 3 as a number, and a study has millions.
 
 const CELL = 14;
 const SOFT_INK = "#59636e";
@@ -121,9 +123,9 @@ function sheetCsv(groups) {
   const rows = groups.flat().flatMap(({ system, map, head, weights }) => weights.map((weight, index) => {
     const [query, key] = [Math.floor(index / map.keys.length), index % map.keys.length];
     return [field(system), map.site, map.layer, head, query + 1, field(map.queries[query]),
-            key + 1, field(map.keys[key]), weight.toFixed(3)].join() + "\n";
+            key + 1, field(map.keys[key]), weight.toFixed(3)].join();
   }));
-  return "system,site,layer,head,query_position,query,key_position,key,weight\n" + rows.join("");
+  return ["system,site,layer,head,query_position,query,key_position,key,weight", ...rows, ""].join("\n");
 }
 
 function drawMaps(place, view) {

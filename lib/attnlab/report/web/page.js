@@ -1,5 +1,4 @@
 // What every part of the page shares. Users' text enters the page only as text nodes.
-"use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
@@ -68,7 +67,9 @@ document.addEventListener("DOMContentLoaded", () => {
   const parts = [...document.querySelectorAll("[data-set]")].filter((part) => part.dataset.set);
   const sets = [...new Set(parts.map((part) => part.dataset.set))];
   if (sets.length < 2) return;
-  const show = (set) => parts.forEach((part) => (part.hidden = part.dataset.set !== set));
+  const show = (set) => {
+    for (const part of parts) part.hidden = part.dataset.set !== set;
+  };
   document.querySelector("nav").append(menu("Set", sets.map((set) => [set, set]), sets[0], show));
   show(sets[0]);
 });
