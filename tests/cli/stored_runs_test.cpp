@@ -1,65 +1,206 @@
-// tests/stored holds a study as each format's first release wrote it. Never write one again: every
-// later release must pass these tests on it as it is.
+// tests/stored holds runs, studies and plugins as each format's first release wrote them. Never
+// write one again: every later release must pass these tests on them as they are.
+#include <attnlab/base/files.h>
 #include <cli/program.h>
 #include <support/files.h>
 
+#include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
 
-namespace attnlab::testing {
+namespace attnlab::testing::stored {
 namespace {
 
+namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
+using Json = nlohmann::json;
 
-struct StoredStudy {
-  StoredStudy() {
-    std::filesystem::copy(ATTNLAB_SOURCE_DIR "/tests/stored/format-1", folder.path(),
-                          std::filesystem::copy_options::recursive);
+const fs::path release = fs::path(ATTNLAB_SOURCE_DIR) / "tests" / "stored" / "format-1";
+
+std::vector<std::string> split(const std::string& text, char separator = '\n') {
+  std::istringstream stream(text);
+  std::vector<std::string> parts;
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+/// Leaves room for another processor's rounding, and for no change to a formula.
+Catch::Approx near(double expected) { return Catch::Approx(expected).margin(5e-4).epsilon(5e-4); }
+
+/// Each field of `expected` is in `found`, which may have more.
+void check_fields(const Json& found, const Json& expected) {
+  const Json fields = expected.flatten();
+  for (const auto& [field, value] : fields.items()) {
+    CAPTURE(field);
+    const Json::json_pointer path(field);
+    REQUIRE(found.contains(path));
+    if (value.is_number_float()) {
+      CHECK(found.at(path).get<double>() == near(value.get<double>()));
+    } else if (!value.is_null()) {  // Flattening makes an empty map null.
+      CHECK(found.at(path) == value);
+    }
+  }
+}
+
+/// A row of metrics.jsonl, less what depends on the clock.
+Json timeless(const std::string& line) {
+  Json row = Json::parse(line);
+  for (const char* key : {"train_seconds", "tokens_per_second"}) row.erase(key);
+  return row;
+}
+
+struct StoredFiles {
+  StoredFiles() { fs::copy(release, folder.path(), fs::copy_options::recursive); }
+
+  Outcome run(std::vector<std::string> words, const std::string& input = "", int code = 0) const {
+    words.emplace_back("--threads=1");
+    if (words.front() != "check") words.emplace_back("--precision=fp32");
+    words.insert(words.end(), plugins.begin(), plugins.end());
+    return require_exit(
+        run_attnlab(words, {.input = input, .folder = folder.path(), .program = program}), code);
   }
 
-  Outcome succeed(std::vector<std::string> words, const std::string& input = "") const {
-    words.emplace_back("--threads=1");
-    Outcome outcome = require_exit(run_attnlab(words, {.input = input, .folder = folder.path()}));
+  Outcome run_unwarned(const std::vector<std::string>& words, const std::string& input = "") const {
+    Outcome outcome = run(words, input);
     CHECK_THAT(outcome.err, !ContainsSubstring("warning"));
     return outcome;
   }
 
+  void check_forced_scores(const std::string& name, const std::vector<std::string>& flags) const {
+    std::vector<std::string> words{"force", name, "sources.txt", "targets.txt", "--json"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    const auto found = split(run(words).out);
+    const auto expected = split(folder.read(name + "/forced.jsonl"));
+    REQUIRE(found.size() == expected.size());
+    for (size_t line = 0; line < found.size(); ++line) {
+      CAPTURE(flags, line);
+      check_fields(Json::parse(found[line]), Json::parse(expected[line]));
+    }
+  }
+
+  /// A row is a line's number, a score, a log-probability and the text.
+  void check_beams(const std::string& name) const {
+    const auto found = split(run({"translate", name, "-i", "sources.txt", "--nbest=2"}).out);
+    const auto expected = split(folder.read(name + "/beams.tsv"));
+    REQUIRE(found.size() == expected.size());
+    for (size_t row = 0; row < found.size(); ++row) {
+      CAPTURE(found[row], expected[row]);
+      const auto ours = split(found[row], '\t');
+      const auto theirs = split(expected[row], '\t');
+      CHECK(ours.back() == theirs.back());
+      CHECK(std::stod(ours.at(1)) == near(std::stod(theirs.at(1))));
+    }
+  }
+
+  /// The first weights, the batches and the gradients all show in the first updates.
+  void check_first_updates(const std::string& name) const {
+    run({"train", name + "/config.yaml", "--out", name + "/again", "--set=train.steps=9"});
+    const auto found = split(folder.read(name + "/again/metrics.jsonl"));
+    const auto expected = split(folder.read(name + "/metrics.jsonl"));
+    for (size_t row = 0; row < expected.size(); ++row) {
+      check_fields(Json::parse(found.at(row)), timeless(expected[row]));
+    }
+  }
+
+  void check_each_run(const std::string& group, size_t count) const {
+    std::set<std::string> names;
+    for (const auto& entry : fs::directory_iterator(folder / group)) {
+      if (entry.is_directory()) names.insert(group + "/" + entry.path().filename().string());
+    }
+    REQUIRE(names.size() == count);
+    for (const std::string& name : names) {
+      CAPTURE(name);
+      check_forced_scores(name, {});
+      check_forced_scores(name, {"--plain"});
+      check_beams(name);
+      check_first_updates(name);
+    }
+  }
+
   TempFolder folder;
+  fs::path program;
+  std::vector<std::string> plugins;
 };
 
-TEST_CASE_METHOD(StoredStudy, "a stored run translates, and resumes", "[stored]") {
-  const std::string run = GENERATE("out/transformer/seed-1", "out/rnn/seed-1");
+TEST_CASE_METHOD(StoredFiles, "every stored part scores, searches and learns as it did",
+                 "[stored]") {
+  check_each_run("parts", 32);
+}
+
+TEST_CASE_METHOD(StoredFiles, "the stored plugins score, search and learn as they did",
+                 "[.package]") {
+  const fs::path package = ATTNLAB_PACKAGE_DIR;
+  program = package / "prefix" / "bin" / "attnlab";
+  for (const char* name : {"old_parts.so", "old_attention.so"}) {
+    plugins.push_back("--plugin=" + (package / "user" / name).string());
+  }
+  check_each_run("plugins", 6);
+  // They keep the contract, but for the normalizer that is the default under another name.
+  const std::string verdicts = run({"check", "plugins/plugins.yaml"}, "", 1).out;
+  CHECK(count_in(verdicts, "FAILED") == 3);
+  CHECK(count_in(verdicts, "old_ordinary gives the same output as the default") == 3);
+}
+
+TEST_CASE_METHOD(StoredFiles, "a stored run translates, and trains on", "[stored]") {
+  const std::string name = GENERATE("out/transformer/seed-1", "out/rnn/seed-1");
   const auto check_reverses = [&] {
-    CHECK(succeed({"translate", run}, "a b c d\nd d a\nc a e b\n").out ==
+    CHECK(run_unwarned({"translate", name}, "a b c d\nd d a\nc a e b\n").out ==
           "d c b a\na d d\nb e a c\n");
   };
   check_reverses();
   const Outcome longer =
-      succeed({"train", run + "/config.yaml", "--out", run, "--set=train.steps=1210"});
+      run_unwarned({"train", name + "/config.yaml", "--out", name, "--set=train.steps=1210"});
   CHECK_THAT(longer.err, ContainsSubstring("resuming after update 1200"));
-  CHECK(nlohmann::json::parse(folder.read(run + "/result.json")).at("updates") == 1210);
+  CHECK(Json::parse(folder.read(name + "/result.json")).at("updates") == 1210);
   check_reverses();
 }
 
-TEST_CASE_METHOD(StoredStudy, "a stored study gives its report, and is not trained again",
-                 "[stored]") {
-  const auto stored = nlohmann::json::parse(folder.read("out/results.json")).flatten();
-  succeed({"report", "out"});
-  CHECK_THAT(succeed({"study", "study.yaml", "--out=out"}).err,
-             ContainsSubstring("nothing is left to train"));
-  const auto rebuilt = nlohmann::json::parse(folder.read("out/results.json"));
-  for (const auto& [field, value] : stored.items()) {
-    CAPTURE(field);
-    const nlohmann::json::json_pointer path(field);
-    REQUIRE(rebuilt.contains(path));
-    // Flattening makes an empty map null.
-    if (field.find("/runs/") == std::string::npos || value.is_null()) continue;
-    CHECK(rebuilt.at(path) == value);
+TEST_CASE_METHOD(StoredFiles, "a stored unfinished run goes on as it did", "[stored]") {
+  const std::string name = GENERATE("unfinished/transformer", "unfinished/rnn");
+  CAPTURE(name);
+  const std::string messages = run_unwarned({"train", name + ".yaml", "--out", name}).err;
+  const std::string phrase = "resuming after update ";
+  REQUIRE_THAT(messages, ContainsSubstring(phrase));
+  const int resumed = std::stoi(messages.substr(messages.find(phrase) + phrase.size()));
+  CHECK(resumed >= 300);
+
+  const auto found = split(folder.read(name + "/metrics.jsonl"));
+  const auto expected = split(folder.read(name + "-finished.jsonl"));
+  REQUIRE(found.size() == expected.size());
+  for (size_t index = 0; index < found.size(); ++index) {
+    Json row = timeless(expected[index]);
+    // Rounding drifts apart over more updates than these.
+    if (row.at("update") > resumed + 20) {
+      row = {{"update", row["update"]}, {"target_tokens", row["target_tokens"]}, {"lr", row["lr"]}};
+    }
+    check_fields(Json::parse(found[index]), row);
   }
 }
 
+TEST_CASE_METHOD(StoredFiles, "a stored study gives its results, and is not trained again",
+                 "[stored]") {
+  const auto [file, out] = GENERATE(
+      table<std::string, std::string>({{"study.yaml", "out"}, {"seeds/seeds.yaml", "seeds/out"}}));
+  const Json systems = Json::parse(folder.read(out + "/results.json")).at("systems");
+  const std::string columns = split(folder.read(out + "/results.csv")).front();
+  const auto check_results = [&] {
+    check_fields(Json::parse(folder.read(out + "/results.json")).at("systems"), systems);
+    CHECK(folder.read(out + "/results.csv").starts_with(columns));
+    for (const char* name : {"results.json", "results.csv", "report.html"}) {
+      CHECK(fs::remove(folder / out / name));
+    }
+  };
+  run_unwarned({"report", out});
+  check_results();
+  CHECK_THAT(run_unwarned({"study", file, "--out", out}).err,
+             ContainsSubstring("nothing is left to train"));
+  check_results();
+}
+
 }  // namespace
-}  // namespace attnlab::testing
+}  // namespace attnlab::testing::stored

@@ -1,0 +1,105 @@
+format: 1
+data:
+  task: reverse
+  train_size: 500
+  dev_size: 10
+  test_size: 10
+  max_words: 6
+  min_words: 3
+  symbols: 5
+  seed: 1
+  max_length: 256
+vocab:
+  type: word
+  size: 8000
+  joint: true
+model:
+  type: transformer
+  layers: 1
+  d_model: 16
+  d_ff: 16
+  dropout: 0.1
+  activation_dropout: 0.0
+  norm: post
+  final_norm: false
+  norm_eps: 1.0e-06
+  tie_embeddings: output
+  scale_embeddings: true
+  output_bias: false
+  positions: sinusoidal
+  sinusoids: interleaved
+  attention:
+    encoder:
+      type: standard
+      score: scaled_dot
+      positions: none
+      heads: 2
+      projections: true
+      kv_heads: 2
+      d_k: 8
+      d_v: 8
+      bias: true
+      dropout: 0.0
+      window: none
+      normalizer: softmax
+    decoder:
+      type: standard
+      score: scaled_dot
+      positions: none
+      heads: 2
+      projections: true
+      kv_heads: 2
+      d_k: 8
+      d_v: 8
+      bias: true
+      dropout: 0.0
+      window: none
+      normalizer: softmax
+    source:
+      type: standard
+      score: scaled_dot
+      heads: 2
+      projections: true
+      kv_heads: 2
+      d_k: 8
+      d_v: 8
+      bias: true
+      dropout: 0.0
+      window: none
+      normalizer: softmax
+  init: scaled_xavier
+train:
+  seed: 1
+  steps: 600
+  batch_tokens: 128
+  group_by_length: false
+  micro_batch_tokens: 8192
+  label_smoothing: 0.1
+  smoothing_spread: others
+  consistency: 0.0
+  loss_per: token
+  optimizer:
+    type: adam
+    lr: 0.01
+    betas: [0.9, 0.98]
+    eps: 1.0e-09
+    weight_decay: 0.0
+  schedule:
+    type: linear
+    warmup: 50
+  clip_norm: 0.0
+  checkpoint_every: 300
+  validate_every: 300
+  validate_by: loss
+  final: best
+  log_every: 5
+decode:
+  beam: 4
+  length_penalty:
+    alpha: 0.6
+    type: gnmt
+  max_length_ratio: 1.0
+  max_length_extra: 50
+evaluate:
+  tokenize: "13a"
+  lowercase: false
