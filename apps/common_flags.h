@@ -29,7 +29,9 @@ inline void add_path_flags(CLI::App& flags, RuntimeOptions& options) {
 }
 
 inline void add_threads_flag(CLI::App& flags, int& threads) {
-  flags.add_option("--threads", threads, "Compute threads (default: every usable core)")
+  flags
+      .add_option("--threads", threads,
+                  "Compute threads (default: OMP_NUM_THREADS, or every physical core)")
       ->check(CLI::Range(1, 1024));
 }
 
@@ -46,6 +48,11 @@ inline void add_runtime_flags(CLI::App& flags, RuntimeOptions& options) {
       ->check(CLI::IsMember({"auto", "fp32", "bf16"}))
       ->default_str("auto");
   add_path_flags(flags, options);
+}
+
+inline void add_accept_flag(CLI::App& flags, bool& accept_plugins) {
+  flags.add_flag("--accept-plugins", accept_plugins,
+                 "Accept a rebuilt plugin for each run whose dev loss it reproduces");
 }
 
 /// `--set KEY=VALUE`, any number of times.

@@ -2,6 +2,8 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
+#include <attnlab/base/log.h>
+#include <attnlab/config/load.h>
 #include <attnlab/run/saved_model.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/text/unicode.h>
@@ -32,6 +34,7 @@ class ForceCommand final : public Command {
     flags.add_option("targets", targets_, "Their translations")->required()->type_name("FILE");
     flags.add_flag("--json", json_,
                    "Print a JSON object a line, with each piece's log-probability");
+    add_set_flag(flags, assignments_);
     add_runtime_flags(flags, runtime_);
   }
 
@@ -39,7 +42,12 @@ class ForceCommand final : public Command {
     if (sources_ == "-" && targets_ == "-") {
       throw InputError("only one of the files can come from standard input");
     }
-    const RunModel model = load_run_model({folder_}, start_runtime(runtime_));
+    const RunModel model = load_run_model({folder_}, start_runtime(runtime_), assignments_);
+    const config::Node assigned = config::set_layer(assignments_);
+    for (const auto& [key, leaf] : config::leaves(assigned)) {
+      if (config::is_within(key, "decode.length_penalty") || key == "decode") continue;
+      log::warn("{} has no effect: given translations need no search", key);
+    }
     const NamedLines sources{text::input_name(sources_), text::read_lines(sources_)};
     const NamedLines targets{text::input_name(targets_), text::read_lines(targets_)};
     OutputFile output;
@@ -57,6 +65,7 @@ class ForceCommand final : public Command {
   std::string folder_;
   std::string sources_;
   std::string targets_;
+  std::vector<std::string> assignments_;
   bool json_ = false;
   RuntimeOptions runtime_;
 };

@@ -30,6 +30,7 @@ class StudyCommand : public Command {
         ->check(CLI::Range(1, 1024));
     flags.add_flag("!--no-wait", options_.wait,
                    "Leave the runs that other processes have to them, and end");
+    add_accept_flag(flags, options_.accept_plugins);
     add_runtime_flags(flags, runtime_);
     flags.add_option("--worker", worker_folder_)->group("");  // Hidden: --jobs passes it.
   }
@@ -57,6 +58,7 @@ class StudyCommand : public Command {
     for (const auto& file : plugin_files()) words.push_back("--plugin=" + file.string());
     if (runtime_.plain) words.emplace_back("--plain");
     if (options_.dev_only) words.emplace_back("--dev-only");
+    if (options_.accept_plugins) words.emplace_back("--accept-plugins");
     return words;
   }
 

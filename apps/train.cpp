@@ -1,6 +1,6 @@
 #include <attnlab/base/files.h>
 #include <attnlab/run/rank_work.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <string>
@@ -20,16 +20,19 @@ class TrainCommand final : public Command {
         ->type_name("DIR");
     add_set_flag(flags, assignments_);
     flags.add_flag("--dev-only", dev_only_, "Leave the test sets unread");
+    add_accept_flag(flags, accept_plugins_);
     add_runtime_flags(flags, runtime_);
   }
 
   void run() override {
     const RunFolder folder{out_.empty() ? "runs" / std::filesystem::path(config_).stem()
                                         : std::filesystem::path(out_)};
-    const std::optional<RunResult> result = with_ranks(runtime_, [&](RunOptions options) {
-      options.dev_only = dev_only_;
-      return execute_run(load_run_config(config_, assignments_), folder, options);
-    });
+    const std::optional<RunResult> result =
+        with_ranks(runtime_, command(folder), [&](RunOptions options) {
+          options.dev_only = dev_only_;
+          options.accept_plugins = accept_plugins_;
+          return execute_run(load_run_config(config_, assignments_), folder, options);
+        });
     if (!result) return;
     std::string summary =
         fmt::format("{}: {} parameters, {} updates, dev perplexity {:.2f}\n", folder.path.string(),
@@ -41,10 +44,19 @@ class TrainCommand final : public Command {
   }
 
  private:
+  /// What ranks must agree on. Each may have its own device and threads.
+  std::string command(const RunFolder& folder) const {
+    return fmt::format(
+        "{:?} {:?} {} {} {} {}", std::filesystem::absolute(config_).lexically_normal().string(),
+        std::filesystem::absolute(folder.path).lexically_normal().string(), assignments_, dev_only_,
+        static_cast<int>(runtime_.precision), runtime_.plain);
+  }
+
   std::string config_;
   std::string out_;
   std::vector<std::string> assignments_;
   bool dev_only_ = false;
+  bool accept_plugins_ = false;
   RuntimeOptions runtime_;
 };
 

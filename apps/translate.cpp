@@ -33,6 +33,7 @@ class TranslateCommand final : public Command {
     flags.add_option("--batch-tokens", options_.batch_tokens, "Source tokens searched together")
         ->check(CLI::Range(1, 1'000'000))
         ->capture_default_str();
+    add_set_flag(flags, assignments_);
     add_runtime_flags(flags, runtime_);
   }
 
@@ -42,7 +43,7 @@ class TranslateCommand final : public Command {
         std::filesystem::equivalent(input_ == "-" ? "/dev/stdin" : input_, output_, absent)) {
       throw InputError({output_}, "the output would replace the input");
     }
-    Translator translator(load_ensemble(folders_, start_runtime(runtime_)), options_);
+    Translator translator(load_ensemble(folders_, start_runtime(runtime_), assignments_), options_);
     OutputFile output = output_ == "-" ? OutputFile() : OutputFile(output_);
     translator.translate_file(input_, output, nbest_);
     output.commit();
@@ -53,6 +54,7 @@ class TranslateCommand final : public Command {
   std::string input_ = "-";
   std::string output_ = "-";
   std::optional<int64_t> nbest_;
+  std::vector<std::string> assignments_;
   TranslatorOptions options_;
   RuntimeOptions runtime_;
 };

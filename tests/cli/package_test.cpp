@@ -137,6 +137,28 @@ TEST_CASE("a changed plugin makes stale the runs that use it, and no others", "[
   CHECK(fs::exists(shop.folder / "out/rnn-distance/old-1/seed-1/model.safetensors"));
 }
 
+TEST_CASE("a rebuilt plugin is accepted only if it gives the run's dev loss", "[.package]") {
+  const Workshop shop;
+  std::vector<std::string> train{"train", "rnn.yaml", "--out=out", "--threads=1"};
+  shop.with_plugins(train);
+  shop.write_changed_score("score.so");
+  CHECK_THAT(shop.with_plugins(train, 2).err, ContainsSubstring("add --accept-plugins"));
+
+  // To attnlab, a loss that was other than it is now is a plugin that computes something else.
+  const std::string record = shop.folder.read("out/record.json");
+  nlohmann::json other = nlohmann::json::parse(record);
+  other["result"]["dev_loss"] = other["result"]["dev_loss"].get<double>() + 0.01;
+  shop.folder.write("out/record.json", other.dump());
+  train.emplace_back("--accept-plugins");
+  CHECK_THAT(shop.with_plugins(train, 2).err, ContainsSubstring("is not accepted: it gives"));
+
+  shop.folder.write("out/record.json", record);
+  CHECK_THAT(shop.with_plugins(train).err,
+             ContainsSubstring("accepted the plugin") && !ContainsSubstring(" pairs"));
+  train.pop_back();
+  CHECK_THAT(shop.with_plugins(train).err, ContainsSubstring("already finished"));
+}
+
 TEST_CASE("a file that is no usable plugin is refused with the reason", "[.package]") {
   const Workshop shop;
   const auto load = [&](const std::string& file) {

@@ -13,13 +13,15 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 
 /// Starts the run under mpirun, over TCP on loopback. Each rank writes its process id to pid-N.
-Running start_ranks(const TinyRun& run, int ranks, const std::vector<std::string>& flags = {}) {
+Running start_ranks(const TinyRun& run, int ranks, const std::vector<std::string>& flags = {},
+                    const std::string& shell_words = "") {
   if (std::string(ATTNLAB_MPIRUN).empty()) SKIP("this build has no MPI");
   std::vector<std::string> words = TinyRun::command(flags);
   words.insert(
       words.begin(),
       {"-n", std::to_string(ranks), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-       "sh", "-c", R"(echo $$ >pid-$OMPI_COMM_WORLD_RANK; exec "$0" "$@")", ATTNLAB_PROGRAM});
+       "sh", "-c", R"(echo $$ >pid-$OMPI_COMM_WORLD_RANK; exec "$0" "$@" )" + shell_words,
+       ATTNLAB_PROGRAM});
   return Running(words, {.folder = run.folder.path(),
                          .environment = {{"OMPI_MCA_pml", "ob1"},
                                          {"OMPI_MCA_btl", "self,tcp"},
@@ -93,6 +95,45 @@ TEST_CASE("a dead rank ends the job, a signal saves it, and it resumes exactly",
   CHECK_THAT(finish_ranks(run, 2).err, ContainsSubstring("resuming after update"));
   CHECK((run.weights() == calm.weights()));
   CHECK_THAT(finish_ranks(run, 2).err, ContainsSubstring("already finished"));
+}
+
+TEST_CASE("ranks that were given different commands refuse to train", "[mpi]") {
+  const TinyRun run(tiny_rnn, 2);
+  const Outcome outcome = start_ranks(run, 2, {}, "--set=train.seed=$OMPI_COMM_WORLD_RANK").wait();
+  CHECK(outcome.code == 2);
+  CHECK(count_in(outcome.err, "the command of 1 rank differs") == 1);
+  CHECK_FALSE(std::filesystem::exists(run.folder / "out"));
+}
+
+TEST_CASE("every rank gets the frozen weights of a fine-tuning", "[mpi]") {
+  const TinyRun parent(tiny_transformer, 30);
+  parent.finish();
+  const std::vector<std::string> flags{"--precision=fp32", "--set=model.dropout=0",
+                                       "--set=train.optimizer={type: sgd, lr: 0.3}",
+                                       "--set=train.freeze=['*encoder*']",
+                                       "--set=train.init_from=" + (parent.folder / "out").string()};
+  const TinyRun alone(tiny_transformer, 20);
+  alone.finish(flags);
+  const TinyRun shared(tiny_transformer, 20);
+  finish_ranks(shared, 2, flags);
+  CHECK(largest_gap(numbers_in(shared.weights()), numbers_in(alone.weights())) < 1e-4);
+}
+
+TEST_CASE("a task of srun is a rank, even if it inherits a terminal's port", "[mpi]") {
+  const TinyRun run(tiny_rnn, 2);
+  const auto start = [&](const std::string& task, const std::string& script) {
+    std::vector<std::string> words = TinyRun::command();
+    words.insert(words.begin(), {"-c", script + R"(; exec "$0" "$@")", ATTNLAB_PROGRAM});
+    return run_attnlab(words, {.folder = run.folder.path(),
+                               .environment = {{"SLURM_PTY_PORT", "1"},
+                                               {"SLURM_STEP_NUM_TASKS", "4"},
+                                               {"SLURM_PROCID", task}},
+                               .program = "sh"});
+  };
+  // No Slurm joins them here, so each refuses; one that took itself to be alone would train.
+  CHECK(start("0", "export SLURM_TASK_PID=$$").code != 0);
+  CHECK(start("3", "true").code != 0);
+  CHECK_FALSE(std::filesystem::exists(run.folder / "out"));
 }
 
 TEST_CASE("under a launcher, a fault in the config is told once", "[mpi]") {

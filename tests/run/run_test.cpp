@@ -3,7 +3,7 @@
 #include <attnlab/run/building.h>
 #include <attnlab/text/lines.h>
 #include <fmt/ranges.h>
-#include <run/toy_run.h>
+#include <run/file_run.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -15,27 +15,6 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 using Kind = RunStatus::Kind;
-
-/// A run of four updates on the user's own files.
-struct FileRun : ToyRun {
-  FileRun()
-      : ToyRun(R"(
-data:
-  train: {source: train.src, target: train.tgt}
-  dev: {source: dev.src, target: dev.tgt}
-  test: {news: {source: news.src, target: news.tgt}}
-vocab: {type: word}
-train: {steps: 4, batch_sentences: 2, schedule: {type: constant}}
-decode: {beam: 1}
-model: )" + small_transformer) {
-    for (const std::string part : {"train", "dev", "news"}) {
-      files.write(part + ".src", "a b c\nb c\nc a a b\nb\n");
-      files.write(part + ".tgt", "C B A\nC B\nB A A C\nB\n");
-    }
-  }
-
-  std::string model_bytes() const { return files.read("run/model.safetensors"); }
-};
 
 TEST_CASE("a run's result counts its work, and running it again does none", "[run]") {
   const FileRun run;
@@ -124,12 +103,13 @@ TEST_CASE("other settings or data are refused with the difference, and nothing c
                     ContainsSubstring("train.seed was 1 and is now 2"));
   CHECK_THROWS_WITH(run.execute({"train.steps=3"}), ContainsSubstring("train.steps was 4"));
   CHECK_THROWS_WITH(run.execute({"data.max_length=3"}), ContainsSubstring("data.max_length"));
-  for (const std::string part : {"train", "dev", "news"}) {
+  for (const std::string part : {"train", "dev"}) {
     const std::string text = run.files.read(part + ".tgt");
     run.files.write(part + ".tgt", "A " + text);
     CHECK(run.status().kind == Kind::stale);
-    CHECK_THROWS_WITH(run.execute(),
-                      ContainsSubstring("has changed") && ContainsSubstring(part + ".src"));
+    CHECK_THROWS_WITH(run.execute(), ContainsSubstring("has changed") &&
+                                         ContainsSubstring(part + ".tgt") &&
+                                         !ContainsSubstring(".src"));
     run.files.write(part + ".tgt", text);
   }
   CHECK(run.model_bytes() + run.files.read("run/config.yaml") == before);
@@ -179,6 +159,7 @@ TEST_CASE("a lost model or result is rebuilt from the last checkpoint", "[run]")
 
 TEST_CASE("a run whose weights were deleted keeps its scores", "[run]") {
   const FileRun run;
+  run.files.write("news.src", "a\nb\nc\na\n");  // Or dev's translation would do for it.
   const std::string result = to_json(run.execute());
   std::filesystem::remove(run.folder.model());
   std::filesystem::remove_all(run.folder.checkpoints());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <attnlab/base/log.h>
+#include <attnlab/run/inputs.h>
 #include <attnlab/run/run.h>
 #include <attnlab/run/saved_model.h>
 #include <support/files.h>
@@ -26,7 +27,8 @@ struct ToyRun {
   }
 
   RunStatus status(const std::vector<std::string>& assignments = {}) const {
-    return run_status(config(assignments), folder, options.dev_only);
+    InputReader reader(options.dev_only);
+    return run_status(config(assignments), folder, reader);
   }
 
   TempFolder files;

@@ -21,6 +21,7 @@ struct ToyTraining {
   std::string model = toy_transformer;
   std::vector<Validation> script{};  ///< What the validations report; the true loss if empty.
   int interrupt_at_validation = 0;
+  int fail_at_validation = 0;
   TempFolder folder{};
   int validations = 0;
   TrainingState state{};
@@ -34,6 +35,7 @@ struct ToyTraining {
     const auto trained = make_model(toy_model_settings(model), toy_vocabulary, settings.seed);
     const auto validate = [&]() -> Validation {
       if (++validations == interrupt_at_validation) std::raise(SIGTERM);
+      if (validations == fail_at_validation) throw std::bad_alloc();
       if (!script.empty()) return script.at(validations - 1);
       const at::NoGradGuard no_grad;
       trained->eval();
@@ -122,6 +124,18 @@ TEST_CASE("a signal saves and stops, and the run then ends as if undisturbed", "
   CHECK_THROWS_WITH(disturbed.train(keys), ContainsSubstring("interrupted after update 9"));
   CHECK(weight_distance(ToyTraining().train(keys), disturbed.train(keys)) == 0);
   CHECK(disturbed.validations == 4);
+}
+
+TEST_CASE("a checkpoint is saved before its validation, which a resumed run makes", "[trainer]") {
+  const std::string keys = brisk + "steps: 12, checkpoint_every: 4";
+  const int validation = GENERATE(1, 2, 3);
+  ToyTraining calm;
+  ToyTraining failed{.fail_at_validation = validation};
+  CHECK_THROWS_AS(failed.train(keys), std::bad_alloc);
+  CHECK(weight_distance(calm.train(keys), failed.train(keys)) == 0);
+  CHECK_THAT(failed.folder.read("log"),
+             ContainsSubstring(fmt::format("resuming after update {}", 4 * validation)));
+  CHECK(failed.rows() == calm.rows());
 }
 
 TEST_CASE("a damaged checkpoint is named, and the one before it is used", "[trainer]") {

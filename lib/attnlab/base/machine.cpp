@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -40,17 +42,40 @@ std::vector<double> read_limits(const std::filesystem::path& file) {
   return numbers;
 }
 
+/// The threads of one core share its arithmetic units, so they count once.
 int cores_in_affinity() {
 #ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    std::vector<int> processors;
+    for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+      if (CPU_ISSET(processor, &allowed)) processors.push_back(processor);
+    }
+    return count_physical_cores(processors, "/sys/devices/system/cpu");
+  }
 #endif
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
 }  // namespace
 
+int count_physical_cores(const std::vector<int>& processors, const std::filesystem::path& system) {
+  std::set<std::string> cores;
+  for (const int processor : processors) {
+    const std::string name = "cpu" + std::to_string(processor);
+    std::string siblings;
+    std::ifstream(system / name / "topology" / "thread_siblings_list") >> siblings;
+    cores.insert(siblings.empty() ? name : siblings);
+  }
+  return static_cast<int>(cores.size());
+}
+
 int available_cores(Sharing sharing) {
+  // OpenMP's variable may be a list, whose first number is for the outermost level.
+  const char* wish = std::getenv("OMP_NUM_THREADS");
+  const auto wished = wish == nullptr ? 0 : std::strtol(wish, nullptr, 10);
+  if (wished > 0) return static_cast<int>(std::min(wished, 1024L));
+
   double cores = static_cast<double>(cores_in_affinity()) / sharing.on_same_cores;
   for (const auto& group : control_groups("cpu")) {
     std::vector<double> quota_and_period;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace attnlab {
 
@@ -11,7 +13,11 @@ struct Sharing {
   int on_same_cores = 1;
 };
 
-/// This process's share of the cores that its affinity and its control group's quota allow.
+/// How many cores these logical processors are on, by the topology under `system`.
+int count_physical_cores(const std::vector<int>& processors, const std::filesystem::path& system);
+
+/// OMP_NUM_THREADS; or else this process's share of the physical cores that its affinity and its
+/// control group's quota allow.
 int available_cores(Sharing sharing = {});
 
 /// The bytes of memory that the machine has, or its control group allows.

@@ -40,6 +40,8 @@ fs::path corpora_folder() {
 CacheEntry::CacheEntry(std::string_view kind, std::string_view key)
     : folder_(cache_entry_folder(kind, key)), lock_(folder_ / ".lock") {
   remove_unfinished_saves(folder_);
+  std::error_code not_the_owner;  // Pruning goes by the time of the last use.
+  fs::last_write_time(folder_, fs::file_time_type::clock::now(), not_the_owner);
 }
 
 fs::path cache_entry_folder(std::string_view kind, std::string_view key) {

@@ -17,12 +17,16 @@ std::string to_json(const RunResult& result) {
   return nlohmann::ordered_json(result).dump(2) + '\n';
 }
 
-RunResult read_result(const std::filesystem::path& file) {
+RunResult parse_result(const std::string& text, const Location& where) {
   try {
-    return nlohmann::json::parse(read_file(file)).get<RunResult>();
+    return nlohmann::json::parse(text).get<RunResult>();
   } catch (const nlohmann::json::exception& error) {
-    throw InputError({file.string()}, std::string("damaged: ") + error.what());
+    throw InputError(where, std::string("damaged: ") + error.what());
   }
+}
+
+RunResult read_result(const std::filesystem::path& file) {
+  return parse_result(read_file(file), {file.string()});
 }
 
 }  // namespace attnlab

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <attnlab/base/error.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -46,6 +48,9 @@ struct RunResult {
 
 /// The text of result.json.
 std::string to_json(const RunResult& result);
+
+/// The reverse of `to_json`. Throws InputError if the text is damaged.
+RunResult parse_result(const std::string& text, const Location& where);
 
 /// Reads a result.json. Throws InputError if it is missing or damaged.
 RunResult read_result(const std::filesystem::path& file);

@@ -9,7 +9,7 @@ enum class PrecisionChoice : uint8_t { automatic, fp32, bf16 };
 
 /// Where and how to compute, as the command line gives it. None of it is part of a config.
 struct RuntimeOptions {
-  int threads = 0;              ///< 0 for every core that the process may use.
+  int threads = 0;              ///< 0 for OMP_NUM_THREADS, or every usable physical core.
   std::string device = "auto";  ///< "auto", "cpu", "cuda" or "cuda:N".
   PrecisionChoice precision = PrecisionChoice::automatic;
   bool plain = false;  ///< Every op takes its ATen formula.

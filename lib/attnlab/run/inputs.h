@@ -1,40 +1,52 @@
 #pragma once
 
 #include <attnlab/corpus/training_text.h>
-#include <attnlab/experiment/result.h>
-#include <attnlab/run/run.h>
+#include <attnlab/run/record.h>
+#include <attnlab/setup/run_config.h>
 
 #include <map>
-#include <optional>
+#include <memory>
 #include <string>
+#include <vector>
 
 namespace attnlab {
 
-/// What a run reads besides its config.
-struct RunInputs {
+struct RunTexts {
   corpus::TrainingText train;
   std::map<std::string, corpus::ParallelText> sets;  ///< To be scored: "dev", and the test sets.
-  std::map<std::string, std::string> hashes;         ///< Of the inputs that training depends on.
-  std::map<std::string, std::string> plugins;        ///< Those of them that `plugin_hashes` gives.
 };
 
-RunInputs read_inputs(const RunConfig& config, bool dev_only);
-
-/// What a folder holds of the run that a config and its inputs describe.
-struct FolderContents {
-  RunStatus status;
-  std::optional<RunResult> result{};  ///< Once training is over: with the sets scored so far.
+/// What a run reads besides its config.
+struct RunInputs {
+  std::shared_ptr<const RunTexts> texts;
+  /// Of what training reads: "train", "dev", a given "vocab", the weights that it starts from as
+  /// "init" if those are there, and the `plugins`.
+  Hashes hashes;
+  Hashes plugins;  ///< As `plugin_hashes` gives them.
 };
 
-/// Data is compared by its text, so files may move. A config may train for longer than the
-/// folder's, unless the schedule depends on the length, and may name other test sets.
-FolderContents inspect_folder(const RunFolder& folder, const RunConfig& config,
-                              const RunInputs& inputs);
+/// Reads each distinct `data` section once, so it does not see a later change to the files.
+class InputReader {
+ public:
+  /// With `dev_only`, it leaves the test sets unread.
+  explicit InputReader(bool dev_only) : dev_only_(dev_only) {}
 
-/// A saved model still translates with a plugin other than the one it was trained with.
-void warn_of_changed_plugins(const RunFolder& folder, const RunConfig& config);
+  RunInputs read(const RunConfig& config);
 
-/// Writes what `inspect_folder` compares.
-void record_inputs(const RunFolder& folder, const RunConfig& config, const RunInputs& inputs);
+ private:
+  bool dev_only_;
+  std::map<std::string, std::shared_ptr<const RunTexts>> texts_;
+};
+
+/// The size and time of each file that the config names for training and dev.
+Hashes stamp_files(const RunConfig& config);
+
+/// How the training text, the dev set, a given vocabulary and the first weights differ from the
+/// record's, a line each.
+std::vector<std::string> changed_inputs(const RunRecord& record, const RunConfig& config,
+                                        const RunInputs& inputs);
+
+/// The parts, such as "score: distance", whose plugin is not the file that `recorded` has.
+std::vector<std::string> rebuilt_plugins(const Hashes& recorded, const Hashes& plugins);
 
 }  // namespace attnlab

@@ -1,11 +1,14 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/run/rank_work.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/crew.h>
+#include <attnlab/train/freezing.h>
 #include <attnlab/translate/run_model.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace attnlab {
@@ -22,24 +25,41 @@ void assist_rank_zero(Ranks& ranks, const Runtime& runtime) {
   const Settings& settings = *config.settings;
   const std::shared_ptr<Model> model = make_model(
       settings.model, {briefing.at("source"), briefing.at("target")}, settings.train.seed);
+  freeze_weights(*model, settings.train);
   model->to(at::Device(runtime.device));
   const ops::ModeGuard mode(runtime.mode());
   serve_updates(ranks, *model, settings.train);
 }
 
+/// On rank 0, how many ranks were given another command.
+int count_dissenters(Ranks& ranks, const std::string& command) {
+  std::string first = command;
+  ranks.broadcast(first);
+  std::array<float, 1> differs{first == command ? 0.0F : 1.0F};
+  ranks.sum(differs);
+  return static_cast<int>(differs[0]);
+}
+
 }  // namespace
 
-std::optional<RunResult> with_ranks(const RuntimeOptions& options,
+std::optional<RunResult> with_ranks(const RuntimeOptions& options, const std::string& command,
                                     const std::function<RunResult(RunOptions)>& work) {
   const std::unique_ptr<Ranks> ranks = join_ranks();
   if (!ranks) return work({.runtime = start_runtime(options)});
   const Sharing sharing{ranks->on_machine().index, ranks->on_machine().count,
                         ranks->on_same_cores()};
+  const int dissenters = count_dissenters(*ranks, command);
   if (ranks->in_job().index > 0) {
     assist_rank_zero(*ranks, start_runtime(options, sharing));
     return std::nullopt;
   }
   Crew crew(*ranks);
+  if (dissenters > 0) {
+    throw InputError(fmt::format(
+        "the command of {} differs from rank 0's. Ranks train one run together; for several runs, "
+        "start `attnlab study` on each",
+        counted(dissenters, "rank")));
+  }
   return work({.runtime = start_runtime(options, sharing), .crew = &crew});
 }
 

@@ -11,7 +11,8 @@ struct RunModel;
 
 /// Calls `work` with a started runtime. If a launcher started several processes, only rank 0 calls
 /// it, with the others as its crew; they compute their shares of its updates and return nothing.
-std::optional<RunResult> with_ranks(const RuntimeOptions& options,
+/// Throws InputError unless they all have the same `command`.
+std::optional<RunResult> with_ranks(const RuntimeOptions& options, const std::string& command,
                                     const std::function<RunResult(RunOptions)>& work);
 
 /// Tells the crew what model `run` is.

@@ -7,16 +7,26 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
+// Reading a run folder, which may have been moved. A file that is not the run's own is named.
 namespace attnlab {
 
-/// The model in a run folder, which may have been moved. It reads none of the run's data.
-RunModel load_run_model(const RunFolder& folder, const Runtime& runtime);
+/// The model, with `--set` assignments over its `decode`. It reads none of the run's data.
+RunModel load_run_model(const RunFolder& folder, const Runtime& runtime,
+                        const std::vector<std::string>& assignments = {});
 
 /// The models of one run or more. Throws InputError unless they share their vocabularies.
 std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folders,
-                                    const Runtime& runtime);
+                                    const Runtime& runtime,
+                                    const std::vector<std::string>& assignments = {});
+
+/// Throws InputError unless they are those that the run was trained with.
+corpus::Vocabularies load_run_vocabularies(const RunFolder& folder);
+
+/// The text of config.yaml, or the record's if that file is gone or cut short.
+std::string saved_config_text(const RunFolder& folder);
 
 /// A run's dev set, and how the run scores it.
 struct RunDev {

@@ -17,6 +17,14 @@ metrics::BleuOptions read_evaluate_settings(config::Section evaluate) {
           .lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.")};
 }
 
+void read_validate_decode(config::Section train, SearchSettings& search) {
+  if (train.has("validate_decode")) {
+    search = read_search_settings(train.section("validate_decode"));
+  } else {
+    train.node("validate_decode", "A `decode` section for validation, in place of the run's.");
+  }
+}
+
 template <typename Load>
 RunConfig load_with(const Load& load) {
   const auto settings = std::make_shared<Settings>();
@@ -48,6 +56,10 @@ Settings read_settings(config::Section root) {
       "the output");
   settings.train = read_train_settings(root.section("train"), settings.model);
   settings.decode = read_search_settings(root.section("decode"));
+  settings.validate_decode = settings.decode;
+  if (settings.train.validates_by_search()) {
+    read_validate_decode(root.section("train"), settings.validate_decode);
+  }
   settings.evaluate = read_evaluate_settings(root.section("evaluate"));
   return settings;
 }

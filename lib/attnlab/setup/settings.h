@@ -22,6 +22,7 @@ struct Settings {
   ModelSettings model;
   TrainSettings train;
   SearchSettings decode;
+  SearchSettings validate_decode;  ///< `decode`, unless `train` has its own.
   metrics::BleuOptions evaluate;
 };
 

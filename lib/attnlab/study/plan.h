@@ -17,6 +17,10 @@ struct StudyRun {
   std::string dir;  ///< "<system>/seed-<n>".
   RunFolder folder;
   RunConfig config;
+  std::string training;     ///< Its `training_key`.
+  std::string parent = {};  ///< The `dir` of the study's run that it starts from, if any.
+  bool redo = false;
+  RunStatus status = {};  ///< Of its folder, when last looked at.
   State state = State::pending;
   std::string cause = {};  ///< Why it failed or is stale.
   bool bad_input = false;  ///< Whether it failed for a fault in the user's input.
@@ -27,24 +31,30 @@ struct StudyRun {
 struct PlannedSystem {
   std::string name;
   std::string baseline;
-  bool redo = false;
   std::vector<StudyRun> runs = {};
 };
 
 struct StudyPlan {
   std::vector<PlannedSystem> systems;
   std::vector<std::string> notes;  ///< For the table.
+
+  std::vector<StudyRun*> runs();
 };
+
+std::string run_dir(const std::string& system, int64_t seed);
+
+/// Leaves the run out of the table, with a warning.
+void mark_stale(StudyRun& run, std::string cause);
 
 /// Resolves every run's config and compares it with what its folder holds. Warns of stale runs and
 /// of equal systems, and writes nothing.
 StudyPlan plan_study(const StudyOptions& options);
 
 /// Looks at a run's folder again if another process has saved a result there since.
-void notice_result(StudyRun& run, bool dev_only);
+void notice_result(StudyRun& run, const StudyOptions& options);
 
-/// Marks the finished runs whose data has changed since the plan was made as stale.
-void notice_changed_data(StudyPlan& plan, bool dev_only);
+/// Takes out of the table the finished runs whose data or folder has changed since they were seen.
+void notice_changed_data(StudyPlan& plan, const StudyOptions& options);
 
 /// The options of each of a study's runs.
 RunOptions study_run_options(const StudyOptions& options);

@@ -1,10 +1,11 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/report/results_table.h>
-#include <attnlab/study/plan.h>
+#include <attnlab/study/kinship.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace attnlab {
 namespace {
@@ -34,6 +35,8 @@ report::Table rehearse_study(const StudyOptions& options) {
       .columns = {{"System", false}, {"Parameters"}, {"Updates"}, {"One run"}, {"Runs to do"}},
       .rows = {},
       .notes = plan.notes};
+  const Kinship kinship(plan, options.out);
+  std::set<std::string> trainings;
   double seconds = 0;
   for (const PlannedSystem& system : plan.systems) {
     log::info("timing {}", system.name);
@@ -41,7 +44,12 @@ report::Table rehearse_study(const StudyOptions& options) {
         system.name, [&] { return estimate_run(system.runs.front().config, run_options); });
     const auto pending =
         std::ranges::count(system.runs, StudyRun::State::pending, &StudyRun::state);
-    seconds += estimate.seconds * static_cast<double>(pending);
+    for (const StudyRun& run : system.runs) {
+      const bool trains = run.state == StudyRun::State::pending && run.status.trains;
+      if (trains && kinship.trained_twins(run).empty() && trainings.insert(run.training).second) {
+        seconds += estimate.seconds;
+      }
+    }
     table.rows.push_back({system.name, report::format_count(estimate.parameters),
                           std::to_string(estimate.updates), format_duration(estimate.seconds),
                           fmt::format("{} of {}", pending, system.runs.size())});

@@ -99,6 +99,9 @@ report::Results study_results(const StudyPlan& plan, bool dev_only) {
     for (const StudyRun& run : planned.runs) {
       if (run.state == StudyRun::State::finished) {
         system.runs.push_back(reported_run(run, dev_only));
+        for (const std::string& warning : run.status.warnings) {
+          results.notes.push_back(fmt::format("{}: {}", run.dir, warning));
+        }
       } else {
         system.gaps.push_back({run.seed, run.dir, statuses.at(run.state), run.cause});
       }

@@ -2,6 +2,8 @@
 #include <attnlab/report/archive.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/earlier_report.h>
+#include <attnlab/study/kinship.h>
 #include <attnlab/study/results.h>
 #include <attnlab/study/runner.h>
 #include <attnlab/study/worker.h>
@@ -9,6 +11,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <thread>
 
@@ -30,7 +33,10 @@ std::vector<StudyRun*> pending_runs(StudyPlan& plan) {
 class StudyRunner {
  public:
   StudyRunner(StudyPlan& plan, const StudyOptions& options)
-      : plan_(plan), options_(options), total_(pending_runs(plan).size()) {}
+      : plan_(plan),
+        options_(options),
+        kinship_(plan, options.out),
+        total_(pending_runs(plan).size()) {}
 
   void run_all() {
     save();
@@ -64,6 +70,7 @@ class StudyRunner {
   void save() {
     const StudyLock lock(plan_, options_);
     const report::Results results = study_results(plan_, options_.dev_only);
+    keep_earlier_report(results, options_.out);
     report::archive_results(results, options_.out);
     report::save_results(results, options_.out);
   }
@@ -72,13 +79,30 @@ class StudyRunner {
   StudyRun* start_next() {
     for (StudyRun* run : pending_runs(plan_)) {
       if (workers_.contains(run) || FileLock::is_taken(run->folder.lock())) continue;
-      notice_result(*run, options_.dev_only);
-      if (run->state != StudyRun::State::pending) continue;
+      notice_result(*run, options_);
+      if (run->state != StudyRun::State::pending || kinship_.must_wait(*run) || !prepare(*run))
+        continue;
       const size_t done = total_ - pending_runs(plan_).size();
       log::info("run {} of {}: {}", done + workers_.size() + 1, total_, run->dir);
       return run;
     }
     return nullptr;
+  }
+
+  /// Takes the run's training from a twin, if one has it. Returns whether the run can start.
+  bool prepare(StudyRun& run) {
+    return !run.status.trains || attempt(run, [&] {
+      const StudyRun* parent = kinship_.parent_of(run);
+      if (parent != nullptr && parent->state != StudyRun::State::finished) {
+        fail(run, fmt::format("it starts from {}, which has not finished", parent->dir), true);
+        return;
+      }
+      for (const RunFolder& twin : kinship_.trained_twins(run)) {
+        if (!share_training(run.config, run.folder, twin, study_run_options(options_))) continue;
+        run.status.trains = false;
+        return;
+      }
+    });
   }
 
   /// Returns whether there may be a run to take over.
@@ -102,16 +126,14 @@ class StudyRunner {
     log::error("{}: {}", run.dir, cause);
   }
 
-  void run_here(StudyRun& run) {
-    RunOptions options = study_run_options(options_);
-    options.label = run.dir;
+  /// Returns false if the run has failed, or another process has it.
+  static bool attempt(StudyRun& run, const std::function<void()>& work) {
     try {
-      run.result = execute_run(run.config, run.folder, options);
-      run.state = StudyRun::State::finished;
+      work();
     } catch (const Interrupted&) {
       throw;
     } catch (const RunBusy&) {
-      return;
+      return false;
     } catch (const InputError& error) {
       fail(run, error.what(), true);
     } catch (const c10::Error& error) {
@@ -119,6 +141,16 @@ class StudyRunner {
     } catch (const std::exception& error) {
       fail(run, error.what(), false);
     }
+    return run.state != StudyRun::State::failed;
+  }
+
+  void run_here(StudyRun& run) {
+    RunOptions options = study_run_options(options_);
+    options.label = run.dir;
+    attempt(run, [&] {
+      run.result = execute_run(run.config, run.folder, options);
+      run.state = StudyRun::State::finished;
+    });
     save();
   }
 
@@ -164,6 +196,7 @@ class StudyRunner {
 
   StudyPlan& plan_;
   const StudyOptions& options_;
+  Kinship kinship_;
   size_t total_;
   size_t announced_ = 0;
   std::map<StudyRun*, StudyWorker> workers_;
@@ -178,7 +211,7 @@ void run_pending(StudyPlan& plan, const StudyOptions& options) {
 StudyLock::StudyLock(StudyPlan& plan, const StudyOptions& options) : lock_(options.out / ".lock") {
   for (PlannedSystem& system : plan.systems) {
     for (StudyRun& run : system.runs) {
-      if (run.state != StudyRun::State::finished) notice_result(run, options.dev_only);
+      if (run.state != StudyRun::State::finished) notice_result(run, options);
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/saved_model.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/earlier_report.h>
 #include <attnlab/study/results.h>
 #include <attnlab/study/runner.h>
 #include <attnlab/study/worker.h>
@@ -25,14 +26,18 @@ namespace {
 /// before any training, and parallel runs find downloads and vocabularies ready.
 void prepare_study_inputs(const StudyPlan& plan, bool dev_only) {
   std::set<std::string> prepared;
+  InputReader reader(dev_only);
   for (const PlannedSystem& system : plan.systems) {
-    const auto run = std::ranges::find(system.runs, StudyRun::State::pending, &StudyRun::state);
+    const auto run = std::ranges::find_if(system.runs, [](const StudyRun& one) {
+      return one.state == StudyRun::State::pending && one.status.trains;
+    });
     if (run == system.runs.end()) continue;
-    naming_system(system.name, [&] { require_room_to_train(*run->config.settings); });
-    if (!prepared.insert(inputs_key(run->config)).second) continue;
+    const Settings& settings = *run->config.settings;
     naming_system(system.name, [&] {
-      corpus::cached_vocabularies(run->config.settings->vocab,
-                                  read_inputs(run->config, dev_only).train);
+      require_room_to_train(settings);
+      const RunInputs inputs = reader.read(run->config);
+      if (settings.train.init_from || !prepared.insert(inputs_key(run->config)).second) return;
+      corpus::cached_vocabularies(settings.vocab, inputs.texts->train);
     });
   }
 }
@@ -50,6 +55,14 @@ void move_runs_aside(const PlannedSystem& system) {
     std::filesystem::create_directories(aside);
     std::filesystem::rename(run.folder.path, aside / run.folder.path.filename());
     log::info("moved {} into {}", run.dir, aside.string());
+  }
+}
+
+/// Ties the files of each finished run that has no record to it, from now on.
+void record_finished_runs(StudyPlan& plan, const StudyOptions& options) {
+  InputReader reader(options.dev_only);
+  for (const StudyRun* run : plan.runs()) {
+    if (!run->status.is_recorded) record_run(run->config, run->folder, reader);
   }
 }
 
@@ -84,13 +97,15 @@ StudyOutcome run_study(const StudyOptions& options) {
   StudyPlan plan = plan_study(options);
   prepare_study_inputs(plan, options.dev_only);
   for (const PlannedSystem& system : plan.systems) {
-    if (system.redo) move_runs_aside(system);
+    if (system.runs.front().redo) move_runs_aside(system);
   }
   archive_study_sets(plan, options);
+  record_finished_runs(plan, options);
   run_pending(plan, options);
   const StudyLock lock(plan, options);
-  notice_changed_data(plan, options.dev_only);
+  notice_changed_data(plan, options);
   StudyOutcome outcome = study_outcome(plan, options.dev_only);
+  keep_earlier_report(outcome.results, options.out);
   report::archive_results(outcome.results, options.out);
   outcome.results = report_study(std::move(outcome.results), options.out, options.runtime);
   return outcome;

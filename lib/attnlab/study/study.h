@@ -17,6 +17,7 @@ struct StudyOptions {
   std::vector<std::string> assignments;  ///< `--set`.
   std::vector<std::string> redo;         ///< Systems, or entries with a grid, to train afresh.
   bool dev_only = false;
+  bool accept_plugins = false;
   bool wait = true;  ///< For the runs that other processes are working on.
   Runtime runtime;
 

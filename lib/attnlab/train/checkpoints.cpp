@@ -18,7 +18,8 @@ namespace attnlab {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecentUpdates, loss, target_tokens, seconds, rate, gradient_norm)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrainingState, update, epoch, next_batch, epochs_done, seconds,
                                    target_tokens, best_update, best_merit, best_loss,
-                                   validations_since_best, plateau_cuts, recent, metrics_bytes)
+                                   validations_since_best, plateau_cuts, recent, metrics_bytes,
+                                   longest_wait, owes_validation, run)
 
 namespace {
 
@@ -31,16 +32,24 @@ constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 3>
      {"optimizer/", &Checkpoint::optimizer},
      {"best/", &Checkpoint::best}}};
 
-Checkpoint read_checkpoint(const std::filesystem::path& path) {
+Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string& run) {
   TensorFile file = load_safetensors(path);
   if (!file.metadata.contains(checksum_key)) {
     throw DamagedFile({path.string()}, "damaged: it has no checksum");
   }
   Checkpoint checkpoint;
   try {
-    nlohmann::json::parse(file.metadata[state_key]).get_to(checkpoint.state);
+    auto state = nlohmann::json::parse(file.metadata[state_key]);
+    // A checkpoint may lack these. No wait is longer than the run.
+    state.emplace("longest_wait", state.at("update"));
+    state.emplace("owes_validation", false);
+    state.emplace("run", "");
+    state.get_to(checkpoint.state);
   } catch (const nlohmann::json::exception&) {
     throw DamagedFile({path.string()}, "not a checkpoint: it has no training state");
+  }
+  if (!run.empty() && !checkpoint.state.run.empty() && checkpoint.state.run != run) {
+    throw DamagedFile({path.string()}, "it is another run's");
   }
   for (const auto& [name, tensor] : file.tensors) {
     for (const auto& [prefix, group] : tensor_groups) {
@@ -52,8 +61,10 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
 
 }  // namespace
 
-Checkpoints::Checkpoints(std::filesystem::path folder, const TrainSettings& settings)
+Checkpoints::Checkpoints(std::filesystem::path folder, const TrainSettings& settings,
+                         std::string run)
     : folder_(std::move(folder)),
+      run_(std::move(run)),
       every_(settings.checkpoint_every),
       earlier_in_average_(std::max<int64_t>(settings.average_last - 1, 0)) {}
 
@@ -103,7 +114,7 @@ void Checkpoints::save(const Checkpoint& checkpoint) const {
 
 std::optional<Checkpoint> Checkpoints::load(int64_t update) const {
   try {
-    return read_checkpoint(file(update));
+    return read_checkpoint(file(update), run_);
   } catch (const DamagedFile& damage) {
     const std::filesystem::path aside = file(update) += ".damaged";
     std::filesystem::rename(file(update), aside);
@@ -115,6 +126,17 @@ std::optional<Checkpoint> Checkpoints::load(int64_t update) const {
 std::optional<Checkpoint> Checkpoints::newest() const {
   for (const int64_t update : list()) {
     if (auto checkpoint = load(update)) return checkpoint;
+  }
+  return std::nullopt;
+}
+
+std::optional<TrainingState> Checkpoints::newest_state() const {
+  for (const int64_t update : list()) {
+    try {
+      return read_checkpoint(file(update), run_).state;
+    } catch (const DamagedFile&) {
+      continue;
+    }
   }
   return std::nullopt;
 }

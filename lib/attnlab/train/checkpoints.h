@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace attnlab {
@@ -22,7 +23,8 @@ struct Checkpoint {
 /// A folder of checkpoints.
 class Checkpoints {
  public:
-  Checkpoints(std::filesystem::path folder, const TrainSettings& settings);
+  /// A checkpoint of another `run` counts as damaged.
+  Checkpoints(std::filesystem::path folder, const TrainSettings& settings, std::string run = {});
 
   std::filesystem::path file(int64_t update) const;
 
@@ -34,6 +36,9 @@ class Checkpoints {
   /// The newest intact checkpoint. Each damaged one on the way is named and set aside. One that
   /// cannot be read may be intact, so that throws.
   std::optional<Checkpoint> newest() const;
+
+  /// That checkpoint's state. It leaves damaged ones where they are.
+  std::optional<TrainingState> newest_state() const;
 
   /// The mean of `weights`, as they are after `update`, and the checkpoints before them.
   NamedTensors average(const NamedTensors& weights, int64_t update) const;
@@ -49,6 +54,7 @@ class Checkpoints {
   std::optional<Checkpoint> load(int64_t update) const;
 
   std::filesystem::path folder_;
+  std::string run_;
   int64_t every_;
   int64_t earlier_in_average_;  ///< How many checkpoints are averaged with the last weights.
 };

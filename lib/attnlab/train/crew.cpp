@@ -67,6 +67,18 @@ std::span<float> for_each_slot(Model& model, at::Tensor& buffer, const Copy& cop
   return {buffer.data_ptr<float>(), static_cast<size_t>(total)};
 }
 
+/// Frozen weights travel once, before the first update.
+void share_frozen(Ranks& ranks, Model& model) {
+  const at::NoGradGuard no_grad;
+  for (const at::Tensor& weight : model.parameters()) {
+    if (weight.requires_grad()) continue;
+    const at::Tensor numbers = weight.to(at::kCPU, at::kFloat, false, /*copy=*/true).contiguous();
+    ranks.broadcast(
+        std::span<float>{numbers.data_ptr<float>(), static_cast<size_t>(numbers.numel())});
+    weight.copy_(numbers);
+  }
+}
+
 /// One update, on any rank. On rank 0 it leaves the whole batch's gradients, and returns its loss.
 double exchange(Ranks& ranks, Model& model, const Order& order, const TrainSettings& settings,
                 at::Tensor& buffer) {
@@ -111,6 +123,7 @@ double Crew::add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
   std::string order = write_order(update, corpus, pairs);
   in_update_ = true;
   ranks_.broadcast(order);
+  if (!buffer_.defined()) share_frozen(ranks_, model);
   const double loss = exchange(ranks_, model, read_order(order), settings, buffer_);
   in_update_ = false;
   return loss;
@@ -128,7 +141,9 @@ void serve_updates(Ranks& ranks, Model& model, const TrainSettings& settings) {
   for_each_slot(model, buffer, [](const at::Tensor& weight, const at::Tensor&) {
     weight.mutable_grad() = at::zeros_like(weight);
   });
-  for (std::string order; !(order = await_message(ranks)).empty();) {
+  bool is_first = true;
+  for (std::string order; !(order = await_message(ranks)).empty(); is_first = false) {
+    if (is_first) share_frozen(ranks, model);
     exchange(ranks, model, read_order(order), settings, buffer);
   }
 }

@@ -2,11 +2,13 @@
 #include <attnlab/train/ranks.h>
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
 
 #ifdef ATTNLAB_MPI
@@ -16,11 +18,21 @@
 namespace attnlab {
 namespace {
 
+/// The shell of `srun --pty` hands the variables of its step to all that it starts, though it is
+/// the step's only task that runs anything. SLURM_PTY_PORT does not tell, since the tasks of an
+/// `srun` in that shell inherit it too. But Slurm gives a terminal only to the shell, task 0.
+bool is_in_interactive_step() {
+  const auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text == nullptr ? -1 : std::strtol(text, nullptr, 10);
+  };
+  return number("SLURM_PTY_PORT") >= 0 && number("SLURM_PROCID") <= 0 &&
+         number("SLURM_TASK_PID") != getpid() && std::ifstream("/dev/tty").is_open();
+}
+
 bool launched_with_others() {
   const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
-  // A shell from `srun --pty` has the step's variables, but is its only task that runs attnlab.
-  if (count == nullptr && std::getenv("SLURM_PTY_PORT") == nullptr)
-    count = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (count == nullptr && !is_in_interactive_step()) count = std::getenv("SLURM_STEP_NUM_TASKS");
   return count != nullptr && std::strtol(count, nullptr, 10) > 1;
 }
 

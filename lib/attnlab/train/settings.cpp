@@ -1,3 +1,4 @@
+#include <attnlab/config/node.h>
 #include <attnlab/train/settings.h>
 
 #include <cmath>
@@ -162,6 +163,21 @@ void read_selection(config::Section& train, TrainSettings& settings) {
   }
 }
 
+void read_fine_tuning(config::Section& train, TrainSettings& settings) {
+  settings.init_from = train.path(
+      "init_from",
+      "A finished run, or in a study a system, whose vocabulary and weights to start from.");
+  const config::Node* freeze = train.node(
+      "freeze", "A list of the weights, or modules, that training leaves alone; * is any text.");
+  if (freeze == nullptr) return;
+  settings.freeze_location = freeze->where;
+  for (const config::Node& pattern : freeze->items()) {
+    train.require(pattern.kind == config::Node::Kind::scalar, "freeze",
+                  "train.freeze must be a list of names, as in [encoder, \"*.bias\"]");
+    settings.freeze.push_back(pattern.text);
+  }
+}
+
 }  // namespace
 
 TrainSettings read_train_settings(config::Section train, const ModelSettings& model) {
@@ -178,6 +194,7 @@ TrainSettings read_train_settings(config::Section train, const ModelSettings& mo
   read_selection(train, settings);
   settings.log_every =
       train.integer("log_every", 100, update_count, "Updates between rows of metrics.jsonl.");
+  read_fine_tuning(train, settings);
   return settings;
 }
 

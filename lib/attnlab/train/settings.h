@@ -5,7 +5,10 @@
 #include <attnlab/models/model.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace attnlab {
 
@@ -60,6 +63,19 @@ struct TrainSettings {
   int64_t checkpoint_every = 0;
   FinalWeights final_weights = FinalWeights::best;
   int64_t average_last = 0;  ///< 0 unless the final weights are an average.
+
+  std::optional<std::filesystem::path> init_from;  ///< A finished run's folder.
+  std::vector<std::string> freeze;                 ///< Patterns of weights' names.
+  Location freeze_location;
+
+  /// Whether validation can change the final weights.
+  bool heeds_validation() const {
+    return final_weights == FinalWeights::best || patience ||
+           schedule.type == ScheduleSettings::Type::plateau;
+  }
+
+  /// Whether validation translates the dev set.
+  bool validates_by_search() const { return validate_by != Criterion::loss; }
 };
 
 /// The defaults depend on the model's architecture, and noam's rate on its width.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace attnlab {
 
@@ -35,10 +36,13 @@ struct TrainingState {
   double best_merit = 0;    ///< BLEU, or minus the loss.
   double best_loss = 0;
   int64_t validations_since_best = 0;
+  int64_t longest_wait = 0;  ///< The most of those after which training went on.
   int64_t plateau_cuts = 0;
+  bool owes_validation = false;  ///< A checkpoint is saved before its update's validation.
 
   RecentUpdates recent;
   uint64_t metrics_bytes = 0;  ///< How much of metrics.jsonl had been written.
+  std::string run{};           ///< Tells one run's checkpoints from another's; may be empty.
 };
 
 }  // namespace attnlab

@@ -23,11 +23,6 @@ namespace {
 /// The most work that a kill can lose, however rare the scheduled checkpoints are.
 constexpr double most_unsaved_seconds = 15 * 60;
 
-bool has_full_length(const TrainSettings& settings, const TrainingState& state) {
-  if (!settings.epochs) return state.update >= settings.steps.value_or(0);
-  return state.update > 0 && state.epochs_done + epoch_slack >= *settings.epochs;
-}
-
 class Trainer {
  public:
   Trainer(Model& model, const corpus::EncodedCorpus& corpus, const TrainingJob& job)
@@ -36,10 +31,12 @@ class Trainer {
         settings_(job.settings),
         weights_(named_weights(model)),
         updater_(model, corpus, settings_, job.crew),
-        checkpoints_(job.files.checkpoints, settings_),
+        checkpoints_(job.files.checkpoints, settings_, job.run),
         total_updates_(planned_updates(corpus, settings_)),
         state_(resume()),
-        metrics_(job.files.metrics, state_.metrics_bytes) {}
+        metrics_(job.files.metrics, state_.metrics_bytes) {
+    state_.run = job.run;
+  }
 
   TrainingState run() {
     warn_of_idle_settings(settings_, total_updates_, corpus_);
@@ -76,6 +73,7 @@ class Trainer {
 
   void advance() {
     Progress progress(job_.label, total_updates_, state_.update);
+    if (state_.owes_validation) settle(/*is_saved=*/true);
     Stopwatch unsaved;
     while (!finished()) {
       if (due(settings_.log_every) && state_.recent.target_tokens > 0) add_row(std::nullopt);
@@ -84,16 +82,29 @@ class Trainer {
       progress.update(state_.update,
                       fmt::format("loss {:.3f}, {:.0f} tokens/s", state_.recent.loss / tokens,
                                   tokens / state_.recent.seconds));
-      if (due(settings_.validate_every)) validate();
-
-      const bool interrupted = InterruptGuard::requested();
-      if (due(settings_.checkpoint_every) || finished() || interrupted ||
-          unsaved.seconds() > most_unsaved_seconds) {
-        checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_});
+      state_.owes_validation = due(settings_.validate_every);
+      // Before validation, which may run out of memory or time.
+      const bool saves = due(settings_.checkpoint_every) || has_full_length(settings_, state_) ||
+                         unsaved.seconds() > most_unsaved_seconds;
+      if (saves) {
+        save();
         unsaved = {};
-        stop_if_interrupted();
       }
+      settle(saves);
     }
+  }
+
+  void save() const { checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_}); }
+
+  /// Makes the validation that is owed, and saves if training stops here.
+  void settle(bool is_saved) {
+    if (std::exchange(state_.owes_validation, false)) {
+      validate();
+      is_saved = false;
+    }
+    const bool interrupted = InterruptGuard::requested();
+    if (!is_saved && (interrupted || finished())) save();
+    if (interrupted) stop_if_interrupted();
   }
 
   /// Call only when the state is saved.
@@ -116,6 +127,7 @@ class Trainer {
     const UpdateReport report = updater_.run(epoch_plan_.at(state_.next_batch), point.update, rate);
 
     state_.update = point.update;
+    state_.longest_wait = std::max(state_.longest_wait, state_.validations_since_best);
     ++state_.next_batch;
     state_.epochs_done =
         static_cast<double>(state_.epoch) +
@@ -208,6 +220,11 @@ TrainingState train_model(Model& model, const corpus::EncodedCorpus& corpus,
   const TrainingState state = Trainer(model, corpus, job).run();
   model.zero_grad(/*set_to_none=*/true);
   return state;
+}
+
+bool has_full_length(const TrainSettings& settings, const TrainingState& state) {
+  if (!settings.epochs) return state.update >= settings.steps.value_or(0);
+  return state.update > 0 && state.epochs_done + epoch_slack >= *settings.epochs;
 }
 
 bool stops_early(const TrainSettings& settings, const TrainingState& state) {

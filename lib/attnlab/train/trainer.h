@@ -27,6 +27,7 @@ struct TrainingJob {
   std::function<Validation()> validate;
   std::string label = "training";  ///< Of the progress bar.
   Crew* crew = nullptr;            ///< The other ranks, once briefed.
+  std::string run{};               ///< What its checkpoints are marked with.
 };
 
 /// Trains a newly initialised model, from the job's newest checkpoint if there is one, under the
@@ -35,6 +36,8 @@ struct TrainingJob {
 /// Throws Diverged, or Interrupted after a signal.
 TrainingState train_model(Model& model, const corpus::EncodedCorpus& corpus,
                           const TrainingJob& job);
+
+bool has_full_length(const TrainSettings& settings, const TrainingState& state);
 
 /// Whether patience has run out before the end.
 bool stops_early(const TrainSettings& settings, const TrainingState& state);

@@ -4,6 +4,7 @@
 #include <attnlab/ops/jobs.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/search/beam_search.h>
+#include <attnlab/setup/idle_settings.h>
 #include <attnlab/text/line_chunks.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/translate/translator.h>
@@ -158,6 +159,10 @@ void Translator::translate_file(const std::filesystem::path& input, OutputFile& 
     throw InputError(fmt::format(
         "--nbest {0} is more than the beam of {1} can find; add --beam {0}", *nbest, beam_));
   }
+  SearchSettings search = *run_.decode;
+  search.beam = beam_;
+  // A list shows the scores, which the penalty does change.
+  if (!nbest) warn_of_idle_decoding(search);
   text::LineChunks chunks(input);
   // Plain lines, since a bar would be drawn among translations on a terminal.
   constexpr double seconds_between_notices = 30;

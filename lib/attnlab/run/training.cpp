@@ -1,0 +1,203 @@
+#include <attnlab/base/counted.h>
+#include <attnlab/base/files.h>
+#include <attnlab/base/hash.h>
+#include <attnlab/base/log.h>
+#include <attnlab/base/progress.h>
+#include <attnlab/corpus/training_pairs.h>
+#include <attnlab/ops/mode.h>
+#include <attnlab/run/building.h>
+#include <attnlab/run/fine_tuning.h>
+#include <attnlab/run/identity.h>
+#include <attnlab/run/keeping.h>
+#include <attnlab/run/rank_work.h>
+#include <attnlab/run/training.h>
+#include <attnlab/setup/idle_settings.h>
+#include <attnlab/setup/settings.h>
+#include <attnlab/train/checkpoints.h>
+#include <attnlab/train/crew.h>
+#include <attnlab/train/freezing.h>
+#include <attnlab/train/idle_settings.h>
+#include <attnlab/train/trainer.h>
+#include <attnlab/translate/evaluation.h>
+
+#include <cmath>
+#include <utility>
+
+namespace attnlab {
+namespace {
+
+corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs& inputs) {
+  if (config.settings->train.init_from) return starting_vocabularies(config);
+  return corpus::cached_vocabularies(config.settings->vocab, inputs.texts->train);
+}
+
+corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
+                                 const RunInputs& inputs) {
+  return corpus::encode_training(inputs.texts->train, run.vocabularies,
+                                 longest_in_training(settings), run.runtime.threads)
+      .corpus;
+}
+
+Validation validate_on(RunModel run, const Settings& settings, const corpus::ParallelText& dev) {
+  run.decode = std::make_shared<SearchSettings>(settings.validate_decode);
+  Validation validation = measure_loss(run, dev);
+  if (settings.train.validate_by == Criterion::bleu) {
+    validation.bleu =
+        metrics::Bleu(settings.evaluate).corpus_score(translate_set(run, dev), dev.references);
+  }
+  return validation;
+}
+
+/// Returns a result that still lacks its scores.
+RunResult train_to_the_end(const RunModel& run, const corpus::EncodedCorpus& pairs,
+                           const RunInputs& inputs, const TrainingJob& job) {
+  const Runtime& runtime = run.runtime;
+  const ModelDescription description = describe_model(run);
+  RunResult result;
+  result.provenance = {.sets = {},
+                       .train = inputs.texts->train.hash,
+                       .plugins = inputs.plugins,
+                       .build = build_id(),
+                       .processor = processor_name(),
+                       .device = runtime.device,
+                       .precision = runtime.precision(),
+                       .threads = runtime.threads,
+                       .ranks = job.crew != nullptr ? job.crew->size() : 1};
+  log::info("{}: {} parameters, {} pairs; {}, {}, {} path, {}{}", job.label, description.parameters,
+            pairs.size(), runtime.device, runtime.precision(), runtime.fused ? "fused" : "plain",
+            counted(runtime.threads, "thread"),
+            job.crew == nullptr ? "" : fmt::format(" in each of {} ranks", job.crew->size()));
+
+  const ops::ModeGuard mode(runtime.mode());
+  const TrainingState state = train_model(*run.model, pairs, job);
+  log::info("{} updates in {}, {:.0f} target tokens/s", state.update,
+            format_duration(state.seconds),
+            static_cast<double>(state.target_tokens) / state.seconds);
+  result.parameters = description.parameters;
+  result.updates = state.update;
+  result.best_update = state.best_update;
+  result.epochs = state.epochs_done;
+  result.stopped_early = stops_early(job.settings, state);
+  result.train_seconds = state.seconds;
+  result.target_tokens = state.target_tokens;
+  result.fused = description.fused;
+  measure_dev(result, run, *inputs.texts);
+  return result;
+}
+
+/// Clears the folder for training, and keeps whatever of it that training would not give again.
+void make_way(FolderContents& contents, const RunFolder& folder, bool resumes) {
+  if (!contents.rebuilds) reopen_run(folder, contents.record);
+  if ((contents.rebuilds || !(resumes || contents.is_recorded)) &&
+      std::filesystem::exists(folder.model())) {
+    set_aside(folder.model());
+  }
+  remove_unfinished_saves(folder.checkpoints());
+}
+
+}  // namespace
+
+RunModel train_run(FolderContents& contents, const RunConfig& config, const RunInputs& inputs,
+                   const RunFolder& folder, const RunOptions& options) {
+  const Settings& settings = *config.settings;
+  RunRecord& record = contents.record;
+  const bool is_new = contents.status.kind == RunStatus::Kind::missing;
+  const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
+  const RunModel run = new_run_model(settings,
+                                     is_new ? make_vocabularies(config, inputs)
+                                            : mend_vocabularies(record, config, inputs, folder),
+                                     options.runtime);
+  if (settings.train.init_from && !saved) copy_starting_weights(config, *run.model);
+  freeze_weights(*run.model, settings.train);
+  const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs);
+
+  // The folder is changed only once nothing in the config can still be refused.
+  make_way(contents, folder, saved.has_value());
+  if (record.id.empty() && saved) record.id = saved->run;
+  if (record.id.empty()) record.id = sha256(training_key(config) + inputs.texts->train.hash);
+  record.vocabulary = vocabulary_hash(run.vocabularies);
+  if (!contents.rebuilds) {
+    enter_config(record, config, inputs);
+    contents.config = config;
+  }
+  publish_record(folder, record);
+  if (is_new) corpus::save_vocabularies(run.vocabularies, folder.path);
+  if (options.crew != nullptr) brief_crew(*options.crew, config, run);
+
+  const corpus::ParallelText& dev = inputs.texts->sets.at("dev");
+  const RunResult result =
+      train_to_the_end(run, pairs, inputs,
+                       {.settings = settings.train,
+                        .files = {folder.checkpoints(), folder.metrics(), folder.model()},
+                        .validate = [&] { return validate_on(run, settings, dev); },
+                        .label = options.label,
+                        .crew = options.crew,
+                        .run = record.id});
+  const std::string weights = sha256_file(folder.model());
+  if (weights != record.weights) {
+    for (const auto& set : record.shown) std::filesystem::remove(folder.hypotheses(set.first));
+    record.reopen();
+    record.result = result;
+    record.weights = weights;
+  }
+  record.metrics = hash_if_there(folder.metrics());
+  contents.has_model = true;
+  publish_record(folder, record);
+  return run;
+}
+
+corpus::Vocabularies mend_vocabularies(RunRecord& record, const RunConfig& config,
+                                       const RunInputs& inputs, const RunFolder& folder) {
+  if (!record.vocabulary.empty() && vocabulary_hash(folder) == record.vocabulary) {
+    return corpus::load_vocabularies(folder.path);
+  }
+  corpus::Vocabularies made = make_vocabularies(config, inputs);
+  if (!record.vocabulary.empty() && vocabulary_hash(made) != record.vocabulary) {
+    throw InputError({folder.path.string()},
+                     "its vocabulary is lost, and cannot be made again; restore vocab*.model");
+  }
+  for (const char* name : {"vocab.model", "vocab.source.model", "vocab.target.model"}) {
+    if (std::filesystem::exists(folder.path / name)) set_aside(folder.path / name);
+  }
+  log::info("made the run's vocabulary again");
+  corpus::save_vocabularies(made, folder.path);
+  record.vocabulary = vocabulary_hash(made);
+  return made;
+}
+
+void enter_config(RunRecord& record, const RunConfig& config, const RunInputs& inputs) {
+  record.config = config::to_yaml(config.resolved.tree);
+  for (const auto& [name, hash] : inputs.hashes) record.inputs[name] = hash;
+  record.stamps = stamp_files(config);
+}
+
+void measure_dev(RunResult& result, const RunModel& run, const RunTexts& texts) {
+  const Validation measures = measure_loss(run, texts.sets.at("dev"));
+  result.dev_loss = measures.loss;
+  result.dev_perplexity = std::exp(measures.loss);
+  result.dev_accuracy = measures.accuracy;
+}
+
+RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
+  const Settings& settings = *config.settings;
+  require_room_to_train(settings);
+  const RunInputs inputs = InputReader(options.dev_only).read(config);
+  // In a study, the run that it starts from may be yet to come.
+  const RunModel run =
+      new_run_model(settings,
+                    inputs.hashes.contains("init")
+                        ? starting_vocabularies(config)
+                        : corpus::cached_vocabularies(settings.vocab, inputs.texts->train),
+                    options.runtime);
+  freeze_weights(*run.model, settings.train);
+  const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs);
+  const ops::ModeGuard mode(options.runtime.mode());
+  const int64_t updates = planned_updates(pairs, settings.train);
+  warn_of_idle_settings(settings.train, updates, pairs);
+  warn_of_idle_decoding(settings.decode);
+  return {.parameters = run.model->parameter_count(),
+          .updates = updates,
+          .seconds = static_cast<double>(updates) * time_update(*run.model, pairs, settings.train)};
+}
+
+}  // namespace attnlab

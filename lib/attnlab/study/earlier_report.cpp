@@ -1,0 +1,74 @@
+#include <attnlab/base/error.h>
+#include <attnlab/base/log.h>
+#include <attnlab/experiment/result.h>
+#include <attnlab/report/archive.h>
+#include <attnlab/study/earlier_report.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace attnlab {
+namespace {
+
+/// The systems of `before` that have a run which `now` does not show as it was.
+std::vector<std::string> displaced_systems(const report::Results& before,
+                                           const report::Results& now) {
+  std::map<std::string, std::string> records;
+  for (const report::System& system : now.systems) {
+    for (const report::Run& run : system.runs) records[run.dir] = run.record;
+  }
+  const auto is_shown = [&](const report::Run& run) {
+    return records[run.dir] == run.record ||
+           records[run.dir] == to_json(parse_result(run.record, {run.dir}));
+  };
+  std::vector<std::string> names;
+  for (const report::System& system : before.systems) {
+    if (!std::ranges::all_of(system.runs, is_shown)) names.push_back(system.name);
+  }
+  return names;
+}
+
+/// Returns the copy's folder.
+std::filesystem::path copy_report(const std::filesystem::path& study) {
+  const std::filesystem::path draft = study / ".study" / "draft";
+  std::filesystem::remove_all(draft);
+  std::filesystem::create_directories(draft);
+  const std::set<std::string> own_stems{"results", "report", "runs"};
+  for (const auto& entry : std::filesystem::directory_iterator(study)) {
+    const std::string name = entry.path().filename().string();
+    const bool is_own =
+        entry.is_regular_file() && own_stems.contains(name.substr(0, name.find('.')));
+    // Without options, that copies the files in a folder and not the folders in it.
+    if (is_own || name == "figures") std::filesystem::copy(entry.path(), draft / name);
+  }
+  std::filesystem::path kept;
+  for (int number = 1; kept.empty() || std::filesystem::exists(kept); ++number) {
+    kept = study / fmt::format("report.old-{}", number);
+  }
+  std::filesystem::rename(draft, kept);
+  return kept;
+}
+
+}  // namespace
+
+void keep_earlier_report(const report::Results& now, const std::filesystem::path& study) {
+  if (!std::filesystem::exists(study / "results.json")) return;
+  std::vector<std::string> displaced;
+  try {
+    displaced = displaced_systems(report::archived_results(study), now);
+  } catch (const InputError& fault) {
+    log::warn("{}; the earlier report is kept in {}", fault.what(), copy_report(study).string());
+    return;
+  }
+  if (displaced.empty()) return;
+  const bool all_stay = std::ranges::all_of(displaced, [&](const std::string& name) {
+    return std::ranges::count(now.systems, name, &report::System::name) > 0;
+  });
+  log::write(all_stay ? log::Level::info : log::Level::warning,
+             fmt::format("the earlier results of {} leave the table; that report is kept in {}",
+                         fmt::join(displaced, ", "), copy_report(study).string()));
+}
+
+}  // namespace attnlab

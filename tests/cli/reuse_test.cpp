@@ -1,0 +1,151 @@
+#include <cli/moved_run.h>
+#include <cli/tiny_study.h>
+
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+namespace attnlab::testing::reuse {
+namespace {
+
+namespace fs = std::filesystem;
+using Catch::Matchers::ContainsSubstring;
+
+int trainings_in(const Outcome& outcome) { return count_in(outcome.err, " parameters, "); }
+
+TEST_CASE("a grid over decode trains once, also when it is added later", "[study]") {
+  const std::string jobs = GENERATE("1", "2");
+  const std::string grid = "seeds: [1, 2]\nsystems: {a: {grid: {decode.max_length_extra: [0, 9]}}}";
+  const TinyStudy at_once(grid);
+  CHECK(trainings_in(require_exit(at_once.run({"--jobs", jobs}, jobs))) == 2);
+  CHECK((at_once.weights("a-0/seed-2") == at_once.weights("a-9/seed-2")));
+  CHECK((at_once.weights("a-0/seed-1") != at_once.weights("a-0/seed-2")));
+
+  const TinyStudy later("seeds: [1, 2]\nsystems: {a: {set: {decode.max_length_extra: 9}}}");
+  later.finish();
+  later.folder.write("study.yaml", "base: tiny.yaml\n" + grid);
+  const Outcome outcome = require_exit(later.run({"--jobs", jobs}, jobs));
+  CHECK(trainings_in(outcome) == 0);
+  CHECK(count_in(outcome.err, "translating test") == 2);
+  for (const int system : {0, 1}) {
+    CHECK(later.systems()[system].at("scores") == at_once.systems()[system].at("scores"));
+  }
+  CHECK(trainings_in(later.finish({"--redo=a"})) == 2);
+}
+
+TEST_CASE("a report that loses a score is kept beside the new one", "[study]") {
+  const TinyStudy study("systems: {first: {}}");
+  study.finish();
+  study.finish({"--set=seeds=[1, 2]"});
+  CHECK_FALSE(study.has("out/report.old-1"));
+  const std::string table = study.folder.read("out/results.json");
+  const std::string page = study.folder.read("out/report.html");
+  const auto figures = [&](const std::string& folder) {
+    return std::ranges::distance(fs::directory_iterator(study.folder / folder / "figures"));
+  };
+  const auto drawn = figures("out");
+
+  std::string messages;
+  SECTION("stale runs") { messages = study.finish({"--set=model.dropout=0.4"}, 2).err; }
+  SECTION("another beam") { messages = study.finish({"--set=decode.beam=2"}).err; }
+  SECTION("another study") {
+    study.folder.write("study.yaml", "base: tiny.yaml\nsystems: {second: {set: {model.d_ff: 8}}}");
+    messages = study.finish().err;
+  }
+  CHECK_THAT(messages, ContainsSubstring("earlier results of first"));
+  CHECK(study.folder.read("out/report.old-1/results.json") == table);
+  CHECK((study.folder.read("out/report.old-1/report.html") == page));
+  CHECK(figures("out/report.old-1") == drawn);
+  CHECK_FALSE(study.has("out/report.old-2"));
+}
+
+TEST_CASE("a system starts from another, seed for seed, and follows its fate", "[study]") {
+  const std::string jobs = GENERATE("1", "2");
+  const TinyStudy study(R"(seeds: [1, 2]
+systems:
+  tuned: {set: {train.init_from: base, train.steps: 3, model.attention.normalizer: sparsemax}}
+  base: {set: {model.dropout: 0.2}}
+)");
+  study.finish({"--dry-run"});
+  require_exit(study.run({"--jobs", jobs}, jobs));
+  require_exit(run_attnlab({"train", "tiny.yaml", "--out=out/alone", "--threads=1",
+                            "--set=train={seed: 2, steps: 3, init_from: out/base/seed-2}",
+                            "--set=model.attention.normalizer=sparsemax"},
+                           {.folder = study.folder.path()}));
+  CHECK((study.weights("tuned/seed-2") == study.weights("alone")));
+  CHECK(trainings_in(study.finish()) == 0);
+
+  std::string yaml = study.folder.read("study.yaml");
+  study.folder.write("study.yaml", yaml.replace(yaml.find("0.2"), 3, "0.3"));
+  CHECK_THAT(study.finish({}, 2).err, ContainsSubstring("starts from base/seed-1, which is stale"));
+  CHECK(trainings_in(study.finish({"--redo=base"})) == 4);
+  CHECK((study.weights("tuned/old-1/seed-2") == study.weights("alone")));
+}
+
+TEST_CASE("a study refuses a start that can never come, before any training", "[study]") {
+  const TinyStudy circle(
+      "systems: {a: {set: {train.init_from: b}}, b: {set: {train.init_from: a}}}");
+  check_refusal(circle.run(), {"study.yaml:2", "start from itself"});
+  const TinyStudy typo("systems: {base: {}, b: {set: {train.init_from: bsae}}}");
+  check_refusal(typo.run(), {"bsae", "no such run folder"});
+  CHECK_FALSE(typo.has("out"));
+}
+
+TEST_CASE("a run that is damaged beyond repair does not stop the others", "[study]") {
+  const TinyStudy study("systems: {a: {}}");
+  study.finish();
+  for (const std::string file : {"record.json", "inputs.json", "result.json"}) {
+    study.folder.write("out/a/seed-1/" + file, "");
+  }
+  CHECK_THAT(study.finish({"--set=seeds=[1, 2]"}, 2).err, ContainsSubstring("inputs.json"));
+  CHECK(study.has("out/a/seed-2/result.json"));
+}
+
+TEST_CASE("translate and force take decode settings", "[translate]") {
+  const MovedRun& run = moved_run();
+  const std::string one_word = "--set=decode={max_length_ratio: 0, max_length_extra: 1}";
+  const std::string words = require_exit(run.translate({one_word}, run.sources)).out;
+  CHECK(count_in(words, "\n") == 3);
+  CHECK(count_in(words, " ") == 0);
+
+  run.folder.write("one", "the dog\n");
+  const auto forced =
+      nlohmann::json::parse(require_exit(run.run("force", {"one", "one", "--json",
+                                                           "--set=decode.length_penalty.alpha=0"}))
+                                .out);
+  CHECK(forced.at("score") == forced.at("log_probability"));
+}
+
+TEST_CASE("a study of format 1 takes another beam, more updates and a fine-tuning", "[study]") {
+  const TempFolder folder;
+  for (const char* part : {"study.yaml", "out"}) {
+    fs::copy(fs::path(ATTNLAB_SOURCE_DIR) / "tests/stored/format-1" / part, folder / part,
+             fs::copy_options::recursive);
+  }
+  const auto run = [&](std::vector<std::string> words) {
+    words.emplace_back("--threads=1");
+    return require_exit(run_attnlab(words, {.folder = folder.path()}));
+  };
+  const std::string model = folder.read("out/rnn/seed-1/model.safetensors");
+  const std::string result = folder.read("out/rnn/seed-1/result.json");
+  const auto study = [&](const std::string& assignment) {
+    return run({"study", "study.yaml", "--out=out", "--set=" + assignment});
+  };
+  const Outcome beam = study("decode.beam=2");
+  CHECK(trainings_in(beam) == 0);
+  CHECK(count_in(beam.err, "translating test") == 2);
+  CHECK_THAT(beam.err, !ContainsSubstring("has been changed"));
+  CHECK_THAT(study("decode.beam=4").err, !ContainsSubstring("translating"));
+  CHECK(nlohmann::json::parse(
+            folder.read("out/rnn/seed-1/result.json"))["/scores/test/bleu"_json_pointer] ==
+        nlohmann::json::parse(result)["/scores/test/bleu"_json_pointer]);
+
+  CHECK_THAT(run({"train", "out/rnn/seed-1/config.yaml", "--out=tuned",
+                  "--set=train={steps: 1, init_from: out/rnn/seed-1}"})
+                 .out,
+             ContainsSubstring("test: BLEU 100"));
+  CHECK(count_in(study("train.steps=1210").err, "resuming after update 1200") == 2);
+  CHECK((folder.read("out/rnn/seed-1/earlier/update-1200/model.safetensors") == model));
+}
+
+}  // namespace
+}  // namespace attnlab::testing::reuse
