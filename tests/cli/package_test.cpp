@@ -146,17 +146,37 @@ TEST_CASE("a rebuilt plugin is accepted only if it gives the run's dev loss", "[
 
   // To attnlab, a loss that was other than it is now is a plugin that computes something else.
   const std::string record = shop.folder.read("out/record.json");
-  nlohmann::json other = nlohmann::json::parse(record);
-  other["result"]["dev_loss"] = other["result"]["dev_loss"].get<double>() + 0.01;
-  shop.folder.write("out/record.json", other.dump());
+  const std::string result = shop.folder.read("out/result.json");
+  nlohmann::json other = nlohmann::json::parse(result);
+  other["dev_loss"] = other["dev_loss"].get<double>() + 0.01;
+  shop.folder.write("out/result.json", other.dump());
+  fs::remove(shop.folder / "out/record.json");
   train.emplace_back("--accept-plugins");
   CHECK_THAT(shop.with_plugins(train, 2).err, ContainsSubstring("is not accepted: it gives"));
 
   shop.folder.write("out/record.json", record);
+  shop.folder.write("out/result.json", result);
   CHECK_THAT(shop.with_plugins(train).err,
              ContainsSubstring("accepted the plugin") && !ContainsSubstring(" pairs"));
   train.pop_back();
   CHECK_THAT(shop.with_plugins(train).err, ContainsSubstring("already finished"));
+}
+
+TEST_CASE("a study's workers accept a rebuilt plugin, also for an unfinished run", "[.package]") {
+  const Workshop shop;
+  std::vector<std::string> study{"study",     "study.yaml",
+                                 "--out=out", "--threads=2",
+                                 "--jobs=2",  "--set=train={steps: 4, checkpoint_every: 2}"};
+  shop.with_plugins(study);
+  for (const char* file :
+       {"record.json", "result.json", "checkpoints/update-0000002.safetensors"}) {
+    fs::remove(shop.folder / "out/rnn-distance/seed-1" / file);
+  }
+  shop.write_changed_score("score.so");
+  study.emplace_back("--accept-plugins");
+  CHECK(count_in(shop.with_plugins(study).err, "accepted the plugin") == 2);
+  study.pop_back();
+  CHECK_THAT(shop.with_plugins(study).err, ContainsSubstring("nothing is left to train"));
 }
 
 TEST_CASE("a file that is no usable plugin is refused with the reason", "[.package]") {

@@ -71,6 +71,16 @@ TEST_CASE("a run without its record is taken as it is, and mended all the same",
   CHECK_THROWS_WITH(load_run_model(run.folder, {}), ContainsSubstring("vocab.model is not the"));
 }
 
+TEST_CASE("a record with one wrong digit does not pass it on to the result", "[run]") {
+  const FileRun run;
+  run.execute();
+  std::string record = run.files.read("run/record.json");
+  run.files.write("run/record.json",
+                  record.replace(record.find("\"updates\": 4"), 12, "\"updates\": 5"));
+  CHECK_THAT(run.messages_of(), ContainsSubstring("record.json is damaged"));
+  CHECK(run.execute().updates == 4);
+}
+
 TEST_CASE("a config that is cut short anywhere never gets defaults for what it lost", "[run]") {
   const FileRun run;
   run.execute();

@@ -1,3 +1,4 @@
+#include <attnlab/config/values.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/trainer.h>
@@ -5,6 +6,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 namespace attnlab {
 namespace {
@@ -21,6 +23,13 @@ config::Node training_tree(const RunConfig& config) {
     tree.erase(key);
   }
   if (train.init_from) tree.erase("vocab");
+  tree.erase("train.freeze");
+  if (!train.freeze.empty()) {
+    const std::set<std::string> patterns(train.freeze.begin(), train.freeze.end());
+    config::Node& list = tree.make("train.freeze");
+    list.kind = config::Node::Kind::list;
+    for (const std::string& pattern : patterns) list.children.push_back(config::to_node(pattern));
+  }
   if (!train.heeds_validation() || !train.validates_by_search()) {
     for (const char* key : {"decode", "evaluate"}) tree.erase(key);
   }

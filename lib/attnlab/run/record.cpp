@@ -5,7 +5,6 @@
 #include <attnlab/run/record.h>
 #include <attnlab/weights/safetensors.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace attnlab {
@@ -56,10 +55,11 @@ std::optional<RunRecord> saved_record(const RunFolder& folder, std::vector<std::
     throw InputError(where, "its format needs a newer attnlab");
   }
   try {
+    const auto checksum = json.at("sha256").get<std::string>();
+    json.erase("sha256");
+    if (checksum != sha256(json_text(json))) throw InputError("its checksum does not match");
     auto record = json.get<RunRecord>();
     if (json.contains("result")) record.result = parse_result(json["result"].dump(), where);
-    const auto is_known = [&](const auto& set) { return record.translations.contains(set.second); };
-    if (!std::ranges::all_of(record.shown, is_known)) throw InputError("a translation is unknown");
     return record;
   } catch (const std::exception&) {
     damage.emplace_back("record.json is damaged, so the folder's files are taken as they are");
@@ -94,6 +94,7 @@ void save_record(const RunFolder& folder, const RunRecord& record) {
   nlohmann::json json = record;
   json["format"] = record_format;
   if (record.result) json["result"] = nlohmann::json::parse(to_json(*record.result));
+  json["sha256"] = sha256(json_text(json));
   write_file(folder.record(), json_text(json, 2) + '\n');
 }
 
