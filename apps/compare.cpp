@@ -150,7 +150,8 @@ class CompareCommand : public Command {
       }
       const std::string signature = metric->signature(scoring_.references().size());
       result["signatures"][key] = signature;
-      text += fmt::format("{}{}\n\n", findings_table(findings, metric->name(), systems), signature);
+      text += fmt::format("{}{}{}\n\n", findings_table(findings, metric->name(), systems),
+                          metric->lower_is_better() ? "Lower is better.\n" : "", signature);
       method = metrics::describe_test(findings.differences);
     }
     result["test"] = method;

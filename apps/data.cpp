@@ -1,7 +1,7 @@
 #include <attnlab/analysis/data_report.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
-#include <attnlab/corpus/manifest.h>
+#include <attnlab/corpus/obtain.h>
 #include <attnlab/study/plan.h>
 #include <fmt/ranges.h>
 
@@ -21,6 +21,8 @@ class DataCommand : public Command {
         ->fallthrough()
         ->add_option("CORPUS", corpus_, fmt::format("{}", fmt::join(corpus::corpus_names(), ", ")))
         ->required();
+    list_ = flags.add_subcommand("list", "Show the named corpora, with credit and licence");
+    list_->fallthrough();
     inspect_ = flags.add_subcommand("inspect", "Count, measure and check a config's sentences");
     inspect_->fallthrough()
         ->add_option("CONFIG", config_, "A config's or a study's YAML file")
@@ -33,9 +35,35 @@ class DataCommand : public Command {
     add_plugin_flag(*inspect_);
   }
 
-  void run() override { inspect_->parsed() ? inspect() : fetch(); }
+  void run() override {
+    if (list_->parsed()) return list();
+    inspect_->parsed() ? inspect() : fetch();
+  }
 
  private:
+  static void list() {
+    for (const corpus::Manifest& manifest : corpus::manifests()) {
+      std::vector<std::string> names = corpus::corpus_names();
+      std::erase_if(names, [&](const std::string& name) {
+        return name.substr(0, name.find('/')) != manifest.name;
+      });
+      std::string text = fmt::format("{}\n  {}\n", fmt::join(names, ", "), manifest.about);
+      const auto add = [&](std::string_view label, const std::vector<std::string>& values) {
+        if (!values.empty()) text += fmt::format("  {}: {}\n", label, fmt::join(values, ", "));
+      };
+      add(manifest.translates ? "data.source, data.target" : "data.language", manifest.languages);
+      const std::string language = manifest.languages.empty() ? "" : manifest.languages.front();
+      add("Test sets", corpus::NamedCorpus(manifest.name).parts(language, language).test_sets);
+      std::vector<std::string> defaults;
+      for (const auto& [key, value] : config::flatten(manifest.defaults)) {
+        defaults.push_back(fmt::format("{}={}", key, value));
+      }
+      add("Defaults", defaults);
+      write_stdout(fmt::format("{}  Credit: {}\n  Licence: {}\n\n", text, manifest.credit,
+                               manifest.licence));
+    }
+  }
+
   void inspect() const {
     std::vector<SystemConfig> configs = load_each_config(config_, assignments_);
     std::set<std::string> seen;
@@ -51,12 +79,13 @@ class DataCommand : public Command {
 
   void fetch() const {
     const corpus::NamedCorpus named(corpus_);
-    log::info("{}", named.manifest().credit);
+    log::info("{} Licence: {}", named.manifest().credit, named.manifest().licence);
     for (const std::string& file : named.files()) {
       write_stdout(corpus::obtain_file(named.manifest(), file).string() + "\n");
     }
   }
 
+  CLI::App* list_ = nullptr;
   CLI::App* inspect_ = nullptr;
   std::string corpus_;
   std::string config_;
@@ -66,7 +95,7 @@ class DataCommand : public Command {
 };
 
 const bool data_added =
-    add_command<DataCommand>("data", "Inspect a config's data, or fetch a corpus");
+    add_command<DataCommand>("data", "Inspect a config's data, or list and fetch corpora");
 
 }  // namespace
 }  // namespace attnlab::app

@@ -5,7 +5,6 @@
 #include <attnlab/base/log.h>
 #include <attnlab/config/load.h>
 #include <attnlab/run/saved_model.h>
-#include <attnlab/text/lines.h>
 #include <attnlab/text/unicode.h>
 #include <fmt/format.h>
 
@@ -13,6 +12,7 @@
 
 #include "command.h"
 #include "common_flags.h"
+#include "reading_flags.h"
 
 namespace attnlab::app {
 namespace {
@@ -31,25 +31,23 @@ class ForceCommand final : public Command {
   void declare(CLI::App& flags) override {
     flags.add_option("run", folder_, "A run's folder")->required()->type_name("RUN_DIR");
     flags.add_option("sources", sources_, "A sentence a line")->required()->type_name("FILE");
-    flags.add_option("targets", targets_, "Their translations")->required()->type_name("FILE");
+    flags.add_option("targets", targets_, "Their translations, unless the first file has both")
+        ->type_name("FILE");
     flags.add_flag("--json", json_,
                    "Print a JSON object a line, with each piece's log-probability");
     add_set_flag(flags, assignments_);
+    reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
   }
 
   void run() override {
-    if (sources_ == "-" && targets_ == "-") {
-      throw InputError("only one of the files can come from standard input");
-    }
+    const auto [sources, targets] = reading_.read_pairs(sources_, targets_);
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_), assignments_);
     const config::Node assigned = config::set_layer(assignments_);
     for (const auto& [key, leaf] : config::leaves(assigned)) {
       if (config::is_within(key, "decode.length_penalty") || key == "decode") continue;
       log::warn("{} has no effect: given translations need no search", key);
     }
-    const NamedLines sources{text::input_name(sources_), text::read_lines(sources_)};
-    const NamedLines targets{text::input_name(targets_), text::read_lines(targets_)};
     OutputFile output;
     size_t line = 0;
     for (const ForcedScore& forced : force_translations(model, sources, targets)) {
@@ -67,6 +65,7 @@ class ForceCommand final : public Command {
   std::string targets_;
   std::vector<std::string> assignments_;
   bool json_ = false;
+  ReadingFlags reading_;
   RuntimeOptions runtime_;
 };
 

@@ -1,4 +1,5 @@
 #include <attnlab/base/files.h>
+#include <attnlab/metrics/alignment.h>
 #include <attnlab/metrics/bleu.h>
 
 #include <fmt/format.h>
@@ -26,6 +27,16 @@ std::string explain_bleu(std::span<const double> totals, nlohmann::ordered_json&
                      fmt::join(parts.precisions, "/"), parts.brevity_penalty, length, wanted);
 }
 
+std::string explain_aer(std::span<const double> totals, nlohmann::ordered_json& entry) {
+  using Column = metrics::Aer::Column;
+  const double precision =
+      100 * totals[Column::found_possible] / std::max(totals[Column::found], 1.0);
+  const double recall = 100 * totals[Column::found_sure] / std::max(totals[Column::sure], 1.0);
+  entry["precision"] = precision;
+  entry["recall"] = recall;
+  return fmt::format("{:15}precision {:.1f}, recall {:.1f}\n", "", precision, recall);
+}
+
 class ScoreCommand : public Command {
  public:
   void declare(CLI::App& flags) override {
@@ -47,6 +58,7 @@ class ScoreCommand : public Command {
       result[key] = {{"score", score}, {"signature", signature}};
       text += fmt::format("{:6} {:6.2f}  {}\n", metric->name(), score, signature);
       if (key == "bleu") text += explain_bleu(totals, result[key]);
+      if (key == "aer") text += explain_aer(totals, result[key]);
     }
     write_stdout(json_ ? result.dump(2) + "\n" : text);
   }
@@ -58,7 +70,7 @@ class ScoreCommand : public Command {
 };
 
 const bool score_added =
-    add_command<ScoreCommand>("score", "Score a translation with BLEU and chrF");
+    add_command<ScoreCommand>("score", "Score an output with BLEU, chrF, TER and other metrics");
 
 }  // namespace
 }  // namespace attnlab::app

@@ -1,11 +1,14 @@
 #pragma once
 
-#include <attnlab/metrics/bleu.h>
+#include <attnlab/metrics/metric.h>
 
 #include <CLI/CLI.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "reading_flags.h"
 
 namespace attnlab::app {
 
@@ -29,16 +32,21 @@ class Scoring {
   const std::vector<std::vector<std::string>>& references() const { return references_; }
 
  private:
-  std::vector<std::string> read(const std::string& path);
-  bool wants(const std::string& key) const;
+  void check_flags() const;
+  void claim(const std::string& path);
+  void check_length(const std::string& path, const std::vector<std::string>& lines) const;
+  std::vector<std::string> read_output_links(const std::string& path);
 
   std::vector<std::string> reference_paths_;
-  std::vector<std::string> keys_{"bleu", "chrf"};
+  metrics::ScoringOptions options_;
   std::string tokenizer_;
-  bool lowercase_ = false;
+  std::string subwords_;
+  ReadingFlags reading_;
+  std::string input_column_;
+  std::optional<int64_t> gold_from_;
+  bool reversed_ = false;
 
   bool stdin_taken_ = false;
-  metrics::BleuOptions bleu_;
   std::vector<Choice> choices_;
   std::vector<std::vector<std::string>> references_;
 };

@@ -1,5 +1,6 @@
 #include <attnlab/base/files.h>
 #include <attnlab/run/rank_work.h>
+#include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
 
 #include <filesystem>
@@ -27,18 +28,21 @@ class TrainCommand final : public Command {
   void run() override {
     const RunFolder folder{out_.empty() ? "runs" / std::filesystem::path(config_).stem()
                                         : std::filesystem::path(out_)};
+    std::vector<std::string> metrics;
     const std::optional<RunResult> result =
         with_ranks(runtime_, command(folder), [&](RunOptions options) {
           options.dev_only = dev_only_;
           options.accept_plugins = accept_plugins_;
-          return execute_run(load_run_config(config_, assignments_), folder, options);
+          const RunConfig config = load_run_config(config_, assignments_);
+      metrics = metrics_of(config);
+      return execute_run(config, folder, options);
         });
     if (!result) return;
     std::string summary =
         fmt::format("{}: {} parameters, {} updates, dev perplexity {:.2f}\n", folder.path.string(),
                     result->parameters, result->updates, result->dev_perplexity);
     for (const auto& [set, scores] : result->scores) {
-      summary += fmt::format("{}: BLEU {:.2f}, chrF {:.2f}\n", set, scores.bleu, scores.chrf);
+      summary += fmt::format("{}: {}\n", set, scores_line(scores, metrics));
     }
     write_stdout(summary);
   }

@@ -11,6 +11,7 @@
 
 #include "command.h"
 #include "common_flags.h"
+#include "reading_flags.h"
 
 namespace attnlab::app {
 namespace {
@@ -34,6 +35,7 @@ class TranslateCommand final : public Command {
         ->check(CLI::Range(1, 1'000'000))
         ->capture_default_str();
     add_set_flag(flags, assignments_);
+    reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
   }
 
@@ -45,7 +47,7 @@ class TranslateCommand final : public Command {
     }
     Translator translator(load_ensemble(folders_, start_runtime(runtime_), assignments_), options_);
     OutputFile output = output_ == "-" ? OutputFile() : OutputFile(output_);
-    translator.translate_file(input_, output, nbest_);
+    translator.translate_file(reading_.sources(input_), output, nbest_);
     output.commit();
   }
 
@@ -56,6 +58,7 @@ class TranslateCommand final : public Command {
   std::optional<int64_t> nbest_;
   std::vector<std::string> assignments_;
   TranslatorOptions options_;
+  ReadingFlags reading_;
   RuntimeOptions runtime_;
 };
 

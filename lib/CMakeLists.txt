@@ -4,6 +4,7 @@ add_library(attnlab_text OBJECT)
 attnlab_sources(attnlab_text attnlab/base attnlab/config attnlab/text attnlab/tasks attnlab/corpus
                 attnlab/metrics attnlab/report attnlab/formula)
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/data/*.yaml
+     ${PROJECT_SOURCE_DIR}/data/corpora/*.yaml
      ${CMAKE_CURRENT_SOURCE_DIR}/attnlab/report/web/* ${PROJECT_SOURCE_DIR}/experiments/papers/*.yaml)
 attnlab_embed(attnlab_text ${embedded})
 target_compile_definitions(attnlab_text PRIVATE ATTNLAB_VERSION="${PROJECT_VERSION}")

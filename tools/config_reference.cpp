@@ -55,14 +55,17 @@ struct Opening {
 };
 
 const std::vector<Opening>& openings() {
-  static const std::vector<Opening> all{{"data", "{train: {source: a, target: a}, dev: {tsv: a}}"},
-                                        {"data.corpus", "multi30k", "`corpus`"},
-                                        {"data.task", "copy", "`task`"},
-                                        {"vocab.model", "a"},
-                                        {"model.layers", "2", "two layers or more"},
-                                        {"train.epochs", "1"},
-                                        {"train.steps", "1"},
-                                        {"train.batch_sentences", "1"}};
+  static const std::vector<Opening> all{
+      {"data", "{train: {source: a, target: a}, dev: {tsv: a}}"},
+      {"data", "{train: {file: a.csv}, dev: {source: a, target: a, format: lines, links: a}}"},
+      {"data", "{train: {tsv: a}, dev: {hold_out: 1}}"},
+      {"data.corpus", "multi30k", "`corpus`"},
+      {"data.task", "copy", "`task`"},
+      {"vocab.model", "a"},
+      {"model.layers", "2", "two layers or more"},
+      {"train.epochs", "1"},
+      {"train.steps", "1"},
+      {"train.batch_sentences", "1"}};
   return all;
 }
 

@@ -14,6 +14,25 @@ TEST_CASE("data fetch needs the name of a known corpus") {
   check_refusal(run_attnlab({"data", "fetch", "wmt14", "--quiet"}), {"wmt14", "multi30k/tok"});
 }
 
+TEST_CASE("data list gives each corpus's credit and licence") {
+  const std::string list = require_exit(run_attnlab({"data", "list"})).out;
+  CHECK(count_in(list, "  Credit: ") == 6);
+  CHECK(count_in(list, "  Licence: ") == 6);
+  CHECK(count_in(list, "scan/cutoff26") == 1);
+}
+
+TEST_CASE("data inspect judges a pair's lengths against those of its corpus") {
+  const TempFolder folder;
+  const std::string twelve = "\tA B C D E F G H I J K L\n";
+  folder.write("t",
+               "a b" + twelve + "b a" + twelve + "a a" + twelve + "a b a b a b a b a b" + twelve);
+  folder.write("c.yaml", "data: {train: {tsv: t}, dev: {tsv: t}}\nvocab: {type: word}");
+  const std::string out = require_exit(run_attnlab({"data", "inspect", folder / "c.yaml"})).out;
+  CHECK_THAT(
+      std::regex_replace(out, std::regex("  +"), "|"),
+      Catch::Matchers::ContainsSubstring("train|a length ratio far from training's|1|line 4\n"));
+}
+
 TEST_CASE("data fetch verifies the files that it finds") {
   // Every file is present, so nothing is downloaded.
   const TempFolder data;
@@ -48,7 +67,7 @@ vocab: {type: word}
            "news|4|sources|2|2|2|2|2|2\n|targets|1|1|2|2|2|2\n",
            "train|an empty side (dropped)|1|line 2\n",
            "train|over 12 pieces (dropped)|1|line 3\n",
-           "train|a side is over 3 times the other|1|line 3\n",
+           "train|a length ratio far from training's|1|line 3\n",
            "train|a tab, control or unusual space|1|line 4\n",
            "train|a side has no letter or digit|1|line 5\n",
            "train|the target equals the source|1|line 6\n",

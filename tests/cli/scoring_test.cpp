@@ -103,6 +103,43 @@ TEST_CASE_METHOD(ScoringFolder, "score refuses what it cannot score, and says wh
   check_refusal(run({"score", "ref", "-m", "chrf", "--tokenize", "zh"}), {"only BLEU"});
 }
 
+TEST_CASE_METHOD(ScoringFolder, "score reads columns and markup, and warns of those read as text") {
+  folder.write("refs.tsv", "x y z w\tA dog runs home.\n");
+  folder.write("refs.sgm", "<refset><seg id=1>A dog runs home.</seg></refset>");
+  folder.write("nbest", "1\t-0.4\t-1.2\tA dog runs home.\n");
+  const std::string line = "A dog runs home.\n";
+  CHECK_THAT(run({"score", "refs.tsv"}, line).err, ContainsSubstring("tabs"));
+  CHECK_THAT(run({"score", "refs.sgm", "-i", "nbest"}).err, ContainsSubstring("tabs"));
+  check_number(json({"score", "refs.tsv", "--target-column", "1", "--target-column", "2"},
+                    line)["bleu"]["score"],
+               100);
+  check_number(json({"score", "refs.sgm", "-i", "nbest", "--input-column", "4"})["bleu"]["score"],
+               100);
+  check_refusal(run({"score", "ref", "--header"}, line), {"not read as a table"});
+}
+
+TEST_CASE_METHOD(ScoringFolder, "score takes links, counted from 1 or with the target first") {
+  folder.write("gold", "1-2 2-3 3p1\n");
+  const Words command{"score", "gold", "-m", "aer", "--gold-from", "1"};
+  const nlohmann::json aer = json(command, "0-1 2-0 4-4\n")["aer"];
+  check_number(aer["score"], 40);
+  check_number(aer["recall"], 50);
+  CHECK_THAT(run(command, "1-0 2-1\n").err, ContainsSubstring("add --reversed"));
+  check_number(json({"score", "gold", "-m", "aer", "--gold-from", "1", "--reversed"},
+                    "1-0 2-1\n")["aer"]["score"],
+               0);
+  check_refusal(run(command, "A dog\n"), {"standard input:1", "not a link"});
+  check_refusal(run({"score", "gold", "-m", "aer", "bleu"}), {"no other metric"});
+  check_refusal(run({"score", "ref", "--gold-from", "1"}), {"need --metrics aer"});
+}
+
+TEST_CASE_METHOD(ScoringFolder, "compare tests an error rate, and says that lower is better") {
+  const Words command{"compare", "ref", "--system", "a=poor", "--system", "b=good", "-m", "wer"};
+  // 1 and 7 edits to 16 words.
+  check_number(json(command)["systems"][1]["wer"]["delta"], 100.0 * (1 - 7) / 16);
+  CHECK_THAT(run(command).out, ContainsSubstring("Lower is better"));
+}
+
 TEST_CASE_METHOD(ScoringFolder, "compare sets each system's seeds against the first system's") {
   const nlohmann::json systems = json({"compare", "ref", "--system", "base=good,fair", "--system",
                                        "<b>=poor", "--system", "copy=fair,good"})["systems"];

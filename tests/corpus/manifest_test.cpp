@@ -1,5 +1,5 @@
 #include <arpa/inet.h>
-#include <attnlab/corpus/manifest.h>
+#include <attnlab/corpus/obtain.h>
 #include <corpus/helpers.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -16,7 +16,8 @@ namespace {
 /// Gives every request on a loopback port the same reply.
 class LoopbackServer {
  public:
-  explicit LoopbackServer(const std::string& reply) {
+  /// The first `failures` requests get a server's error instead.
+  explicit LoopbackServer(const std::string& reply, int failures = 0) {
     sockaddr_in address{};
     address.sin_family = AF_INET;
     address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
@@ -26,11 +27,13 @@ class LoopbackServer {
     REQUIRE(getsockname(socket_, generic, &size) == 0);
     REQUIRE(listen(socket_, 1) == 0);
     address_ = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/";
-    thread_ = std::thread([this, reply] {
+    thread_ = std::thread([this, reply, failures] {
       for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
         std::array<char, 4096> request{};
         if (recv(client, request.data(), request.size(), 0) > 0) ++requests_;
-        send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
+        const std::string sent =
+            requests_ > failures ? reply : "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n";
+        send(client, sent.data(), sent.size(), MSG_NOSIGNAL);
       }
     });
   }
@@ -40,13 +43,14 @@ class LoopbackServer {
     close(socket_);
   }
 
+  const std::string& address() const { return address_; }
   int requests() const { return requests_; }
 
   /// A corpus of one file, which holds "abc" (the checksum is the example in FIPS 180-2).
   Manifest manifest() const {
     Manifest toy;
     toy.name = "toy";
-    toy.address = address_;
+    toy.addresses["/"] = {address_};
     toy.sha256["raw/a"] = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     return toy;
   }
@@ -76,6 +80,7 @@ struct EmptyFolders {
   TempFolder cache;
   ScopedVariable own_variable{"ATTNLAB_DATA", own.path()};
   ScopedVariable cache_variable{"XDG_CACHE_HOME", cache.path()};
+  ScopedVariable no_mirror{"ATTNLAB_MIRROR", ""};
   ScopedVariable direct{"no_proxy", "*"};
   std::filesystem::path cached = cache / "attnlab/data/toy/raw/a";
 };
@@ -115,17 +120,48 @@ TEST_CASE_METHOD(EmptyFolders, "a failed download saves nothing and says where t
   }));
   const LoopbackServer server(reply);
   CHECK_THAT(refusal([&] { obtain_file(server.manifest(), "raw/a"); }),
-             ContainsSubstring(cause) && ContainsSubstring(server.manifest().address + "raw/a") &&
+             ContainsSubstring(cause) && ContainsSubstring(server.address() + "raw/a") &&
                  ContainsSubstring(cached) && ContainsSubstring(own / "toy/raw/a"));
   for (const auto& entry : std::filesystem::recursive_directory_iterator(cache.path())) {
     CHECK(entry.is_directory());
   }
 }
 
+TEST_CASE_METHOD(EmptyFolders, "a download is tried again, and then at the next address") {
+  const LoopbackServer missing("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n");
+  const LoopbackServer busy(good_reply, 2);
+  const ScopedVariable mirror("ATTNLAB_MIRROR", missing.address());
+  Manifest toy = missing.manifest();
+  toy.addresses["/"].push_back(busy.address());
+  CHECK(obtain_file(toy, "raw/a") == cached);
+  CHECK(missing.requests() == 2);
+  CHECK(busy.requests() == 3);
+}
+
+TEST_CASE_METHOD(EmptyFolders, "a download goes through the proxy that the environment names") {
+  const LoopbackServer origin("");
+  const LoopbackServer proxy(good_reply);
+  const ScopedVariable for_all("no_proxy", "");
+  const ScopedVariable for_all_too("NO_PROXY", "");
+  const ScopedVariable through("http_proxy", proxy.address());
+  CHECK(obtain_file(origin.manifest(), "raw/a") == cached);
+  CHECK(origin.requests() == 0);
+}
+
+TEST_CASE_METHOD(EmptyFolders, "ATTNLAB_DATA may list folders, whose files may be gzipped") {
+  using namespace std::string_literals;
+  const LoopbackServer server(good_reply);
+  const ScopedVariable both("ATTNLAB_DATA", cache.path().string() + "::" + own.path().string());
+  const auto file = own.write(
+      "toy/raw/a.gz", "\x1F\x8B\x08\0\0\0\0\0\0\x03\x4B\x4C\x4A\x06\0\xC2\x41\x24\x35\x03\0\0\0"s);
+  CHECK(obtain_file(server.manifest(), "raw/a") == file);
+  CHECK(server.requests() == 0);
+}
+
 TEST_CASE("Multi30k has six parts in four languages, less the two 2017 sets in Czech") {
   CHECK(NamedCorpus("multi30k/raw").files().size() == 22);
   CHECK(NamedCorpus("multi30k/tok").files().size() == 22);
-  CHECK(NamedCorpus("multi30k").file("val", "fr") == "raw/val.fr.gz");
+  CHECK(NamedCorpus("multi30k").parts("fr", "en").dev[0].sides[0].path == "raw/val.fr.gz");
   CHECK_THAT(refusal([] { NamedCorpus("multi3k"); }), ContainsSubstring("multi30k/tok"));
 }
 
@@ -133,9 +169,9 @@ TEST_CASE("a named corpus has one test set unless more are chosen") {
   CHECK(data_from("{corpus: multi30k/tok}").test_sets == Lines{"test2016"});
   CHECK(data_from("{corpus: multi30k, test_sets: {test2016: false, mscoco: true, test2018: true}}")
             .test_sets == Lines{"mscoco", "test2018"});
-  const auto named =
-      std::get<NamedData>(data_from("{corpus: multi30k, source: fr, target: en}").origin);
-  CHECK(Lines{named.corpus, named.source, named.target} == Lines{"multi30k/raw", "fr", "en"});
+  const PairFiles files = data_from("{corpus: multi30k, source: fr, target: en}").train.at(0);
+  CHECK(Lines{files.sides[0].path, files.sides[1].path} ==
+        Lines{"raw/train.fr.gz", "raw/train.en.gz"});
 }
 
 }  // namespace

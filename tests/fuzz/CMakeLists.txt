@@ -10,19 +10,21 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
-foreach(package fmt LibArchive nlohmann_json OpenSSL Torch yaml-cpp ZLIB)
+foreach(package fmt LibArchive nlohmann_json OpenSSL pugixml spdlog Torch yaml-cpp ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 
 set(sources
-  base/files base/hash base/utf8
+  base/files base/hash base/log base/utf8
   config/load config/node config/parse config/reading config/section config/values
-  text/byte_source text/lines text/unicode)
+  text/byte_source text/formats text/json_file text/lines text/paths text/records text/rows
+  text/table_file text/unicode text/xml_elements text/xml_file)
 list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${lib} ..)
 target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
-                      LibArchive::LibArchive PkgConfig::icu yaml-cpp::yaml-cpp ZLIB::ZLIB)
+                      LibArchive::LibArchive PkgConfig::icu pugixml::pugixml spdlog::spdlog
+                      yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 foreach(name config lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)

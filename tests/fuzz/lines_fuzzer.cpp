@@ -1,6 +1,7 @@
 #include <attnlab/base/error.h>
+#include <attnlab/base/log.h>
 #include <attnlab/base/utf8.h>
-#include <attnlab/text/lines.h>
+#include <attnlab/text/records.h>
 #include <attnlab/text/unicode.h>
 #include <unistd.h>
 
@@ -9,17 +10,23 @@
 #include <fstream>
 #include <string>
 
-// Any bytes are refused, or give lines of valid UTF-8 that normalise once and for all.
+// In every format, any bytes are refused, or give lines of valid UTF-8 that normalise once and for
+// all.
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
   using namespace attnlab::text;
   const auto file =
       std::filesystem::temp_directory_path() / ("attnlab-fuzz-" + std::to_string(getpid()));
   std::ofstream(file, std::ios::binary).write(bytes, static_cast<std::streamsize>(size));
   std::vector<std::string> lines;
-  try {
-    lines = read_lines(file);
-  } catch (const attnlab::InputError&) {
-    lines.clear();
+  attnlab::log::set_quiet(true);
+  for (const Format format : {Format::lines, Format::tsv, Format::csv, Format::json, Format::xml,
+                              Format::sgml, Format::scan}) {
+    try {
+      const std::vector<std::string> read = read_records({file, format, {{{"2"}}}}).front();
+      lines.insert(lines.end(), read.begin(), read.end());
+    } catch (const attnlab::InputError&) {
+      continue;
+    }
   }
   std::filesystem::remove(file);
   for (const std::string& line : lines) {

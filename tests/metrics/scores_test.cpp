@@ -67,8 +67,8 @@ TEST_CASE("BLEU equals sacreBLEU's under every tokenizer") {
 }
 
 TEST_CASE("chrF and chrF++ equal sacreBLEU's") {
-  check_sample(Chrf({0, false}), Chrf({0, true}), {65.742724, 78.059911, 69.522472});
-  check_sample(Chrf({2, false}), Chrf({2, true}), {60.815293, 73.67906, 65.408665});
+  check_sample(Chrf(), Chrf({.lowercase = true}), {65.742724, 78.059911, 69.522472});
+  check_sample(Chrf({}, 2), Chrf({.lowercase = true}, 2), {60.815293, 73.67906, 65.408665});
 }
 
 TEST_CASE("each sentence has its own row of BLEU statistics") {
@@ -97,7 +97,8 @@ TEST_CASE("chrF averages over the orders that both sides are long enough for") {
 TEST_CASE("a signature gives the settings and names attnlab") {
   const std::string tail = "|version:attnlab-" + std::string(version());
   CHECK(Bleu().signature(1) == "nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp" + tail);
-  CHECK(Chrf({2, true}).signature(3) == "nrefs:3|case:lc|eff:yes|nc:6|nw:2|space:no" + tail);
+  CHECK(Chrf({.lowercase = true}, 2).signature(3) ==
+        "nrefs:3|case:lc|eff:yes|nc:6|nw:2|space:no" + tail);
 }
 
 TEST_CASE("references of another length and unknown tokenizers are input errors") {

@@ -19,7 +19,7 @@ using Catch::Matchers::WithinRel;
 /// so the test reduces to the textbook t-tests.
 class SentenceMean final : public Metric {
  public:
-  SentenceMean() : Metric(false) {}
+  SentenceMean() : Metric({}) {}
   double score(std::span<const double> totals) const override { return totals[0] / totals[1]; }
   std::string name() const override { return "mean"; }
 

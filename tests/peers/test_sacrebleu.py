@@ -1,4 +1,4 @@
-"""`attnlab score` against the installed sacreBLEU, on generated text that is hard to tokenise."""
+"""`attnlab score` against sacreBLEU and jiwer, on generated text that is hard to tokenise."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
 TOKENIZERS = ["13a", "intl", "zh", "char", "none"]
@@ -54,14 +54,18 @@ def draw_files(seed: int, references: int) -> list[list[str]]:
     return [["".join(map(disturb, words)) for words in sentences] for _ in range(1 + references)]
 
 
-def check_equal(
-    folder: Path, files: list[list[str]], flags: list[str], peers: dict[str, Metric]
-) -> None:
+def our_scores(folder, files, flags):
     paths = [folder / f"{index}.txt" for index in range(len(files))]
     for path, lines in zip(paths, files, strict=True):
         path.write_bytes("".join(line + "\n" for line in lines).encode())
     command = [os.environ["ATTNLAB"], "score", *paths[1:], "-i", paths[0], "--json", *flags]
-    ours = json.loads(subprocess.check_output([*command, "-m", *peers]))
+    return json.loads(subprocess.check_output(command))
+
+
+def check_equal(
+    folder: Path, files: list[list[str]], flags: list[str], peers: dict[str, Metric]
+) -> None:
+    ours = our_scores(folder, files, [*flags, "-m", *peers])
     for key, peer in peers.items():
         theirs = peer.corpus_score(files[0], files[1:])
         assert theirs.score > 0
@@ -81,6 +85,7 @@ def test_scores_equal_sacrebleu(
         "bleu": BLEU(tokenize=tokenizer, lowercase=lowercase),
         "chrf": CHRF(lowercase=lowercase),
         "chrf++": CHRF(lowercase=lowercase, word_order=2),
+        "ter": TER(),
     }
     check_equal(tmp_path, files, ["--tokenize", tokenizer] + ["--lowercase"] * lowercase, peers)
 
@@ -93,3 +98,27 @@ def test_every_character_is_split_and_lowercased_alike(tmp_path: Path, tokenizer
     files = [[line + " z" for line in lines], [line.lower() for line in lines]]
     peers = {"bleu": BLEU(tokenize=tokenizer, lowercase=True)}
     check_equal(tmp_path, files, ["--tokenize", tokenizer, "--lowercase"], peers)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ter_equals_sacrebleu_on_reordered_text(tmp_path: Path, seed: int) -> None:
+    """Few words, moved phrases and uneven lengths reach the search's ties and limits."""
+    generator = random.Random(seed)
+    files: list[list[str]] = [[], []]
+    for length in [0, 1, 3, 8, 8, 15, 15, 30, 30, 70, 130] * 3:
+        words = generator.choices("abcdefghijkl"[: generator.choice([3, 12])], k=length)
+        files[1].append(" ".join(words))
+        for _ in range(generator.randrange(4)):
+            start, middle, end = sorted(generator.choices(range(length + 1), k=3))
+            words[start:end] = words[middle:end] + words[start:middle]
+        files[0].append(" ".join((words * 2)[: generator.choice([1, 2, length, length + 40])]))
+    check_equal(tmp_path, files, [], {"ter": TER()})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_edit_rates_equal_jiwer(tmp_path: Path, seed: int) -> None:
+    jiwer = pytest.importorskip("jiwer")
+    output, reference = draw_files(seed, 1)
+    ours = our_scores(tmp_path, [output, reference], ["-m", "wer", "cer"])
+    assert ours["wer"]["score"] == pytest.approx(100 * jiwer.wer(reference, output), abs=1e-9)
+    assert ours["cer"]["score"] == pytest.approx(100 * jiwer.cer(reference, output), abs=1e-9)

@@ -189,9 +189,11 @@ TEST_CASE("a tied matrix stays one tensor through updates, resuming and averagin
         }) == 1);
 }
 
-TEST_CASE("patience stops a run, which keeps its best weights by loss or by BLEU", "[trainer]") {
+TEST_CASE("patience stops a run, which keeps its best weights by loss or by a metric",
+          "[trainer]") {
   const auto [criterion, best] =
-      GENERATE(std::pair<std::string, int>("loss", 4), std::pair<std::string, int>("bleu", 6));
+      GENERATE(std::pair<std::string, int>("loss", 4), std::pair<std::string, int>("bleu", 6),
+               std::pair<std::string, int>("wer", 4));
   ToyTraining training{.script = {{3, 0, 0}, {2, 0, 0}, {2.5, 0, 9}, {2.1, 0, 8}, {2.2, 0, 7}}};
   const NamedTensors weights = training.train(
       brisk + "steps: 99, validate_every: 2, patience: 2, validate_by: " + criterion);

@@ -41,7 +41,7 @@ TEST_CASE("an over-long line is cut with a warning, and spares its neighbours", 
   REQUIRE(output.size() == 3);
   CHECK(output[0] == "d c b a");
   CHECK(output[2] == "h g f e");
-  CHECK_THAT(folder.read("log"), Catch::Matchers::ContainsSubstring("line 2 has 20000 pieces"));
+  CHECK_THAT(folder.read("log"), Catch::Matchers::ContainsSubstring("line 2 has too many pieces"));
 }
 
 TEST_CASE("an n-best list is distinct, ordered and headed by the best line", "[translator]") {
@@ -63,7 +63,7 @@ TEST_CASE("a file of several chunks keeps every line in its place", "[translator
   }
   const TempFolder folder;
   OutputFile output(folder / "output");
-  Translator(reverser(), {.beam = 1}).translate_file(folder.write("input", input), output, {});
+  Translator(reverser(), {.beam = 1}).translate_file({folder.write("input", input)}, output, {});
   output.commit();
   CHECK((folder.read("output") == expected));
   CHECK(text::LineChunks(folder / "input").next().size() < 4500);

@@ -38,7 +38,7 @@ std::string describe_finding(Finding finding, bool training, int64_t max_length)
     case Finding::copied:
       return "the target equals the source";
     case Finding::uneven:
-      return "a side is over 3 times the other";
+      return "a length ratio far from training's";
     case Finding::odd_space:
       return "a tab, control or unusual space";
     case Finding::repeated:

@@ -15,11 +15,11 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
   const int64_t longest = run.limits.sentence;
   const auto encode = [&](const corpus::Vocabulary& vocabulary, const NamedLines& file,
                           size_t line) {
-    std::vector<int32_t> ids = vocabulary.encode(file.lines[line]);
+    std::vector<int32_t> ids = vocabulary.encode(file.lines[line], longest);
     if (std::ssize(ids) <= longest) return ids;
-    throw InputError({file.name, static_cast<int64_t>(line) + 1},
-                     fmt::format("the line has {} pieces, and at most {} can be scored",
-                                 ids.size() - 1, longest - 1));
+    throw InputError(
+        {file.name, static_cast<int64_t>(line) + 1},
+        fmt::format("the line has over {} pieces, the most that can be scored", longest - 1));
   };
   corpus::EncodedCorpus pairs;
   for (size_t line = 0; line < sources.lines.size(); ++line) {

@@ -5,7 +5,7 @@
 
 namespace attnlab {
 
-/// A file of the repository that the build put into the library, such as "data/multi30k.yaml".
+/// A file of the repository that the build put into the library, such as "data/grammar.yaml".
 std::string_view embedded_file(std::string_view name);
 
 /// The contents of every such file in a folder, such as "data/".

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <mutex>
+#include <set>
 
 namespace attnlab::log {
 namespace {
@@ -44,6 +46,13 @@ void write(Level level, std::string_view message) {
       logger.log(spdlog::level::err, "error: " + std::string(message));
       break;
   }
+}
+
+void once(Level level, std::string_view message) {
+  static std::set<std::string, std::less<>> written;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (written.emplace(message).second) write(level, message);
 }
 
 void set_quiet(bool quiet) {

@@ -14,6 +14,9 @@ enum class Level { info, warning, error };
 
 void write(Level level, std::string_view message);
 
+/// Unless this process has written it so before: for notes on a file that is read many times.
+void once(Level level, std::string_view message);
+
 template <typename... Args>
 void info(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::info, fmt::format(format, std::forward<Args>(args)...));

@@ -51,7 +51,7 @@ Node merge(const Layers& layers, const Reader& reader, std::vector<Dropped>& dro
     if (layers.size() == 1) break;
 
     const std::shared_ptr<Reading> reading = Reading::run(tree, reader);
-    std::set<std::string> used_now;
+    std::set<std::string> used_now = reading->lists;
     for (const auto& [path, leaf] : leaves(reading->tree)) {
       if (reading->used(path, *leaf)) {
         used_now.insert(path);

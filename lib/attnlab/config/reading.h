@@ -31,7 +31,9 @@ class Reading {
   std::vector<std::string> unread() const;
 
   Node tree;
+  Node defaults;  ///< In place of the declared ones.
   Resolved resolved;
+  std::set<std::string> lists;     ///< Lists of maps that `tree` now holds as numbered maps.
   std::set<std::string> read;      ///< Values that were taken.
   std::set<std::string> known;     ///< Keys and maps that were looked for.
   std::set<std::string> declared;  ///< The paths in `resolved.declarations`.

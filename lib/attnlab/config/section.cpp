@@ -71,11 +71,13 @@ class Key {
   const Node* take(std::string type, std::string fallback, std::string allowed,
                    std::string_view help) const {
     mark_known();
+    const Node* const preset = reading_.defaults.find(path());
+    if (preset != nullptr) fallback = to_flow(*preset);
     if (reading_.declared.insert(path()).second) {
       reading_.resolved.declarations.push_back(
           {path(), std::move(type), std::move(fallback), std::move(allowed), std::string(help)});
     }
-    if (node_ == nullptr) return nullptr;
+    if (node_ == nullptr) return preset;
     reading_.read.insert(source());
     for (size_t later = rank_ + 1; later < paths_.size(); ++later) {
       reading_.overridden_by[paths_[later]].insert(source());
@@ -143,6 +145,27 @@ Type<std::filesystem::path> path_type() {
   return {"path", "", "a path", [](const Node& node) {
             return node.text.empty() ? std::nullopt : std::optional(parse_path(node));
           }};
+}
+
+/// It refers to both arguments.
+Type<std::string> name_type(const std::vector<std::string>& names,
+                            const std::map<std::string, std::string>& aliases) {
+  const auto parse = [&](const Node& given) -> std::optional<std::string> {
+    const std::string lowered = lowercase(given.text);
+    for (const std::string& option : names) {
+      if (lowercase(option) == lowered) return option;
+    }
+    for (const auto& [alias, option] : aliases) {
+      if (lowercase(alias) == lowered && std::ranges::count(names, option) > 0) return option;
+    }
+    return std::nullopt;
+  };
+  const auto hint = [&](const std::string& given) {
+    const std::optional<std::string> meant = nearest(given, names);
+    return meant ? fmt::format("; did you mean \"{}\"?", *meant) : "";
+  };
+  const std::string allowed = fmt::format("{}", fmt::join(names, ", "));
+  return {"name", allowed, "one of " + allowed, parse, hint};
 }
 
 template <typename Value>
@@ -259,27 +282,29 @@ std::vector<std::filesystem::path> Section::paths(std::string_view key, std::str
   return read_list(*reading_, {*reading_, sources_, key}, path_type(), {}, help);
 }
 
+std::vector<std::string> Section::texts(std::string_view key,
+                                        const std::vector<std::string>& fallback,
+                                        std::string_view help) {
+  const Key found(*reading_, sources_, key);
+  std::vector<std::string> values = read_list(*reading_, found, text_type(), fallback, help);
+  if (values.size() == 1) found.resolve(to_node(values.front()));
+  return values;
+}
+
+std::vector<std::string> Section::names(std::string_view key,
+                                        const std::vector<std::string>& fallback,
+                                        const std::vector<std::string>& options,
+                                        std::string_view help) {
+  return read_list(*reading_, {*reading_, sources_, key}, name_type(options, {}), fallback, help);
+}
+
 std::string Section::name(std::string_view key, std::string_view fallback,
                           const std::vector<std::string>& names, std::string_view help,
                           const std::map<std::string, std::string>& aliases) {
-  const auto parse = [&](const Node& given) -> std::optional<std::string> {
-    const std::string lowered = lowercase(given.text);
-    for (const std::string& option : names) {
-      if (lowercase(option) == lowered) return option;
-    }
-    for (const auto& [alias, option] : aliases) {
-      if (lowercase(alias) == lowered && std::ranges::count(names, option) > 0) return option;
-    }
-    return std::nullopt;
-  };
-  const auto hint = [&](const std::string& given) {
-    const std::optional<std::string> meant = nearest(given, names);
-    return meant ? fmt::format("; did you mean \"{}\"?", *meant) : "";
-  };
-  const std::string allowed = fmt::format("{}", fmt::join(names, ", "));
-  const Type<std::string> type{"name", allowed, "one of " + allowed, parse, hint};
   const Key found(*reading_, sources_, key);
-  std::string value = read_one(*reading_, found, type, std::string(fallback), help).value_or("");
+  std::string value =
+      read_one(*reading_, found, name_type(names, aliases), std::string(fallback), help)
+          .value_or("");
   reading_->choices.push_back({found.path(), found.source(), value, names});
   return value;
 }
@@ -305,6 +330,34 @@ Section Section::section(std::string_view key) const {
            fmt::format("{} must be a map, as in {{key: value}}, not {}", source, shown(*given)));
   }
   return {reading_, found.paths()};
+}
+
+std::vector<Section> Section::sections(std::string_view key) const {
+  const Key found(*reading_, sources_, key);
+  Node* const given = found.node() != nullptr ? reading_->tree.find(found.source()) : nullptr;
+  if (given != nullptr && given->kind == Node::Kind::list && !given->children.empty()) {
+    given->kind = Node::Kind::map;
+    for (size_t item = 0; item < given->children.size(); ++item) {
+      given->children[item].key = std::to_string(item + 1);
+    }
+    reading_->lists.insert(found.source());
+  }
+  const Section whole = section(key);
+  std::vector<Section> items;
+  for (size_t item = 1; given != nullptr && given->find(std::to_string(item)) != nullptr; ++item) {
+    items.push_back(whole.section(std::to_string(item)));
+  }
+  return items.empty() ? std::vector{whole} : items;
+}
+
+void Section::take_defaults_from(const Node& defaults) {
+  for (const auto& [path, leaf] : leaves(defaults)) reading_->defaults.make(path) = *leaf;
+}
+
+bool Section::is_older(std::string_view key, std::string_view other) const {
+  const Node* const first = Key(*reading_, sources_, key).node();
+  const Node* const second = Key(*reading_, sources_, other).node();
+  return first != nullptr && second != nullptr && latest_layer(*first) < latest_layer(*second);
 }
 
 Section Section::overriding(std::string_view key) const {

@@ -60,6 +60,14 @@ class Section {
   std::vector<double> numbers(std::string_view key, const std::vector<double>& fallback,
                               Range range, std::string_view help);
 
+  /// A single value stays one in the resolved config.
+  std::vector<std::string> texts(std::string_view key, const std::vector<std::string>& fallback,
+                                 std::string_view help);
+
+  /// Some of `options`, in any letter case.
+  std::vector<std::string> names(std::string_view key, const std::vector<std::string>& fallback,
+                                 const std::vector<std::string>& options, std::string_view help);
+
   /// Paths are relative to the file that names them, and come back absolute.
   std::optional<std::filesystem::path> path(std::string_view key, std::string_view help);
   std::vector<std::filesystem::path> paths(std::string_view key, std::string_view help);
@@ -92,6 +100,16 @@ class Section {
 
   /// The map under `key`, which may be absent.
   Section section(std::string_view key) const;
+
+  /// The maps in a list under `key`, which resolves to a map with the keys 1, 2, ...; or the one
+  /// map there. Never empty.
+  std::vector<Section> sections(std::string_view key) const;
+
+  /// Internal: from here on, a whole config's values in `defaults` replace the declared defaults.
+  void take_defaults_from(const Node& defaults);
+
+  /// Internal: whether all of `key` was given by an earlier layer than `other`.
+  bool is_older(std::string_view key, std::string_view other) const;
 
   /// The map under `key`, where a key that it lacks is looked up in this section. A value counts
   /// as read only where it was found, and resolves under the returned section's own path.

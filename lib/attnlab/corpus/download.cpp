@@ -6,9 +6,12 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <optional>
+#include <thread>
 
 namespace attnlab::corpus {
 namespace {
@@ -52,11 +55,21 @@ size_t receive(char* bytes, size_t size, size_t count, void* context) noexcept {
   }
 }
 
-}  // namespace
+/// libcurl reads the proxy variables itself, but leaves these to its caller.
+void use_certificates(CURL* handle) {
+  for (const char* variable :
+       {"REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE", "SSL_CERT_DIR"}) {
+    const char* const value = std::getenv(variable);
+    if (value == nullptr || *value == '\0') continue;
+    const bool folder = std::string_view(variable).ends_with("DIR");
+    curl_easy_setopt(handle, folder ? CURLOPT_CAPATH : CURLOPT_CAINFO, value);
+    curl_easy_setopt(handle, folder ? CURLOPT_PROXY_CAPATH : CURLOPT_PROXY_CAINFO, value);
+  }
+}
 
-void download(const std::string& address, const std::string& checksum,
-              const std::filesystem::path& target) {
-  log::info("downloading {}", address);
+/// Returns why it failed, if another try might not.
+std::optional<std::string> try_download(const std::string& address, const std::string& checksum,
+                                        const std::filesystem::path& target) {
   const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
   CURL* const handle = owner.get();
   if (handle == nullptr) throw DownloadError("libcurl did not start");
@@ -73,18 +86,38 @@ void download(const std::string& address, const std::string& checksum,
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, reason.data());
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
+  use_certificates(handle);
   const CURLcode status = curl_easy_perform(handle);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
 
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (status != CURLE_OK) {
-    throw DownloadError(reason.front() != '\0' ? reason.data() : curl_easy_strerror(status));
+    const std::string cause = reason.front() != '\0' ? reason.data() : curl_easy_strerror(status);
+    long code = 0;
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &code);
+    const bool refused = code / 100 == 4 && code != 408 && code != 429;
+    if (refused || status == CURLE_PEER_FAILED_VERIFICATION) throw DownloadError(cause);
+    return cause;
   }
   if (!transfer.file || transfer.hash.hex() != checksum) {
     throw DownloadError(
         fmt::format("what arrived has the SHA-256 {}, not {}", transfer.hash.hex(), checksum));
   }
   transfer.file->commit();
+  return std::nullopt;
+}
+
+}  // namespace
+
+void download(const std::string& address, const std::string& checksum,
+              const std::filesystem::path& target) {
+  constexpr int tries = 3;
+  log::info("downloading {}", address);
+  for (int tried = 1; const auto failure = try_download(address, checksum, target); ++tried) {
+    if (tried == tries) throw DownloadError(*failure);
+    log::info("{}; trying again", *failure);
+    std::this_thread::sleep_for(std::chrono::milliseconds(300 * tried * tried));
+  }
 }
 
 }  // namespace attnlab::corpus

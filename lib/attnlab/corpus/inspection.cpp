@@ -72,10 +72,29 @@ Examined examine(const std::string& source, const std::string& target,
   note(Finding::no_letters,
        !text::has_letter_or_digit(source) || !text::has_letter_or_digit(target));
   note(Finding::copied, normal_source == normal_target);
-  const auto [shorter, longer] = std::ranges::minmax(pair.pieces);
-  note(Finding::uneven, longer >= 10 && longer > 3 * shorter);
   note(Finding::odd_space, text::has_odd_space(source) || text::has_odd_space(target));
   return pair;
+}
+
+/// The median of the target's pieces over the source's.
+double usual_ratio(const TrainingText& train, const Vocabularies& vocabularies) {
+  const int64_t stride = 1 + (train.size / 10'000);
+  std::vector<double> ratios;
+  int64_t seen = 0;
+  train.for_each([&](std::string_view source, std::string_view target) {
+    if (seen++ % stride != 0 || text::is_blank(source) || text::is_blank(target)) return;
+    ratios.push_back(
+        static_cast<double>(vocabularies.target->encode(target).size() - 1) /
+        static_cast<double>(std::max<size_t>(vocabularies.source->encode(source).size(), 2) - 1));
+  });
+  std::ranges::sort(ratios);
+  return ratios.empty() ? 1 : ratios[ratios.size() / 2];
+}
+
+bool is_uneven(const std::array<int64_t, 2>& pieces, double usual) {
+  const auto [shorter, longer] =
+      std::minmax({usual * static_cast<double>(pieces[0]), static_cast<double>(pieces[1])});
+  return std::ranges::max(pieces) >= 10 && longer > 3 * shorter;
 }
 
 struct Seen {
@@ -86,7 +105,7 @@ struct Seen {
 /// Compares with `training`, and fills `own`.
 PartInspection inspect_part(const std::string& name, const TrainingText& text,
                             const Vocabularies& vocabularies, const InspectionOptions& options,
-                            const Seen& training, Seen& own) {
+                            double ratio, const Seen& training, Seen& own) {
   constexpr size_t most_lost_words = 100'000;
   PartInspection part{.part = name, .file = text.name, .pairs = text.size};
   const auto work = [&](const std::string& source, const std::string& target) {
@@ -106,6 +125,7 @@ PartInspection inspect_part(const std::string& name, const TrainingText& text,
       }
     }
     if (std::ranges::min(pair.pieces) == 0) return;
+    if (is_uneven(pair.pieces, ratio)) note(Finding::uneven);
     own.sources.insert(pair.source_hash);
     if (!own.pairs.insert(pair.pair_hash).second) note(Finding::repeated);
     if (training.pairs.contains(pair.pair_hash)) {
@@ -140,12 +160,13 @@ std::vector<PartInspection> inspect_data(const DataSettings& data, const Trainin
   for (const std::string& name : data.test_sets) {
     texts.emplace_back(name, as_training_text(load_test(data, name)));
   }
+  const double ratio = usual_ratio(train, vocabularies);
   Seen training;
   std::vector<PartInspection> parts;
   parts.reserve(texts.size());
   for (const auto& [name, text] : texts) {
     Seen own;
-    parts.push_back(inspect_part(name, text, vocabularies, options, training, own));
+    parts.push_back(inspect_part(name, text, vocabularies, options, ratio, training, own));
     if (parts.size() == 1) training = std::move(own);
   }
   return parts;

@@ -6,6 +6,7 @@
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/learn_vocabulary.h>
 #include <attnlab/text/unicode.h>
+#include <fmt/ranges.h>
 #include <sentencepiece_trainer.h>
 
 #include <algorithm>
@@ -33,9 +34,18 @@ enum class Sides : uint8_t { source, target, both };
 struct Sample {
   std::vector<std::string> lines;
   std::set<int32_t> alphabet;
+  std::set<std::string> tags;
 };
 
-Sample draw_sample(const TrainingText& train, Sides sides) {
+void note_tags(std::string_view line, std::set<std::string>& tags) {
+  for (size_t start = 0; (start = line.find('<', start)) != std::string_view::npos; ++start) {
+    const size_t end = line.find_first_of("<> ,\"", start + 1);
+    if (end == std::string_view::npos || line[end] != '>' || end == start + 1) continue;
+    tags.emplace(line.substr(start, end + 1 - start));
+  }
+}
+
+Sample draw_sample(const TrainingText& train, Sides sides, bool with_tags) {
   int64_t unseen = (sides == Sides::both ? 2 : 1) * train.size;
   uint64_t wanted = sample_lines;
   Random random(0);
@@ -52,6 +62,7 @@ Sample draw_sample(const TrainingText& train, Sides sides) {
       if (!present[character]) sample.alphabet.insert(character);
       present[character] = true;
     }
+    if (with_tags) note_tags(line, sample.tags);
     if (!chosen) return;
     line.resize(valid_utf8_length(std::string_view(line).substr(0, sample_line_bytes)));
     chosen_lines.push_back(std::move(line));
@@ -85,7 +96,7 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
       append_utf8(character, sample.lines.emplace_back());
     }
   }
-  const std::unordered_map<std::string, std::string> options{
+  std::unordered_map<std::string, std::string> options{
       {"model_type", type_name(type)},
       {"vocab_size", std::to_string(size)},
       {"hard_vocab_limit", "false"},
@@ -102,6 +113,8 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
       {"unk_surface", " <unk> "},
       {"minloglevel", "2"},
   };
+  if (!sample.tags.empty())
+    options["user_defined_symbols"] = fmt::to_string(fmt::join(sample.tags, ","));
   std::string model;
   const auto status = sentencepiece::SentencePieceTrainer::Train(options, sample.lines, &model);
   if (!status.ok()) throw std::runtime_error("cannot learn the vocabulary: " + status.ToString());
@@ -111,12 +124,12 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
 std::shared_ptr<const Vocabulary> learn(const VocabularySettings& settings, Sides sides,
                                         const std::string& label, const TrainingText& train,
                                         std::string_view size_key = "size") {
-  Sample sample = draw_sample(train, sides);
+  Sample sample = draw_sample(train, sides, settings.tags && settings.type != VocabularyType::word);
   if (sample.alphabet.empty()) {
     throw InputError({train.name}, fmt::format("there is no text to learn the {} from", label));
   }
   const bool fixed_size = settings.type == VocabularyType::character;
-  const int64_t minimum = special_pieces + 1 +
+  const int64_t minimum = special_pieces + 1 + std::ssize(sample.tags) +
                           (settings.type == VocabularyType::word ? 0 : std::ssize(sample.alphabet));
   if (!fixed_size && settings.size < minimum) {
     throw InputError(settings.location,
@@ -136,10 +149,18 @@ std::shared_ptr<const Vocabulary> learn(const VocabularySettings& settings, Side
 
 }  // namespace
 
+VocabularySettings VocabularySettings::of_target() const {
+  VocabularySettings settings = *this;
+  settings.type = target_type.value_or(type);
+  settings.size = target_size.value_or(size);
+  return settings;
+}
+
 VocabularySettings read_vocabulary_settings(config::Section vocab) {
   VocabularySettings settings;
   settings.location = vocab.location("size");
-  if (vocab.one_of({{"type", "size", "target_size", "joint"}, {"model"}}) == 1U) {
+  if (vocab.one_of({{"type", "size", "target_type", "target_size", "joint", "tags"}, {"model"}}) ==
+      1U) {
     settings.models = vocab.paths(
         "model", "Your own SentencePiece model for both sides, or a list: source, then target.");
     vocab.require(settings.models.size() == 1 || settings.models.size() == 2, "model",
@@ -147,20 +168,32 @@ VocabularySettings read_vocabulary_settings(config::Section vocab) {
     settings.joint = settings.models.empty() || settings.models.front() == settings.models.back();
     return settings;
   }
-  settings.type = vocab.choice("type", settings.type,
-                               {{"bpe", VocabularyType::bpe},
-                                {"unigram", VocabularyType::unigram},
-                                {"word", VocabularyType::word},
-                                {"char", VocabularyType::character}},
-                               "The kind of pieces that SentencePiece learns.");
+  const auto read_type = [&](std::string_view key, std::string_view help) {
+    return vocab.choice(key, settings.type,
+                        {{"bpe", VocabularyType::bpe},
+                         {"unigram", VocabularyType::unigram},
+                         {"word", VocabularyType::word},
+                         {"char", VocabularyType::character}},
+                        help);
+  };
+  settings.type = read_type("type", "The kind of pieces that SentencePiece learns.");
   if (settings.type != VocabularyType::character) {
     settings.size = vocab.integer("size", settings.size, config::between(1, 1e6),
                                   "Pieces in a vocabulary, at most: a small corpus gives fewer.");
   }
   settings.joint = vocab.flag("joint", settings.joint, "One vocabulary for both languages.");
-  if (!settings.joint && settings.type != VocabularyType::character) {
+  if (!settings.joint) {
+    settings.target_type =
+        read_type("target_type", "Overrides `type` for the target's vocabulary.");
+  }
+  const VocabularyType target_type = settings.target_type.value_or(settings.type);
+  if (!settings.joint && target_type != VocabularyType::character) {
     settings.target_size = vocab.optional_integer("target_size", config::between(1, 1e6),
                                                   "Overrides `size` for the target's vocabulary.");
+  }
+  if (settings.type != VocabularyType::word || target_type != VocabularyType::word) {
+    settings.tags =
+        vocab.flag("tags", false, "Keeps each `<TAG>` of the training text as one piece.");
   }
   return settings;
 }
@@ -174,17 +207,16 @@ Vocabularies learn_vocabularies(const VocabularySettings& settings, const Traini
     const auto joint = learn(settings, Sides::both, "vocabulary", train);
     return {joint, joint};
   }
-  VocabularySettings of_target = settings;
-  of_target.size = settings.target_size.value_or(settings.size);
   return {learn(settings, Sides::source, "source vocabulary", train),
-          learn(of_target, Sides::target, "target vocabulary", train,
+          learn(settings.of_target(), Sides::target, "target vocabulary", train,
                 settings.target_size ? "target_size" : "size")};
 }
 
 Vocabularies cached_vocabularies(const VocabularySettings& settings, const TrainingText& train) {
   if (!settings.models.empty()) return learn_vocabularies(settings, train);
   const std::string key =
-      fmt::format("{} {} {} {} {} {}", recipe_version, type_name(settings.type), settings.size,
+      fmt::format("{} {} {} {} {} {} {} {}", recipe_version, type_name(settings.type),
+                  type_name(settings.of_target().type), settings.tags, settings.size,
                   settings.target_size.value_or(0), settings.joint, train.hash);
   const CacheEntry entry("vocabulary", key);
   const std::filesystem::path& folder = entry.folder();

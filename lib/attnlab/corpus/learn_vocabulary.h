@@ -18,10 +18,15 @@ struct VocabularySettings {
   VocabularyType type = VocabularyType::bpe;
   int64_t size = 8000;  ///< At most, and for each side unless joint: a small corpus gives fewer.
   std::optional<int64_t> target_size;  ///< Where the target's differs from `size`.
-  bool joint = true;                   ///< Also set to match `models`.
+  std::optional<VocabularyType> target_type;
+  bool tags = false;  ///< Whether each "<TAG>" of the training text is one piece.
+  bool joint = true;  ///< Also set to match `models`.
   /// The user's own SentencePiece models, in place of learning: one for both sides, or two.
   std::vector<std::filesystem::path> models;
   Location location;
+
+  /// The settings of the target's vocabulary alone.
+  VocabularySettings of_target() const;
 };
 
 /// Touches no files.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <attnlab/config/node.h>
+#include <attnlab/corpus/settings.h>
+
 #include <filesystem>
 #include <map>
 #include <string>
@@ -7,27 +10,30 @@
 
 namespace attnlab::corpus {
 
-/// A corpus as a file in data/ describes it.
+/// A corpus as a file in data/corpora/ describes it.
 struct Manifest {
-  struct Entry {
-    std::string name;
-    std::string value;
-  };
-
   std::string name;
-  std::string address;  ///< A file's address is this, then its path.
+  std::string about;
   std::string credit;
-  std::vector<std::string> languages;         ///< The first two are the default source and target.
-  std::vector<Entry> forms;                   ///< Patterns of paths, with {stem} and {language}.
-  std::string train;                          ///< A stem.
-  std::string dev;                            ///< A stem.
-  std::vector<Entry> test_sets;               ///< Stems. The first is the default.
+  std::string licence;
+  /// For a folder, such as "/" or "/test/", the addresses that hold its files, in the order to try.
+  std::map<std::string, std::vector<std::string>> addresses;
+  std::vector<std::string> languages;           ///< The defaults come first.
+  bool translates = false;                      ///< Whether a config chooses two of them, or one.
+  std::map<std::string, std::string> suffixes;  ///< Where a path spells a language otherwise.
+  /// `data` sections by name, whose paths may hold {source} and {target}, or {language}.
+  config::Node forms;
+  std::vector<std::string> optional_tests;    ///< Those that are off by default.
+  config::Node defaults;                      ///< For the rest of a config.
   std::map<std::string, std::string> sha256;  ///< Of every file, by its path.
+
+  /// The paths of the files that `pattern` matches, in name order.
+  std::vector<std::string> matching(const std::string& pattern) const;
 };
 
 const std::vector<Manifest>& manifests();
 
-/// Every form of every corpus: "multi30k/raw", "multi30k/tok".
+/// Every form of every corpus: "multi30k/raw", "multi30k/tok", "cogs".
 std::vector<std::string> corpus_names();
 
 /// One form of a corpus.
@@ -38,19 +44,16 @@ class NamedCorpus {
 
   const Manifest& manifest() const { return *manifest_; }
 
-  /// The path of a file within the corpus. Not every language has every stem.
-  std::string file(const std::string& stem, const std::string& language) const;
+  /// With every test set, though not every language has each. `source` is the one language of a
+  /// corpus that does not translate.
+  const DataSettings& parts(const std::string& source, const std::string& target) const;
 
-  /// Every file that this form has.
+  /// Every file that this form has, in any language.
   std::vector<std::string> files() const;
 
  private:
   const Manifest* manifest_ = nullptr;
-  std::string pattern_;
+  const config::Node* form_ = nullptr;
 };
-
-/// Where `file` of the corpus is on this machine, with its checksum verified. It is looked up in
-/// $ATTNLAB_DATA, then in the cache folder, and downloaded there if missing.
-std::filesystem::path obtain_file(const Manifest& manifest, const std::string& file);
 
 }  // namespace attnlab::corpus

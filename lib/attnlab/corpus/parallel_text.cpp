@@ -1,49 +1,58 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/hash.h>
-#include <attnlab/corpus/manifest.h>
+#include <attnlab/corpus/obtain.h>
 #include <attnlab/corpus/parallel_text.h>
-#include <attnlab/tasks/tasks.h>
+#include <attnlab/corpus/training_text.h>
 #include <attnlab/text/lines.h>
-#include <attnlab/text/table_file.h>
+#include <attnlab/text/paths.h>
+#include <attnlab/text/unicode.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
-#include <stdexcept>
 
 namespace attnlab::corpus {
 namespace {
 
+/// Adds the links of the pairs from `start` on.
+void add_links(ParallelText& text, const text::LinkFile& file, size_t start) {
+  const std::string name = text::input_name(file.path);
+  const std::vector<std::string> lines = text::read_links(file, text.size() - start);
+  text::require_equal_counts(text.name, text.size() - start, name, lines.size());
+  for (const std::string& line : lines) {
+    const size_t pair = text.links.size();
+    const int64_t sources = std::ssize(text::words_of(text.sources[pair]));
+    const int64_t targets = std::ssize(text::words_of(text.targets()[pair]));
+    for (const auto& [link, certainty] : text::parse_links(line)) {
+      if (link.source < sources && link.target < targets) continue;
+      throw InputError({name},
+                       fmt::format("a link of sentence {} lies past its {} and {} words; the "
+                                   "source comes first, and links_from is the first "
+                                   "word's number",
+                                   pair - start + 1, sources, targets));
+    }
+    text.links.push_back(line);
+  }
+}
+
 ParallelText read_files(const PartFiles& part) {
   ParallelText text;
-  if (const auto* table = std::get_if<TableFile>(&part)) {
-    text.name = text::input_name(table->path);
-    text.first_line = stream_table(*table, text.appender());
-    return text;
+  text.references.resize(part.front().references());
+  const auto take = [&](std::span<const std::string> row) {
+    text.sources.push_back(row.front());
+    for (size_t side = 1; side < row.size(); ++side) text.references[side - 1].push_back(row[side]);
+  };
+  for (const PairFiles& files : part) {
+    const size_t start = text.size();
+    text.place_at(stream_part({files}, take));
+    if (files.links) add_links(text, *files.links, start);
   }
-  const auto& files = std::get<ParallelFiles>(part);
-  text.name = text::input_name(files.source);
-  text.sources = text::read_lines(files.source);
-  for (const auto& target : files.targets) {
-    text.references.push_back(text::read_lines(target));
-    text::require_equal_counts(text.name, text.size(), text::input_name(target),
-                               text.references.back().size());
-  }
+  if (part.size() > 1) text.place_at({part_name(part), 0});
   return text;
 }
 
-ParallelFiles locate_named(const NamedData& named, Part part, const std::string& test) {
-  const NamedCorpus corpus(named.corpus);
-  const Manifest& manifest = corpus.manifest();
-  const std::string& stem =
-      part == Part::train ? manifest.train
-      : part == Part::dev
-          ? manifest.dev
-          : std::ranges::find(manifest.test_sets, test, &Manifest::Entry::name)->value;
-  return {obtain_file(manifest, corpus.file(stem, named.source)),
-          {obtain_file(manifest, corpus.file(stem, named.target))}};
-}
-
-std::string hash_text(const ParallelText& text) {
+ParallelText with_hash(ParallelText text) {
+  if (text.sources.empty()) throw InputError({text.name}, "the file has no sentences");
   Sha256 hash;
   const auto add = [&](const std::vector<std::string>& lines) {
     hash.update(std::to_string(lines.size())).update("\n");
@@ -51,20 +60,18 @@ std::string hash_text(const ParallelText& text) {
   };
   add(text.sources);
   std::ranges::for_each(text.references, add);
-  return hash.hex();
+  if (!text.links.empty()) add(text.links);
+  text.hash = hash.hex();
+  return text;
 }
 
-ParallelText load(const DataSettings& data, Part part, size_t test = 0) {
+ParallelText load(const DataSettings& data, const PartFiles& files, tasks::Part part) {
+  if (!files.empty()) return with_hash(read_part(obtain_part(files)));
+  if (!data.task) return with_hash(held_out_pairs(data));
   ParallelText text;
-  if (const auto* task = std::get_if<TaskData>(&data.origin)) {
-    text.name = generated_name(part);
-    generate_task(*task, part, data.location, text.appender());
-  } else {
-    text = read_part(locate_part(data, part, test));
-  }
-  if (text.sources.empty()) throw InputError({text.name}, "the file has no sentences");
-  text.hash = hash_text(text);
-  return text;
+  text.name = generated_name(part);
+  generate_task(*data.task, part, data.location, text.appender());
+  return with_hash(std::move(text));
 }
 
 }  // namespace
@@ -77,40 +84,22 @@ TakePair ParallelText::appender() {
   };
 }
 
-PartFiles locate_part(const DataSettings& data, Part part, size_t test) {
-  if (const auto* files = std::get_if<FileData>(&data.origin)) {
-    if (part == Part::test) return files->tests.at(test);
-    return part == Part::train ? files->train : files->dev;
-  }
-  if (const auto* named = std::get_if<NamedData>(&data.origin)) {
-    return locate_named(*named, part, part == Part::test ? data.test_sets.at(test) : "");
-  }
-  throw InputError(data.location,
-                   "the config names no data; give \"data.train\" and \"data.dev\" (your own "
-                   "files), \"data.corpus\" or \"data.task\"");
-}
-
-std::vector<std::filesystem::path> paths_of(const PartFiles& part) {
-  if (const auto* table = std::get_if<TableFile>(&part)) return {table->path};
-  const auto& files = std::get<ParallelFiles>(part);
-  std::vector<std::filesystem::path> paths{files.source};
-  paths.insert(paths.end(), files.targets.begin(), files.targets.end());
-  return paths;
+void ParallelText::place_at(const TextPlace& place) {
+  name = place.shown();
+  first_line = std::max<int64_t>(place.first_line, 1);
 }
 
 bool reads_once(const PartFiles& part) {
-  return std::ranges::any_of(paths_of(part), [](const std::filesystem::path& path) {
-    std::error_code missing;
-    return std::filesystem::is_other(path, missing);
+  return std::ranges::any_of(part, [](const PairFiles& files) {
+    const auto is_pipe = [](const auto& side) { return text::reads_once(side.path); };
+    return files.corpus == nullptr &&
+           (std::ranges::any_of(files.sides, is_pipe) || (files.links && is_pipe(*files.links)));
   });
 }
 
 bool reads_once(const DataSettings& data) {
-  const auto* files = std::get_if<FileData>(&data.origin);
-  if (files == nullptr) return false;
-  std::vector<PartFiles> parts = files->tests;
-  parts.insert(parts.end(), {files->train, files->dev});
-  return std::ranges::any_of(parts, [](const PartFiles& part) { return reads_once(part); });
+  return reads_once(data.train) || reads_once(data.dev) ||
+         std::ranges::any_of(data.tests, [](const auto& test) { return reads_once(test.second); });
 }
 
 ParallelText read_part(const PartFiles& part) {
@@ -121,12 +110,10 @@ ParallelText read_part(const PartFiles& part) {
   return from_pipes.at(part);
 }
 
-ParallelText load_dev(const DataSettings& data) { return load(data, Part::dev); }
+ParallelText load_dev(const DataSettings& data) { return load(data, data.dev, tasks::Part::dev); }
 
 ParallelText load_test(const DataSettings& data, const std::string& name) {
-  const auto found = std::ranges::find(data.test_sets, name);
-  if (found == data.test_sets.end()) throw std::invalid_argument("no test set is named " + name);
-  return load(data, Part::test, found - data.test_sets.begin());
+  return load(data, data.tests.at(name), tasks::Part::test);
 }
 
 }  // namespace attnlab::corpus

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -12,7 +11,7 @@
 
 namespace attnlab::corpus {
 
-using text::TakePair;
+using TakePair = std::function<void(std::string_view source, std::string_view target)>;
 
 /// Sentences and their translations, as read: no line is dropped or normalised.
 struct ParallelText {
@@ -21,6 +20,7 @@ struct ParallelText {
   std::vector<std::string> sources;
   std::vector<std::vector<std::string>> references;  ///< [reference][sentence]
   std::string hash;  ///< SHA-256 of the text, whatever its paths, encoding or compression.
+  std::vector<std::string> links = {};  ///< Gold links, as `text::links_line` writes them; or none.
 
   size_t size() const { return sources.size(); }
 
@@ -29,6 +29,8 @@ struct ParallelText {
 
   /// Adds the pairs that it is given to this text, which has one reference.
   TakePair appender();
+
+  void place_at(const TextPlace& place);
 };
 
 /// Each reads, downloads or generates one part and leaves the others unread. A part without
@@ -37,13 +39,7 @@ ParallelText load_dev(const DataSettings& data);
 /// `name` is one of `data.test_sets`.
 ParallelText load_test(const DataSettings& data, const std::string& name);
 
-/// The files of a part that is not generated, downloaded if need be. `test` is a place in
-/// `data.test_sets`.
-PartFiles locate_part(const DataSettings& data, Part part, size_t test = 0);
-
-std::vector<std::filesystem::path> paths_of(const PartFiles& part);
-
-/// Whether one of them is a pipe or a device.
+/// Whether one of its files is a pipe or a device.
 bool reads_once(const PartFiles& part);
 
 /// Whether any part does.

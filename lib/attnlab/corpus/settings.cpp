@@ -1,52 +1,16 @@
+#include <attnlab/config/load.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/corpus/settings.h>
-#include <attnlab/text/table_file.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
-#include <map>
+#include <cmath>
 
 namespace attnlab::corpus {
 namespace {
 
-using config::at_least;
 using config::Section;
-
-TableFile read_table_file(Section part) {
-  TableFile table;
-  const auto path = part.path("tsv", "One tab-separated file that holds both sides.");
-  part.require(path.has_value(), "tsv",
-               fmt::format("columns are named, but \"{}\" is missing", part.path_of("tsv")));
-  table.path = path.value_or("");
-  table.source_column = part.text("source_column", "1",
-                                  "The source's column: a number from 1, or a name in the header.");
-  table.target_column = part.text("target_column", "2",
-                                  "The target's column: a number from 1, or a name in the header.");
-  const bool named =
-      !text::column_number(table.source_column) || !text::column_number(table.target_column);
-  table.header = part.flag("header", named,
-                           "Whether the first row names the columns. True if a column is named.");
-  part.require(table.header || !named, "header", "columns can be named only with a header row");
-  return table;
-}
-
-PartFiles read_part_files(Section part) {
-  const auto group =
-      part.one_of({{"source", "target"}, {"tsv", "source_column", "target_column", "header"}});
-  if (group == 1U) return read_table_file(part);
-  const auto source = part.path("source", "Source sentences, one a line; plain or gzipped.");
-  ParallelFiles files{
-      source.value_or(""),
-      part.paths("target", "Their translations. A dev or test set may list several references.")};
-  const auto missing = [&](std::string_view key) {
-    return fmt::format("\"{}\" is missing; give a source and a target file, or one tsv file",
-                       part.path_of(key));
-  };
-  part.require(source.has_value(), "source", missing("source"));
-  part.require(!files.targets.empty(), "target", missing("target"));
-  return files;
-}
 
 bool is_safe_name(const std::string& name) {
   const auto allowed = [](unsigned char letter) {
@@ -55,80 +19,118 @@ bool is_safe_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 && std::ranges::all_of(name, allowed);
 }
 
-FileData read_file_data(const Section& data, std::vector<std::string>& test_sets) {
-  FileData files;
-  files.train = read_part_files(data.section("train"));
-  if (const auto* train = std::get_if<ParallelFiles>(&files.train)) {
-    data.section("train").require(train->targets.size() <= 1, "target",
-                                  "a training set has one target file; join its parts with cat");
+std::optional<double> read_amount(Section section, std::string_view key, std::string_view help) {
+  const auto amount =
+      section.optional_number(key, {.low = 0, .high = 1e12, .excludes_low = true}, help);
+  section.require(!amount || *amount < 1 || *amount == std::floor(*amount), key,
+                  fmt::format("{} is a whole number, or a share under 1", section.path_of(key)));
+  return amount;
+}
+
+void read_train_and_dev(const Section& data, DataSettings& settings) {
+  settings.train = read_part_files(data, "train", /*training=*/true);
+  Section dev = data.sections("dev").front();
+  if (dev.one_of({{"source", "target", "file", "tsv"}, {"hold_out"}}) == 1U) {
+    settings.hold_out = read_amount(
+        dev, "hold_out", "Makes dev of this many training pairs; under 1, of this share.");
+  } else {
+    settings.dev = read_part_files(data, "dev", /*training=*/false);
   }
-  files.dev = read_part_files(data.section("dev"));
+}
+
+void add_test_set(DataSettings& settings, const std::string& name, PartFiles files) {
+  settings.test_sets.push_back(name);
+  settings.tests[name] = std::move(files);
+}
+
+/// `replaced_by` is the key, if any, that took the place of inherited files and their test sets.
+void read_own_tests(const Section& data, DataSettings& settings, std::string_view replaced_by) {
   Section tests = data.section("test");
   for (const std::string& name : tests.keys()) {
+    if (!replaced_by.empty() && data.is_older("test." + name, replaced_by)) continue;
     tests.require(is_safe_name(name) && name != "dev", name,
                   fmt::format("\"{}\" cannot name a test set: use up to 100 letters, digits, "
                               "\"-\" and \"_\", and not \"dev\"",
                               name));
-    files.tests.push_back(read_part_files(tests.section(name)));
-    test_sets.push_back(name);
+    tests.require(!settings.tests.contains(name), name,
+                  fmt::format("the corpus or task has a test set named \"{}\" already", name));
+    add_test_set(settings, name, read_part_files(tests, name, /*training=*/false));
   }
-  return files;
 }
 
-NamedData read_named_data(Section data, std::vector<std::string>& test_sets) {
+void read_named_data(Section data, DataSettings& settings) {
   const std::vector<std::string> names = corpus_names();
   std::map<std::string, std::string> aliases;
-  for (const Manifest& manifest : manifests()) {
-    aliases[manifest.name] = manifest.name + "/" + manifest.forms.front().name;
-  }
-  NamedData named;
-  named.corpus =
-      data.name("corpus", names.front(), names, "A corpus that is downloaded if need be.", aliases);
+  for (const std::string& name : names) aliases.emplace(name.substr(0, name.find('/')), name);
+  const NamedCorpus corpus(data.name("corpus", names.front(), names,
+                                     "A corpus that is downloaded if need be.", aliases));
   data.require(data.has("corpus"), "corpus",
                fmt::format("\"{}\" is missing; for your own files, put source and target under "
                            "\"{}\" and \"{}\"",
                            data.path_of("corpus"), data.path_of("train"), data.path_of("dev")));
-  const NamedCorpus corpus(named.corpus);
-  const std::vector<std::string>& languages = corpus.manifest().languages;
-  named.source = data.name("source", languages.at(0), languages, "The language to translate from.");
-  named.target = data.name("target", languages.at(1), languages, "The language to translate into.");
-
-  Section chosen = data.section("test_sets");
-  for (const Manifest::Entry& test : corpus.manifest().test_sets) {
-    const bool first = &test == &corpus.manifest().test_sets.front();
-    if (!chosen.flag(test.name, first, "Whether to evaluate on this test set.")) continue;
-    for (const std::string& language : {named.source, named.target}) {
-      chosen.require(corpus.manifest().sha256.contains(corpus.file(test.value, language)),
-                     test.name,
-                     fmt::format("{} has no {} in {}", named.corpus, test.name, language));
-    }
-    test_sets.push_back(test.name);
+  const Manifest& manifest = corpus.manifest();
+  const std::vector<std::string>& languages = manifest.languages;
+  std::string source;
+  std::string target;
+  if (manifest.translates) {
+    source = data.name("source", languages.at(0), languages, "The language to translate from.");
+    target = data.name("target", languages.at(1), languages, "The language to translate into.");
+  } else if (!languages.empty()) {
+    source = data.name("language", languages.at(0), languages, "The language of the words.");
   }
-  return named;
+  const DataSettings& whole = corpus.parts(source, target);
+  settings.train = whole.train;
+  settings.dev = whole.dev;
+  settings.hold_out = whole.hold_out;
+  Section chosen = data.section("test_sets");
+  for (const std::string& test : whole.test_sets) {
+    const bool usual = std::ranges::count(manifest.optional_tests, test) == 0;
+    if (!chosen.flag(test, usual, "Whether to evaluate on this test set.")) continue;
+    const PartFiles& files = whole.tests.at(test);
+    for (size_t side = 0; side < files.front().sides.size(); ++side) {
+      chosen.require(
+          !manifest.matching(files.front().sides[side].path).empty(), test,
+          fmt::format("{} has no {} in {}", manifest.name, test, side == 0 ? source : target));
+    }
+    add_test_set(settings, test, files);
+  }
+  data.take_defaults_from(manifest.defaults);
 }
 
 }  // namespace
 
+bool DataSettings::has_links(const std::string& set) const {
+  const PartFiles& part = set == "dev" ? dev : tests.at(set);
+  return !part.empty() && part.front().links.has_value();
+}
+
 DataSettings read_data_settings(Section data) {
   DataSettings settings;
   settings.location = data.location("train");
+  const bool had_files = data.has("train") || data.has("dev");
   const auto origin = data.one_of({
-      {"train", "dev", "test"},
-      {"corpus", "source", "target", "test_sets"},
-      {"task", "train_size", "dev_size", "test_size", "min_words", "max_words", "symbols", "seed"},
+      {"train", "dev"},
+      {"corpus", "source", "target", "language", "test_sets"},
+      {"task", "train_size", "dev_size", "test_size", "min_words", "max_words", "test_min_words",
+       "test_max_words", "symbols", "seed"},
   });
   // A preset may limit the length, and leave the text to the config that extends it.
-  if (!origin && !data.has("max_length")) return settings;
-  if (origin == 0U) {
-    settings.origin = read_file_data(data, settings.test_sets);
+  if (!origin && !data.has("max_length") && !data.has("test")) return settings;
+  if (origin == 0U || (!origin && data.has("test"))) {
+    read_train_and_dev(data, settings);
+    read_own_tests(data, settings, "");
   } else if (origin == 1U) {
-    settings.origin = read_named_data(data, settings.test_sets);
+    read_named_data(data, settings);
+    read_own_tests(data, settings, had_files ? "corpus" : "");
   } else if (origin == 2U) {
-    settings.origin = tasks::read_task_data(data);
-    settings.test_sets = {"test"};
+    settings.task = tasks::read_task_data(data);
+    add_test_set(settings, "test", {});
+    read_own_tests(data, settings, had_files ? "task" : "");
   }
+  settings.subset =
+      read_amount(data, "subset", "Trains on only this many of the pairs; under 1, on this share.");
   settings.max_length =
-      data.integer("max_length", settings.max_length, at_least(1),
+      data.integer("max_length", settings.max_length, config::at_least(1),
                    "A training pair with more pieces than this on either side is dropped.");
   return settings;
 }

@@ -50,7 +50,8 @@ void write_encoded(const std::filesystem::path& path, const TrainingText& text,
   std::vector<int64_t> long_lines;
 
   const auto encode = [&](const std::string& source, const std::string& target) {
-    return std::array{vocabularies.source->encode(source), vocabularies.target->encode(target)};
+    return std::array{vocabularies.source->encode(source, max_length),
+                      vocabularies.target->encode(target, max_length)};
   };
   map_pairs(text, "encoding", threads, encode, [&](int64_t line, const auto& sides) {
     const PairFate fate = fate_of(sides[0], sides[1], max_length);

@@ -2,12 +2,15 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
+#include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/cache.h>
+#include <attnlab/corpus/obtain.h>
+#include <attnlab/corpus/selection.h>
 #include <attnlab/corpus/training_text.h>
 #include <attnlab/tasks/tasks.h>
-#include <attnlab/text/lines.h>
-#include <attnlab/text/table_file.h>
+#include <attnlab/text/appearance.h>
+#include <attnlab/text/subwords.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -29,7 +32,7 @@ constexpr int64_t least_cached_pairs = 100'000;
 /// Pairs that can be read any number of times.
 struct PairSource {
   std::string name;
-  /// Returns the line of the first pair.
+  /// Returns the line of the first pair, as a TextPlace has it.
   std::function<int64_t(const TakePair&)> read;
   /// Differs whenever the text may; empty if nothing short of reading it can tell.
   std::optional<std::string> identity = {};
@@ -53,95 +56,149 @@ std::optional<std::string> identify_files(const std::vector<std::filesystem::pat
   return identity;
 }
 
-void read_side_by_side(const ParallelFiles& files, const TakePair& take) {
-  text::LineReader sources(files.source);
-  text::LineReader targets(files.targets.front());
-  std::string source;
-  std::string target;
-  while (sources.next(source) && targets.next(target)) take(source, target);
-  for (text::LineReader* reader : {&sources, &targets}) {
-    while (reader->next(source)) {
+PairSource source_in_memory(ParallelText text) {
+  const auto held = std::make_shared<const ParallelText>(std::move(text));
+  const auto read = [held](const TakePair& take) {
+    for (size_t pair = 0; pair < held->size(); ++pair) {
+      take(held->sources[pair], held->targets()[pair]);
     }
-  }
-  text::require_equal_counts(sources.name(), sources.line_number(), targets.name(),
-                             targets.line_number());
+    return held->first_line;
+  };
+  return {held->name, read};
 }
 
 PairSource source_of_files(const PartFiles& part) {
+  if (reads_once(part)) return source_in_memory(read_part(part));
   std::optional<std::string> identity = identify_files(paths_of(part));
-  if (const auto* table = std::get_if<TableFile>(&part)) {
-    if (identity) {
-      *identity +=
-          fmt::format("{:?} {:?} {}", table->source_column, table->target_column, table->header);
-    }
-    return {text::input_name(table->path),
-            [table = *table](const TakePair& take) { return stream_table(table, take); }, identity};
-  }
-  const auto& files = std::get<ParallelFiles>(part);
-  const auto read = [files](const TakePair& take) -> int64_t {
-    read_side_by_side(files, take);
-    return 1;
+  if (identity) *identity += describe_reading(part);
+  const auto read = [part](const TakePair& take) {
+    return stream_part(part, [&](std::span<const std::string> row) { take(row[0], row[1]); })
+        .first_line;
   };
-  return {text::input_name(files.source), read, identity};
+  return {part_name(part), read, identity};
 }
 
-PairSource source_of_task(const TaskData& task, const Location& where) {
+PairSource source_of_task(const tasks::TaskData& task, const Location& where) {
   // The first pairs stand for the generator's code.
-  TaskData start = task;
+  tasks::TaskData start = task;
   start.train_size = std::min<int64_t>(task.train_size, 100);
   std::string identity =
       fmt::format("{} {} {} {} {}\n{}", task.train_size, task.min_words, task.max_words,
                   task.symbols, task.seed, embedded_file("data/grammar.yaml"));
-  generate_task(start, Part::train, where, [&](std::string_view source, std::string_view target) {
-    identity.append(source).append(target);
-  });
+  generate_task(start, tasks::Part::train, where,
+                [&](std::string_view source, std::string_view target) {
+                  identity.append(source).append(target);
+                });
   const auto read = [task, where](const TakePair& take) -> int64_t {
-    generate_task(task, Part::train, where, take);
+    generate_task(task, tasks::Part::train, where, take);
     return 1;
   };
-  return {generated_name(Part::train), read, identity};
+  return {generated_name(tasks::Part::train), read, identity};
 }
 
-/// Gives each pair to `take`, and returns all of a TrainingText but `for_each`.
-TrainingText measure_text(const PairSource& pairs, const TakePair& take) {
-  TrainingText text;
-  text.name = pairs.name;
+PairSource whole_source(const DataSettings& data) {
+  if (data.task) return source_of_task(*data.task, data.location);
+  if (!data.train.empty()) return source_of_files(obtain_part(data.train));
+  throw InputError(data.location,
+                   "the config names no data; give \"data.train\" and \"data.dev\" (your own "
+                   "files), \"data.corpus\" or \"data.task\"");
+}
+
+/// What is left to train on.
+PairSource selected_source(const DataSettings& data) {
+  PairSource pairs = whole_source(data);
+  if (!data.hold_out && !data.subset) return pairs;
+  if (pairs.identity) {
+    *pairs.identity += fmt::format(" {} {}", data.hold_out.value_or(0), data.subset.value_or(0));
+  }
+  const auto selection = std::make_shared<std::optional<Selection>>();
+  pairs.read = [data, selection, read = pairs.read](const TakePair& take) -> int64_t {
+    const Selection& chosen = *selection ? **selection : selection->emplace(data, read);
+    uint64_t number = 0;
+    read([&](std::string_view source, std::string_view target) {
+      if (!chosen.is_held_out(source) && chosen.is_in_subset(number++)) take(source, target);
+    });
+    return 0;
+  };
+  return pairs;
+}
+
+struct Summary {
+  int64_t first_line = 1;
+  int64_t size = 0;
+  std::string hash;
+};
+
+/// Gives each pair to `take` meanwhile.
+Summary summarise(const PairSource& pairs, const TakePair& take) {
+  Summary summary;
   Sha256 hash;
-  text.first_line = pairs.read([&](std::string_view source, std::string_view target) {
+  summary.first_line = pairs.read([&](std::string_view source, std::string_view target) {
     hash.update(source).update("\n").update(target).update("\n");
-    ++text.size;
+    ++summary.size;
     take(source, target);
   });
-  text.hash = hash.hex();
-  return text;
+  summary.hash = hash.hex();
+  return summary;
 }
 
-TrainingText recall_or_measure(const PairSource& pairs) {
+/// Returns whether it warned.
+bool doubt_side(const std::string& name, std::string_view side,
+                std::span<const std::string> lines) {
+  const auto appearance = text::not_sentences(lines);
+  if (appearance) {
+    log::once(log::Level::warning, fmt::format("{}: in the {}, {}", name, side, *appearance));
+  }
+  const text::Subwords style = text::find_subwords(lines);
+  if (style == text::Subwords::none) return appearance.has_value();
+  log::once(
+      log::Level::warning,
+      fmt::format("{}: the {} are already cut into subwords ({}), and attnlab cuts its own; {}",
+                  name, side, text::subword_name(style),
+                  style == text::Subwords::sentencepiece
+                      ? "it reads \"▁\" as a space, so join the pieces before training"
+                      : "join the pieces, or use vocab.type: word and evaluate.subwords"));
+  return true;
+}
+
+Summary recall_or_summarise(const PairSource& pairs, bool with_doubts) {
   constexpr size_t hash_digits = 64;
+  constexpr int64_t sampled_pairs = 1000;
   std::filesystem::path record;
+  Summary summary;
   if (pairs.identity) {
     record = cache_entry_folder("text", *pairs.identity) / "summary.txt";
-    TrainingText text;
-    text.name = pairs.name;
     std::ifstream stream(record);
-    stream >> text.first_line >> text.size >> text.hash;
-    if (stream && text.hash.size() == hash_digits) return text;
+    stream >> summary.first_line >> summary.size >> summary.hash;
+    if (stream && summary.hash.size() == hash_digits) return summary;
   }
   Progress progress("reading " + pairs.name, 0);
   int64_t done = 0;
-  TrainingText text =
-      measure_text(pairs, [&](std::string_view, std::string_view) { progress.update(++done); });
-  if (pairs.identity && text.size >= least_cached_pairs) {
-    write_file(record, fmt::format("{} {} {}\n", text.first_line, text.size, text.hash));
+  ParallelText sample;
+  const TakePair add_to_sample = sample.appender();
+  summary = summarise(pairs, [&](std::string_view source, std::string_view target) {
+    if (with_doubts && done < sampled_pairs) add_to_sample(source, target);
+    progress.update(++done);
+  });
+  const bool odd_sources = doubt_side(pairs.name, "sources", sample.sources);
+  // Doubtful text is read at every start, so that the warning comes each time.
+  if (doubt_side(pairs.name, "targets", sample.targets()) || odd_sources) return summary;
+  if (pairs.identity && summary.size >= least_cached_pairs) {
+    write_file(record, fmt::format("{} {} {}\n", summary.first_line, summary.size, summary.hash));
   }
-  return text;
+  return summary;
 }
 
-TrainingText open_source(const PairSource& pairs) {
-  TrainingText text = recall_or_measure(pairs);
-  if (text.size == 0) throw InputError({text.name}, "the file has no sentences");
+TrainingText open_source(const PairSource& pairs, bool with_doubts) {
+  const Summary summary = recall_or_summarise(pairs, with_doubts);
+  if (summary.size == 0) throw InputError({pairs.name}, "the file has no sentences");
+  TrainingText text{TextPlace{pairs.name, summary.first_line}.shown(),
+                    std::max<int64_t>(summary.first_line, 1),
+                    summary.size,
+                    summary.hash,
+                    {}};
   text.for_each = [pairs, hash = text.hash](const TakePair& take) {
-    if (measure_text(pairs, take).hash == hash) return;
+    if (summarise(pairs, take).hash == hash) return;
     if (pairs.identity) std::filesystem::remove_all(cache_entry_folder("text", *pairs.identity));
     throw InputError({pairs.name}, "the training data changed while it was being read");
   };
@@ -151,23 +208,22 @@ TrainingText open_source(const PairSource& pairs) {
 }  // namespace
 
 TrainingText open_train(const DataSettings& data) {
-  if (const auto* task = std::get_if<TaskData>(&data.origin)) {
-    return open_source(source_of_task(*task, data.location));
-  }
-  const PartFiles files = locate_part(data, Part::train);
-  return reads_once(files) ? as_training_text(read_part(files))
-                           : open_source(source_of_files(files));
+  return open_source(selected_source(data), /*with_doubts=*/true);
+}
+
+ParallelText held_out_pairs(const DataSettings& data) {
+  const PairSource pairs = whole_source(data);
+  const Selection selection(data, pairs.read);
+  ParallelText text;
+  text.name = "the dev set that is held out of " + pairs.name;
+  pairs.read([&, add = text.appender()](std::string_view source, std::string_view target) {
+    if (selection.is_held_out(source)) add(source, target);
+  });
+  return text;
 }
 
 TrainingText as_training_text(ParallelText text) {
-  const auto held = std::make_shared<const ParallelText>(std::move(text));
-  const auto read = [held](const TakePair& take) {
-    for (size_t pair = 0; pair < held->size(); ++pair) {
-      take(held->sources[pair], held->targets()[pair]);
-    }
-    return held->first_line;
-  };
-  return open_source({held->name, read});
+  return open_source(source_in_memory(std::move(text)), /*with_doubts=*/false);
 }
 
 }  // namespace attnlab::corpus

@@ -25,6 +25,9 @@ struct TrainingText {
 /// in memory.
 TrainingText open_train(const DataSettings& data);
 
+/// The pairs that `data.hold_out` takes from the training files. The hash is left empty.
+ParallelText held_out_pairs(const DataSettings& data);
+
 /// Each source of `text` with its first reference.
 TrainingText as_training_text(ParallelText text);
 

@@ -1,5 +1,6 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/vocabulary.h>
 #include <attnlab/text/unicode.h>
 #include <sentencepiece_processor.h>
@@ -63,15 +64,22 @@ void Vocabulary::append_ids(std::string_view text, std::vector<int32_t>& ids) co
   for (const int id : found) ids.push_back(processor_->IsControl(id) ? processor_->unk_id() : id);
 }
 
-std::vector<int32_t> Vocabulary::encode(std::string_view text) const {
+std::vector<int32_t> Vocabulary::encode(std::string_view text, int64_t enough) const {
   const std::string normal = text::is_blank(text) ? "" : text::normalize(text);
   std::vector<int32_t> ids;
-  // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token.
-  for (size_t start = 0; start < normal.size();) {
-    const size_t end =
-        whole_words_ ? std::min(normal.find(' ', start), normal.size()) : normal.size();
-    append_ids(std::string_view(normal).substr(start, end - start), ids);
-    start = end + 1;
+  // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token. It
+  // also takes a hundred times its input's memory, so other text goes in blocks.
+  constexpr size_t block_bytes = size_t{1} << 16U;
+  for (std::string_view rest = normal; !rest.empty() && std::ssize(ids) <= enough;) {
+    size_t size = rest.size();
+    if (whole_words_ || size > block_bytes) {
+      size = std::min(rest.find(' ', whole_words_ ? 0 : block_bytes), size);
+    }
+    if (!whole_words_ && size > 2 * block_bytes)
+      size = valid_utf8_length(rest.substr(0, block_bytes));
+    append_ids(rest.substr(0, size), ids);
+    rest.remove_prefix(size);
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
   }
   ids.push_back(end_id());
   return ids;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -30,7 +31,9 @@ class Vocabulary {
   const std::vector<int32_t>& forbidden_ids() const { return forbidden_ids_; }
 
   /// The ids of `normalize(text)`, then the end token, which is all that a blank line gives.
-  std::vector<int32_t> encode(std::string_view text) const;
+  /// Of a text with far more than `enough` pieces, only a start is encoded that has more than that.
+  std::vector<int32_t> encode(std::string_view text,
+                              int64_t enough = std::numeric_limits<int32_t>::max()) const;
 
   /// One line of valid UTF-8. End tokens are skipped.
   std::string decode(std::span<const int32_t> ids) const;

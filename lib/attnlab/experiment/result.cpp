@@ -6,7 +6,32 @@
 
 namespace attnlab {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetScores, bleu, chrf, bleu_signature, chrf_signature)
+// Every metric is written as BLEU is: "exact" and "exact_signature".
+template <typename Json>
+void to_json(Json& json, const SetScores& scores) {
+  json = {{"bleu", scores.bleu},
+          {"chrf", scores.chrf},
+          {"bleu_signature", scores.bleu_signature},
+          {"chrf_signature", scores.chrf_signature}};
+  for (const auto& [name, score] : scores.others) {
+    json[name] = score.value;
+    json[name + "_signature"] = score.signature;
+  }
+  if (scores.capped > 0) json["capped"] = scores.capped;
+  if (!scores.alignment.empty()) json["alignment"] = scores.alignment;
+}
+
+template <typename Json>
+void from_json(const Json& json, SetScores& scores) {
+  scores = {json.at("bleu"), json.at("chrf"), json.at("bleu_signature"), json.at("chrf_signature")};
+  for (const auto& [name, value] : json.items()) {
+    if (name == "bleu" || name == "chrf" || !json.contains(name + "_signature")) continue;
+    scores.others[name] = {value, json.at(name + "_signature")};
+  }
+  scores.capped = json.value("capped", int64_t{0});
+  scores.alignment = json.value("alignment", "");
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, train, sets, plugins, build, processor,
                                                 device, precision, threads, ranks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, parameters, updates, best_update, epochs,

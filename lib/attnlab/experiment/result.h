@@ -9,11 +9,20 @@
 
 namespace attnlab {
 
+struct MetricScore {
+  double value = 0;
+  std::string signature;
+};
+
 struct SetScores {
   double bleu = 0;
   double chrf = 0;
   std::string bleu_signature;
   std::string chrf_signature;
+  std::map<std::string, MetricScore> others = {};  ///< By name, such as "exact".
+  int64_t capped = 0;  ///< Outputs that reached the cap on their length.
+  std::string alignment =
+      {};  ///< With "aer": the flags under which `attnlab align` gives its links.
 };
 
 /// What a run was computed from and on.

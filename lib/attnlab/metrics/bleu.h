@@ -7,10 +7,7 @@
 
 namespace attnlab::metrics {
 
-struct BleuOptions {
-  Tokenizer tokenizer = Tokenizer::mteval_13a;
-  bool lowercase = false;
-};
+using BleuOptions = ScoringOptions;
 
 /// Papineni et al. (2002), with sacreBLEU's defaults: 4-grams and exponential smoothing.
 class Bleu final : public Metric {
@@ -32,8 +29,8 @@ class Bleu final : public Metric {
     double brevity_penalty = 1;
   };
 
-  explicit Bleu(const BleuOptions& options = {})
-      : Metric(options.lowercase), tokenizer_(options.tokenizer) {}
+  explicit Bleu(const ScoringOptions& options = {})
+      : Metric(options), tokenizer_(options.tokenizer) {}
 
   static Parts parts(std::span<const double> totals);
   double score(std::span<const double> totals) const override;

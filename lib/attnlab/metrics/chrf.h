@@ -4,18 +4,14 @@
 
 namespace attnlab::metrics {
 
-struct ChrfOptions {
-  size_t word_orders = 0;  ///< 2 gives chrF++.
-  bool lowercase = false;
-};
-
 /// Popović (2015, 2017), with sacreBLEU's defaults: character 6-grams without whitespace, beta 2.
 /// A row of statistics holds, for each order, the hypothesis's n-grams, the reference's, and the
 /// matches.
 class Chrf final : public Metric {
  public:
-  explicit Chrf(const ChrfOptions& options = {})
-      : Metric(options.lowercase), word_orders_(options.word_orders) {}
+  /// Two orders of words give chrF++.
+  explicit Chrf(const ScoringOptions& options = {}, size_t word_orders = 0)
+      : Metric(options), word_orders_(word_orders) {}
 
   double score(std::span<const double> totals) const override;
   std::string name() const override { return "chrF" + std::string(word_orders_, '+'); }

@@ -3,9 +3,21 @@
 #include <attnlab/base/version.h>
 #include <attnlab/metrics/metric.h>
 #include <attnlab/metrics/unicode.h>
+#include <attnlab/text/unicode.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace attnlab::metrics {
+
+bool ScoringOptions::wants(std::string_view metric) const {
+  return std::ranges::find(metrics, metric) != metrics.end();
+}
+
+std::string ScoringOptions::prepared(const std::string& line) const {
+  const std::string joined = text::join_subwords(line, subwords);
+  return nfc ? text::composed(joined) : joined;
+}
 
 std::vector<double> Statistics::totals() const {
   std::vector<double> sums(width_);
@@ -25,7 +37,8 @@ Statistics Metric::statistics(std::span<const std::string> hypotheses,
     }
   }
   const auto prepare = [this](const std::string& line) {
-    return segment(lowercase_ ? lowercased(decode_utf8(line)) : decode_utf8(line));
+    const std::u32string letters = decode_utf8(options_.prepared(line));
+    return segment(options_.lowercase ? lowercased(letters) : letters);
   };
   Statistics result(hypotheses.size(), width());
   std::vector<std::u32string> targets(references.size());
@@ -39,8 +52,12 @@ Statistics Metric::statistics(std::span<const std::string> hypotheses,
 }
 
 std::string Metric::signature(size_t references) const {
+  std::string fields = settings() + (options_.nfc ? "|unicode:nfc" : "");
+  if (options_.subwords != text::Subwords::none) {
+    fields += "|subwords:" + text::subword_name(options_.subwords);
+  }
   return fmt::format("nrefs:{}|case:{}|{}|version:attnlab-{}", references,
-                     lowercase_ ? "lc" : "mixed", settings(), version());
+                     options_.lowercase ? "lc" : "mixed", fields, version());
 }
 
 }  // namespace attnlab::metrics

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <attnlab/metrics/tokenizer.h>
+#include <attnlab/text/subwords.h>
+
 #include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace attnlab::metrics {
@@ -29,7 +33,21 @@ class Statistics {
   std::vector<double> counts_;
 };
 
-/// A corpus-level metric. Text is UTF-8 and is scored as it is, without normalisation.
+/// The `evaluate` section of a config, and the flags of `score`.
+struct ScoringOptions {
+  Tokenizer tokenizer = Tokenizer::mteval_13a;  ///< BLEU's.
+  bool lowercase = false;
+  bool nfc = false;
+  text::Subwords subwords = text::Subwords::none;    ///< The style of the pieces to join.
+  std::vector<std::string> metrics{"bleu", "chrf"};  ///< The first one leads.
+
+  bool wants(std::string_view metric) const;
+
+  /// An output or a reference with its pieces joined and in NFC, as far as is asked for.
+  std::string prepared(const std::string& line) const;
+};
+
+/// A corpus-level metric, in percent. Text is UTF-8.
 class Metric {
  public:
   virtual ~Metric() = default;
@@ -39,23 +57,26 @@ class Metric {
   Statistics statistics(std::span<const std::string> hypotheses,
                         std::span<const std::vector<std::string>> references) const;
 
-  /// The score of a whole output, from 0 to 100.
+  /// The score of a whole output.
   double corpus_score(std::span<const std::string> hypotheses,
                       std::span<const std::vector<std::string>> references) const {
     return score(statistics(hypotheses, references).totals());
   }
 
-  /// The score, from 0 to 100, of a sum of rows of statistics().
+  /// The score of a sum of rows of statistics().
   virtual double score(std::span<const double> totals) const = 0;
 
-  /// For headings: "BLEU", "chrF" or "chrF++".
+  /// For headings: such as "BLEU", "chrF" or "WER".
   virtual std::string name() const = 0;
+
+  /// True of error rates. Those of edits can exceed 100.
+  virtual bool lower_is_better() const { return false; }
 
   /// Every setting that affects the score, in sacreBLEU's notation, and attnlab's version.
   std::string signature(size_t references) const;
 
  protected:
-  explicit Metric(bool lowercase) : lowercase_(lowercase) {}
+  explicit Metric(ScoringOptions options) : options_(std::move(options)) {}
 
  private:
   virtual std::string settings() const = 0;
@@ -66,7 +87,7 @@ class Metric {
   virtual void count(std::u32string_view hypothesis, std::span<const std::u32string> references,
                      std::span<double> row) const = 0;
 
-  bool lowercase_;
+  ScoringOptions options_;
 };
 
 }  // namespace attnlab::metrics

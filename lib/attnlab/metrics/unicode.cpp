@@ -54,4 +54,14 @@ std::u32string join_words(std::u32string_view text, std::u32string_view separato
   return result;
 }
 
+std::u32string WordCodes::of(std::u32string_view line) {
+  std::u32string result;
+  for (size_t start = 0; start < line.size();) {
+    const std::u32string_view word = line.substr(start, line.find(U' ', start) - start);
+    result += codes_.try_emplace(word, static_cast<char32_t>(codes_.size())).first->second;
+    start += word.size() + 1;
+  }
+  return result;
+}
+
 }  // namespace attnlab::metrics

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,5 +27,15 @@ std::vector<std::u32string_view> split_words(std::u32string_view text);
 
 /// The words of `text` with `separator` between them.
 std::u32string join_words(std::u32string_view text, std::u32string_view separator);
+
+/// Gives each distinct word a number, so that words compare as quickly as letters.
+class WordCodes {
+ public:
+  /// A code for each word. Single spaces separate the words of `line`, which must outlive this.
+  std::u32string of(std::u32string_view line);
+
+ private:
+  std::map<std::u32string_view, char32_t> codes_;
+};
 
 }  // namespace attnlab::metrics

@@ -1,16 +1,26 @@
 #pragma once
 
-#include <attnlab/metrics/bleu.h>
+#include <attnlab/metrics/metric.h>
 
 #include <span>
 #include <string>
 #include <vector>
 
+// Reasons why scores may not mean what the user thinks, one sentence each.
 namespace attnlab::metrics {
 
-/// Reasons why a score under `options` may not mean what the user thinks, one sentence each.
+/// Those that can be told before there is any output.
+std::vector<std::string> reference_warnings(std::span<const std::vector<std::string>> references,
+                                            const ScoringOptions& options);
+
+/// The rest.
+std::vector<std::string> output_warnings(std::span<const std::string> hypotheses,
+                                         std::span<const std::vector<std::string>> references,
+                                         const ScoringOptions& options);
+
+/// Both.
 std::vector<std::string> scoring_warnings(std::span<const std::string> hypotheses,
                                           std::span<const std::vector<std::string>> references,
-                                          const BleuOptions& options);
+                                          const ScoringOptions& options);
 
 }  // namespace attnlab::metrics

@@ -25,9 +25,10 @@ VocabularySizes sizes_of(const corpus::Vocabularies& vocabularies) {
 VocabularySizes expected_sizes(const corpus::VocabularySettings& vocab) {
   if (!vocab.models.empty()) return sizes_of(corpus::learn_vocabularies(vocab, {}));
   constexpr int64_t typical_alphabet = 128;
-  const int64_t size =
-      vocab.type == corpus::VocabularyType::character ? typical_alphabet : vocab.size;
-  return {size, vocab.target_size.value_or(size)};
+  const auto size = [](const corpus::VocabularySettings& side) {
+    return side.type == corpus::VocabularyType::character ? typical_alphabet : side.size;
+  };
+  return {size(vocab), size(vocab.of_target())};
 }
 
 /// Passes allocations on, and fails once they add up to a budget. The system would promise

@@ -20,6 +20,9 @@ struct RunConfig {
 
 RunConfig load_run_config(const config::Layers& layers);
 
+/// The metrics that it is scored by, the leading one first.
+std::vector<std::string> metrics_of(const RunConfig& config);
+
 /// Equal for two configs that read the same text with the same vocabulary.
 std::string inputs_key(const RunConfig& config);
 

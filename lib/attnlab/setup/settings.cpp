@@ -1,4 +1,4 @@
-#include <attnlab/metrics/tokenizer.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/run_config.h>
 #include <attnlab/setup/settings.h>
@@ -10,11 +10,36 @@
 namespace attnlab {
 namespace {
 
-metrics::BleuOptions read_evaluate_settings(config::Section evaluate) {
-  return {.tokenizer = metrics::parse_tokenizer(
-              evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
-                            "How BLEU splits words; none for text that is already tokenised.")),
-          .lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.")};
+/// The metrics gain those that other settings call for.
+metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
+                                               const corpus::DataSettings& data,
+                                               const std::string& validate_by) {
+  metrics::ScoringOptions options;
+  const std::vector<std::string> listed =
+      evaluate.names("metrics", options.metrics, metrics::metric_names(),
+                     "The first leads tables, figures and tuning. Gold links add `aer`.");
+  evaluate.require(!listed.empty(), "metrics", "evaluate.metrics needs at least one metric");
+  options.metrics.clear();
+  const auto add = [&](const std::string& name) {
+    if (!options.wants(name)) options.metrics.push_back(name);
+  };
+  std::ranges::for_each(listed, add);
+  if (validate_by != "loss") add(validate_by);
+  const bool links =
+      data.has_links("dev") ||
+      std::ranges::any_of(data.test_sets, [&](const auto& set) { return data.has_links(set); });
+  if (links) add("aer");
+  evaluate.require(validate_by == "aer" ? data.has_links("dev") : links || !options.wants("aer"),
+                   "metrics", "aer needs a set with gold \"links\"; to validate by it, dev");
+  options.tokenizer = metrics::parse_tokenizer(
+      evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
+                    "How BLEU splits words; none for text that is already tokenised."));
+  options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
+  options.nfc = evaluate.flag("nfc", false, "Normalise references to NFC, as outputs are.");
+  options.subwords = text::parse_subwords(
+      evaluate.name("subwords", "none", text::subword_names(),
+                    "For text that came cut into pieces: joins them before scoring."));
+  return options;
 }
 
 void read_validate_decode(config::Section train, SearchSettings& search) {
@@ -60,7 +85,8 @@ Settings read_settings(config::Section root) {
   if (settings.train.validates_by_search()) {
     read_validate_decode(root.section("train"), settings.validate_decode);
   }
-  settings.evaluate = read_evaluate_settings(root.section("evaluate"));
+  settings.evaluate =
+      read_evaluate_settings(root.section("evaluate"), settings.data, settings.train.validate_by);
   return settings;
 }
 
@@ -76,6 +102,10 @@ int64_t longest_in_training(const Settings& settings) {
 
 RunConfig load_run_config(const config::Layers& layers) {
   return load_with([&](const config::Reader& reader) { return config::load(layers, reader); });
+}
+
+std::vector<std::string> metrics_of(const RunConfig& config) {
+  return config.settings->evaluate.metrics;
 }
 
 std::string inputs_key(const RunConfig& config) {

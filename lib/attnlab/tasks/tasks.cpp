@@ -56,6 +56,13 @@ TaskData read_task_data(config::Section data) {
   data.require(
       task.min_words <= task.max_words, "min_words",
       fmt::format("min_words ({}) is above max_words ({})", task.min_words, task.max_words));
+  task.test_max_words =
+      data.optional_integer("test_max_words", words, "Overrides `max_words` for the test set.");
+  task.test_min_words =
+      data.optional_integer("test_min_words", words, "Overrides `min_words` for the test set.");
+  data.require(
+      task.test_min_words.value_or(task.min_words) <= task.test_max_words.value_or(task.max_words),
+      "test_min_words", "the test set's shortest sentence is longer than its longest");
   if (!grammar) {
     task.symbols = data.integer("symbols", task.symbols, between(2, 26),
                                 "Different letters to copy or reverse.");
@@ -74,6 +81,10 @@ void generate_task(const TaskData& task, Part part, const Location& where,
   const int64_t size =
       std::array{task.train_size, task.dev_size, task.test_size}.at(static_cast<size_t>(part));
 
+  const bool test = part == Part::test;
+  const int64_t least = test ? task.test_min_words.value_or(task.min_words) : task.min_words;
+  const int64_t most = test ? task.test_max_words.value_or(task.max_words) : task.max_words;
+
   Random random(derive_seed(task.seed, name));
   std::unordered_set<std::string> seen;
   for (int64_t made = 0, misses = 0; made < size; ++misses) {
@@ -82,11 +93,10 @@ void generate_task(const TaskData& task, Part part, const Location& where,
                                           "of {}; raise max_words or lower {}_size",
                                           name, size, name));
     }
-    const int64_t words =
-        task.min_words + static_cast<int64_t>(random.below(task.max_words - task.min_words + 1));
+    const int64_t words = least + static_cast<int64_t>(random.below(most - least + 1));
     const SentencePair pair = task.task == Task::grammar ? draw_sentence(words, random)
                                                          : draw_letters(task, words, random);
-    if (pair.words < task.min_words || part_of(pair.source) != part) continue;
+    if (pair.words < least || part_of(pair.source) != part) continue;
     if (part != Part::train && !seen.insert(pair.source).second) continue;
     take(pair.source, pair.target);
     ++made;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,8 @@ struct TaskData {
   int64_t test_size = 500;
   int64_t min_words = 3;  ///< Of a source sentence; punctuation is not counted.
   int64_t max_words = 12;
+  std::optional<int64_t> test_min_words;  ///< Where the test set has other lengths.
+  std::optional<int64_t> test_max_words;
   int64_t symbols = 20;  ///< Of copy and reverse.
   uint64_t seed = 1;
 };

@@ -1,16 +1,21 @@
 #include <archive.h>
+#include <archive_entry.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/byte_source.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/paths.h>
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <array>
 #include <cerrno>
+#include <clocale>
 #include <exception>
 #include <new>
+#include <optional>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -137,27 +142,56 @@ class GzipBytes : public ByteSource {
   bool output_pending_ = false;
 };
 
-/// Undoes xz, bzip2 and zstd, and passes anything else on.
+/// Undoes xz, bzip2 and zstd, and passes anything else on; or reads the members of an archive.
 class UnpackedBytes : public ByteSource {
  public:
-  UnpackedBytes(std::unique_ptr<ByteSource> source, std::string name)
+  enum class Kind : uint8_t { stream, archive };
+
+  UnpackedBytes(std::unique_ptr<ByteSource> source, std::string name, Kind kind = Kind::stream)
       : source_(std::move(source)), name_(std::move(name)) {
-    archive_read_support_filter_xz(archive_.get());
-    archive_read_support_filter_bzip2(archive_.get());
-    archive_read_support_filter_zstd(archive_.get());
-    archive_read_support_format_raw(archive_.get());
+    if (kind == Kind::archive) {
+      archive_read_support_format_tar(archive_.get());
+      archive_read_support_format_zip(archive_.get());
+    } else {
+      archive_read_support_filter_xz(archive_.get());
+      archive_read_support_filter_bzip2(archive_.get());
+      archive_read_support_filter_zstd(archive_.get());
+      archive_read_support_format_raw(archive_.get());
+    }
     check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr));
-    archive_entry* entry = nullptr;
-    check(archive_read_next_header(archive_.get(), &entry));
+    if (kind == Kind::stream) next_member();
+  }
+
+  /// Moves to the next file, other than those that macOS adds, and returns its name.
+  std::optional<std::string> next_member() {
+    // libarchive gives names in the thread's locale.
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    while (true) {
+      archive_entry* entry = nullptr;
+      const locale_t before = uselocale(utf8);
+      const int status = archive_read_next_header(archive_.get(), &entry);
+      const char* const name =
+          status >= ARCHIVE_WARN && status != ARCHIVE_EOF ? archive_entry_pathname(entry) : nullptr;
+      uselocale(before);
+      if (!check(status == ARCHIVE_WARN ? ARCHIVE_OK : status)) return std::nullopt;
+      const std::filesystem::path path(name != nullptr ? name : "");
+      if (archive_entry_filetype(entry) == AE_IFREG &&
+          !path.filename().string().starts_with("._")) {
+        return path.lexically_normal().relative_path();
+      }
+    }
   }
 
   bool read(std::string& bytes) override {
     const void* block = nullptr;
     size_t size = 0;
     la_int64_t offset = 0;
-    if (!check(archive_read_data_block(archive_.get(), &block, &size, &offset))) return false;
-    bytes.append(static_cast<const char*>(block), size);
-    return true;
+    if (ended_) return false;
+    ended_ = !check(archive_read_data_block(archive_.get(), &block, &size, &offset));
+    if (!ended_) bytes.append(static_cast<const char*>(block), size);
+    // A compressed archive's checksum comes after its last member.
+    while (ended_ && source_->read(input_)) input_.clear();
+    return !ended_;
   }
 
  private:
@@ -181,13 +215,15 @@ class UnpackedBytes : public ByteSource {
     if (failure_) std::rethrow_exception(failure_);
     if (status >= ARCHIVE_OK) return status != ARCHIVE_EOF;
     const char* const reason = archive_error_string(archive_.get());
-    throw InputError({name_}, fmt::format("the packed data is truncated or damaged ({})",
-                                          reason != nullptr ? reason : "it ends early"));
+    throw InputError({name_},
+                     fmt::format("the packed data is truncated, damaged or of another kind ({})",
+                                 reason != nullptr ? reason : "it ends early"));
   }
 
   std::unique_ptr<ByteSource> source_;
   std::string name_;
   std::string input_;
+  bool ended_ = false;
   std::exception_ptr failure_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };
@@ -215,22 +251,53 @@ std::unique_ptr<Lookahead> looking_at(Arguments&&... arguments) {
       std::make_unique<Source>(std::forward<Arguments>(arguments)...));
 }
 
+std::unique_ptr<Lookahead> decompressed(std::unique_ptr<Lookahead> source,
+                                        const std::string& name) {
+  if (source->head().starts_with("\x1F\x8B")) return looking_at<GzipBytes>(std::move(source), name);
+  if (source->head().empty() || source->is_short_line()) return source;
+  return looking_at<UnpackedBytes>(std::move(source), name);
+}
+
+std::unique_ptr<UnpackedBytes> open_archive(const std::filesystem::path& file) {
+  return std::make_unique<UnpackedBytes>(decompressed(looking_at<FileBytes>(file, file), file),
+                                         file, UnpackedBytes::Kind::archive);
+}
+
+std::unique_ptr<Lookahead> open_member(const Member& member) {
+  std::unique_ptr<UnpackedBytes> archive = open_archive(member.file);
+  std::vector<std::string> others;
+  while (const auto name = archive->next_member()) {
+    if (name == member.name) return std::make_unique<Lookahead>(std::move(archive));
+    if (others.size() < 12) others.push_back(*name);
+  }
+  throw InputError({member.file}, fmt::format("no member is named \"{}\"; the archive holds: {}",
+                                              member.name, fmt::join(others, ", ")));
+}
+
 }  // namespace
 
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
-                                            const std::string& name) {
-  auto source = looking_at<FileBytes>(path, name);
-  if (source->head().starts_with("\x1F\x8B")) {
-    source = looking_at<GzipBytes>(std::move(source), name);
-  } else if (!source->head().empty() && !source->is_short_line()) {
-    source = looking_at<UnpackedBytes>(std::move(source), name);
-  }
+                                            const std::string& encoding) {
+  const std::string name = input_name(path);
+  const Member member = split_member(path);
+  auto source = decompressed(
+      member.name.empty() ? looking_at<FileBytes>(path, name) : open_member(member), name);
   if (source->head().starts_with("PK\x03\x04")) {
-    throw InputError({name}, "the file is a zip archive or an office document, and not text");
+    throw InputError({name},
+                     "the file is a zip archive or an office document; name a member, as in "
+                     "ARCHIVE/MEMBER, or save a spreadsheet as CSV");
   }
   const std::string mark = marked_encoding(source->head());
-  if (mark.empty() || mark == "UTF-8") return source;
-  return std::make_unique<DecodedBytes>(std::move(source), Decoder(name, mark));
+  if (mark == "UTF-8" || (mark.empty() && encoding.empty())) return source;
+  return std::make_unique<DecodedBytes>(std::move(source),
+                                        Decoder(name, mark.empty() ? encoding : mark));
+}
+
+std::vector<std::string> archive_members(const std::filesystem::path& archive) {
+  const std::unique_ptr<UnpackedBytes> members = open_archive(archive);
+  std::vector<std::string> names;
+  while (const auto name = members->next_member()) names.push_back(*name);
+  return names;
 }
 
 }  // namespace attnlab::text

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace attnlab::text {
 
@@ -14,9 +15,12 @@ class ByteSource {
   virtual bool read(std::string& bytes) = 0;
 };
 
-/// The bytes of a file ("-" is the standard input), decompressed, and converted to UTF-8 if
-/// they have a byte-order mark. `name` is for messages.
+/// The bytes of a file or of an archive's member ("-" is the standard input), decompressed, and
+/// converted to UTF-8 from what their byte-order mark says or else from `encoding`, if given.
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
-                                            const std::string& name);
+                                            const std::string& encoding);
+
+/// The names of the files in a zip or tar archive.
+std::vector<std::string> archive_members(const std::filesystem::path& archive);
 
 }  // namespace attnlab::text

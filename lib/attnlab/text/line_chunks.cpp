@@ -1,5 +1,5 @@
 #include <attnlab/text/line_chunks.h>
-#include <attnlab/text/lines.h>
+#include <attnlab/text/paths.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -38,8 +38,9 @@ struct LineChunks::Queue {
 
   bool full() const { return fills_chunk(lines.size(), bytes); }
 
-  void fill(LineReader& reader) {
-    for (std::string line; reader.next(line);) {
+  void fill(RecordReader& reader) {
+    for (std::vector<std::string> fields; reader.next(fields);) {
+      const std::string& line = fields.front();
       std::unique_lock lock(mutex);
       changed.wait(lock, [this] { return ended || !full(); });
       if (ended) return;
@@ -57,13 +58,13 @@ struct LineChunks::Queue {
   }
 };
 
-LineChunks::LineChunks(const std::filesystem::path& path) : queue_(std::make_shared<Queue>()) {
-  std::error_code ignored;
-  may_pause_ = !std::filesystem::is_regular_file(path == "-" ? "/dev/stdin" : path, ignored);
+LineChunks::LineChunks(const RecordFile& file)
+    : queue_(std::make_shared<Queue>()),
+      may_pause_(reads_once(file.path == "-" ? "/dev/stdin" : file.path)) {
   // Detached, since nothing can wake a thread that waits for a terminal.
-  std::thread([queue = queue_, path] {
+  std::thread([queue = queue_, file] {
     try {
-      LineReader reader(path);
+      RecordReader reader(file);
       queue->fill(reader);
       queue->end(nullptr);
     } catch (...) {

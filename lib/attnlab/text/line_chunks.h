@@ -1,7 +1,8 @@
 #pragma once
 
+#include <attnlab/text/records.h>
+
 #include <cstddef>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,8 +17,8 @@ size_t first_chunk_size(std::span<const std::string> lines);
 /// that whoever writes a line and waits gets an answer.
 class LineChunks {
  public:
-  /// The path "-" means the standard input.
-  explicit LineChunks(const std::filesystem::path& path);
+  /// It gives the first field of each record. The path "-" means the standard input.
+  explicit LineChunks(const RecordFile& file);
   ~LineChunks();
   LineChunks(const LineChunks&) = delete;
   LineChunks& operator=(const LineChunks&) = delete;

@@ -3,6 +3,7 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/byte_source.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/paths.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,8 +13,8 @@ namespace attnlab::text {
 
 class LineReader::State {
  public:
-  explicit State(const std::filesystem::path& path)
-      : where_{input_name(path)}, source_(open_text_bytes(path, where_.file)) {}
+  State(const std::filesystem::path& path, const std::string& encoding)
+      : where_{input_name(path)}, source_(open_text_bytes(path, encoding)) {}
 
   const Location& where() const { return where_; }
 
@@ -58,20 +59,9 @@ class LineReader::State {
                                            "give one sentence a line",
                                            max_line_bytes >> 20U));
     }
-    if (text.find('\0') != std::string_view::npos) {
-      throw InputError(where_,
-                       "the line holds a zero byte: the file is not text, or is UTF-16 without a "
-                       "byte-order mark (convert it with: iconv -f UTF-16LE -t UTF-8)");
-    }
+    require_utf8(text, where_);
     if (terminator_ == '\r' && text.find('\n') != std::string_view::npos) {
       throw InputError(where_, "lines end in CR up to here and then in LF; use LF throughout");
-    }
-    const size_t valid = valid_utf8_length(text);
-    if (valid < text.size()) {
-      throw InputError(where_,
-                       fmt::format("byte 0x{:02X} is not UTF-8; if the file is Latin-1 or "
-                                   "from Windows, convert it with: iconv -f CP1252 -t UTF-8",
-                                   static_cast<unsigned char>(text[valid])));
     }
   }
 
@@ -82,7 +72,8 @@ class LineReader::State {
   char terminator_ = '\n';
 };
 
-LineReader::LineReader(const std::filesystem::path& path) : state_(std::make_unique<State>(path)) {}
+LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding)
+    : state_(std::make_unique<State>(expand_to_one(path), encoding)) {}
 LineReader::~LineReader() = default;
 
 bool LineReader::next(std::string& line) { return state_->next(line); }
@@ -94,6 +85,22 @@ std::vector<std::string> read_lines(const std::filesystem::path& path) {
   std::vector<std::string> lines;
   for (std::string line; reader.next(line);) lines.push_back(line);
   return lines;
+}
+
+void require_utf8(std::string_view text, Location where) {
+  const size_t zero = text.find('\0');
+  const size_t fault = zero != std::string_view::npos ? zero : valid_utf8_length(text);
+  if (fault == text.size()) return;
+  where.line += std::ranges::count(text.substr(0, fault), '\n');
+  if (fault == zero) {
+    throw InputError(where,
+                     "the line holds a zero byte: the file is not text, or is UTF-16 without a "
+                     "byte-order mark (state its encoding, such as UTF-16LE)");
+  }
+  throw InputError(where, fmt::format("byte 0x{:02X} is not UTF-8; if the file is Latin-1 or from "
+                                      "Windows, use encoding: cp1252 or --encoding cp1252, or "
+                                      "convert it with: iconv -f CP1252 -t UTF-8",
+                                      static_cast<unsigned char>(text[fault])));
 }
 
 std::string input_name(const std::filesystem::path& path) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <attnlab/base/error.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace attnlab::text {
@@ -17,8 +20,8 @@ inline constexpr size_t max_line_bytes = size_t{16} << 20U;
 /// only in a file that has no LF. Every fault is an `InputError` that names the file.
 class LineReader {
  public:
-  /// The path "-" means the standard input.
-  explicit LineReader(const std::filesystem::path& path);
+  /// The path "-" means the standard input. `encoding` is that of a file without a byte-order mark.
+  explicit LineReader(const std::filesystem::path& path, const std::string& encoding = "");
   ~LineReader();
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
@@ -40,6 +43,9 @@ class LineReader {
 
 /// Every line that a `LineReader` gives.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
+
+/// Throws an `InputError` for a zero byte, or one that is not UTF-8. `text` starts at `where`.
+void require_utf8(std::string_view text, Location where);
 
 /// What messages call `path`: "standard input" for "-".
 std::string input_name(const std::filesystem::path& path);

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace attnlab::text {
 
@@ -12,6 +13,9 @@ bool has_letter_or_digit(std::string_view line);
 
 /// Whether it has white space or a control character other than the plain space.
 bool has_odd_space(std::string_view line);
+
+/// What ASCII white space separates, as word links count them. They point into `line`.
+std::vector<std::string_view> words_of(std::string_view line);
 
 /// In Unicode's normal form C.
 std::string composed(std::string_view line);

@@ -1,4 +1,5 @@
 #include <attnlab/config/node.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/train/settings.h>
 
 #include <cmath>
@@ -140,9 +141,11 @@ void read_selection(config::Section& train, TrainSettings& settings) {
       train.integer("checkpoint_every", 500, update_count, "Updates between checkpoints.");
   settings.validate_every = train.integer("validate_every", settings.checkpoint_every, update_count,
                                           "Updates between validations; as checkpoint_every.");
-  settings.validate_by = train.choice(
-      "validate_by", Criterion::loss, {{"loss", Criterion::loss}, {"bleu", Criterion::bleu}},
-      "The dev measure that picks the best weights, stops early and finds a plateau.");
+  std::vector<std::string> criteria = metrics::metric_names();
+  criteria.insert(criteria.begin(), settings.validate_by);
+  settings.validate_by =
+      train.name("validate_by", settings.validate_by, criteria,
+                 "The dev measure that picks the best weights, stops early and finds a plateau.");
   settings.patience =
       train.optional_integer("patience", config::at_least(1),
                              "Stop after this many validations in a row without a new best.");

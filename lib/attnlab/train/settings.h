@@ -37,7 +37,6 @@ struct ScheduleSettings {
 };
 
 enum class LossUnit : uint8_t { token, sentence };
-enum class Criterion : uint8_t { loss, bleu };
 enum class FinalWeights : uint8_t { best, last, average };
 
 /// The `train` section of a config.
@@ -57,7 +56,7 @@ struct TrainSettings {
 
   int64_t log_every = 0;
   int64_t validate_every = 0;
-  Criterion validate_by = Criterion::loss;
+  std::string validate_by = "loss";  ///< Or a metric's name.
   std::optional<int64_t> patience;
 
   int64_t checkpoint_every = 0;
@@ -75,7 +74,7 @@ struct TrainSettings {
   }
 
   /// Whether validation translates the dev set.
-  bool validates_by_search() const { return validate_by != Criterion::loss; }
+  bool validates_by_search() const { return validate_by != "loss"; }
 };
 
 /// The defaults depend on the model's architecture, and noam's rate on its width.

@@ -10,7 +10,8 @@ namespace attnlab {
 struct Validation {
   double loss = 0;  ///< Per token, never smoothed.
   double accuracy = 0;
-  std::optional<double> bleu{};
+  std::optional<double> score{};  ///< By the metric that `validate_by` names.
+  std::string metric{};           ///< That name, which the trainer fills in.
 };
 
 /// The updates since the last row of metrics.jsonl.
@@ -33,7 +34,7 @@ struct TrainingState {
   int64_t target_tokens = 0;
 
   int64_t best_update = 0;  ///< 0 before the first validation.
-  double best_merit = 0;    ///< BLEU, or minus the loss.
+  double best_merit = 0;    ///< The score, or minus the loss or error rate.
   double best_loss = 0;
   int64_t validations_since_best = 0;
   int64_t longest_wait = 0;  ///< The most of those after which training went on.

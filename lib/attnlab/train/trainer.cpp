@@ -2,6 +2,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/base/stopwatch.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/train/checkpoints.h>
 #include <attnlab/train/idle_settings.h>
 #include <attnlab/train/interrupt.h>
@@ -154,14 +155,19 @@ class Trainer {
   }
 
   void validate() {
-    const Validation validation = job_.validate();
+    Validation validation = job_.validate();
+    validation.metric = settings_.validate_by;
+    if (validation.metric == "loss") validation.score.reset();
     require_sane_loss(validation.loss, "dev loss", state_.update);
     const bool best = judge(validation);
     log::info("update {}, epoch {:.2f}: loss {:.3f}, dev perplexity {:.2f}{}{}", state_.update,
               state_.epochs_done,
               state_.recent.loss / static_cast<double>(state_.recent.target_tokens),
               std::exp(validation.loss),
-              validation.bleu ? fmt::format(", dev BLEU {:.2f}", *validation.bleu) : "",
+              validation.score
+                  ? fmt::format(", dev {} {:.2f}", metrics::make_metric(validation.metric)->name(),
+                                *validation.score)
+                  : "",
               best ? " (best)" : "");
     add_row(validation);
     if (!best) return;
@@ -172,8 +178,9 @@ class Trainer {
   /// Counts a validation towards patience, and returns whether it is the best so far. The loss
   /// breaks ties, since BLEU stays at 0 while a young model improves.
   bool judge(const Validation& validation) {
-    const double merit =
-        settings_.validate_by == Criterion::bleu ? validation.bleu.value_or(0) : -validation.loss;
+    const bool falls =
+        !validation.score || metrics::make_metric(validation.metric)->lower_is_better();
+    const double merit = (falls ? -1 : 1) * validation.score.value_or(validation.loss);
     if (state_.best_update == 0 ||
         std::pair(merit, -validation.loss) > std::pair(state_.best_merit, -state_.best_loss)) {
       state_.best_update = state_.update;

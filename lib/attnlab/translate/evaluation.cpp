@@ -1,7 +1,4 @@
-#include <attnlab/base/log.h>
 #include <attnlab/corpus/batches.h>
-#include <attnlab/metrics/chrf.h>
-#include <attnlab/metrics/warnings.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/evaluation.h>
@@ -30,8 +27,8 @@ corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText
   const int64_t longest = run.limits.sentence;
   corpus::EncodedCorpus pairs;
   for (size_t line = 0; line < text.size(); ++line) {
-    pairs.add(cut_to(run.vocabularies.source->encode(text.sources[line]), longest),
-              cut_to(run.vocabularies.target->encode(text.targets()[line]), longest));
+    pairs.add(cut_to(run.vocabularies.source->encode(text.sources[line], longest), longest),
+              cut_to(run.vocabularies.target->encode(text.targets()[line], longest), longest));
   }
   return pairs;
 }
@@ -59,19 +56,6 @@ Validation measure_loss(const RunModel& run, const corpus::ParallelText& text) {
 
 std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text) {
   return Translator(run).best(text.sources, {text.name, text.first_line});
-}
-
-SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
-                    const metrics::BleuOptions& options) {
-  for (const std::string& doubt : metrics::scoring_warnings(hypotheses, text.references, options)) {
-    log::warn("{}: {}", text.name, doubt);
-  }
-  const metrics::Bleu bleu(options);
-  const metrics::Chrf chrf({.lowercase = options.lowercase});
-  return {.bleu = bleu.corpus_score(hypotheses, text.references),
-          .chrf = chrf.corpus_score(hypotheses, text.references),
-          .bleu_signature = bleu.signature(text.references.size()),
-          .chrf_signature = chrf.signature(text.references.size())};
 }
 
 }  // namespace attnlab

@@ -2,11 +2,11 @@
 
 #include <attnlab/corpus/encoded_corpus.h>
 #include <attnlab/corpus/parallel_text.h>
-#include <attnlab/experiment/result.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/ops/loss.h>
 #include <attnlab/train/state.h>
 #include <attnlab/translate/run_model.h>
+#include <attnlab/translate/scores.h>
 
 #include <functional>
 #include <span>
@@ -30,9 +30,5 @@ Validation measure_loss(const RunModel& run, const corpus::ParallelText& text);
 
 /// The best translation of each source, under the run's `decode` settings.
 std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text);
-
-/// BLEU and chrF against the raw references. Logs any reason to doubt them.
-SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
-                    const metrics::BleuOptions& options);
 
 }  // namespace attnlab

@@ -5,6 +5,7 @@
 #include <attnlab/ops/mode.h>
 #include <attnlab/search/beam_search.h>
 #include <attnlab/setup/idle_settings.h>
+#include <attnlab/text/appearance.h>
 #include <attnlab/text/line_chunks.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/translate/translator.h>
@@ -80,11 +81,11 @@ Translator::Translator(std::vector<RunModel> runs, const TranslatorOptions& opti
 }
 
 std::vector<int32_t> Translator::encode(const std::string& line, const Location& where) const {
-  std::vector<int32_t> ids = run_.vocabularies.source->encode(line);
   const int64_t longest = run_.limits.sentence;
+  std::vector<int32_t> ids = run_.vocabularies.source->encode(line, longest);
   if (std::ssize(ids) > longest) {
-    log::warn("{}: line {} has {} pieces; only its first {} are translated", where.file, where.line,
-              ids.size() - 1, longest - 1);
+    log::warn("{}: line {} has too many pieces; only its first {} are translated", where.file,
+              where.line, longest - 1);
   }
   return cut_to(std::move(ids), longest);
 }
@@ -153,7 +154,7 @@ std::vector<std::string> Translator::best(std::span<const std::string> lines,
   return texts;
 }
 
-void Translator::translate_file(const std::filesystem::path& input, OutputFile& output,
+void Translator::translate_file(const text::RecordFile& input, OutputFile& output,
                                 std::optional<int64_t> nbest) {
   if (nbest && *nbest > beam_) {
     throw InputError(fmt::format(
@@ -163,6 +164,7 @@ void Translator::translate_file(const std::filesystem::path& input, OutputFile& 
   search.beam = beam_;
   // A list shows the scores, which the penalty does change.
   if (!nbest) warn_of_idle_decoding(search);
+  const std::string name = text::input_name(input.path);
   text::LineChunks chunks(input);
   // Plain lines, since a bar would be drawn among translations on a terminal.
   constexpr double seconds_between_notices = 30;
@@ -170,9 +172,11 @@ void Translator::translate_file(const std::filesystem::path& input, OutputFile& 
   int64_t sentences = 0;
   double seconds = 0;
   for (std::vector<std::string> lines = chunks.next(); !lines.empty(); lines = chunks.next()) {
+    if (const auto doubt = text::not_sentences(lines); doubt && sentences == 0) {
+      log::warn("{}: {}", name, *doubt);
+    }
     const Stopwatch stopwatch;
-    const auto results =
-        translate(lines, nbest.value_or(1), {text::input_name(input), sentences + 1});
+    const auto results = translate(lines, nbest.value_or(1), {name, sentences + 1});
     seconds += stopwatch.seconds();
     for (const std::vector<Translation>& translations : results) {
       ++sentences;

@@ -2,6 +2,7 @@
 
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
+#include <attnlab/text/records.h>
 #include <attnlab/translate/run_model.h>
 
 #include <cstdint>
@@ -44,7 +45,7 @@ class Translator {
 
   /// Translates a file or pipe of any length ("-" is the standard input), a line for a line. With
   /// `nbest` it writes rows instead: line number, score, log-probability and text, between tabs.
-  void translate_file(const std::filesystem::path& input, OutputFile& output,
+  void translate_file(const text::RecordFile& input, OutputFile& output,
                       std::optional<int64_t> nbest);
 
  private:

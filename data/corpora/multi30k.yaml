@@ -1,21 +1,56 @@
-# Multi30k, task 1: image captions with human translations.
-address: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/
+about: Image captions with human translations; 29,000 training pairs.
 credit: >-
   Multi30k is the work of Elliott, Frank, Sima'an and Specia (2016: English and German); Elliott,
   Frank, Barrault, Bougares and Specia (2017: French, the 2017 test sets); and Barrault, Bougares,
-  Specia, Lala, Elliott and Frank (2018: Czech). Its repository states no licence for the text, and
-  limits the images to non-commercial research and education.
-languages: [en, de, fr, cs]
+  Specia, Lala, Elliott and Frank (2018: Czech).
+licence: >-
+  Its repository states no licence for the text, and limits the images to non-commercial research
+  and education.
+addresses:
+  /: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/
+translates: [en, de, fr, cs]
 forms:
-  raw: "raw/{stem}.{language}.gz"             # as written
-  tok: "tok/{stem}.lc.norm.tok.{language}"    # lowercased and Moses-tokenised
-train: train
-dev: val
-test_sets:                                    # Czech has neither 2017 set
-  test2016: test_2016_flickr
-  test2017: test_2017_flickr
-  mscoco: test_2017_mscoco
-  test2018: test_2018_flickr
+  raw:  # as written
+    train:
+      source: "raw/train.{source}.gz"
+      target: "raw/train.{target}.gz"
+    dev:
+      source: "raw/val.{source}.gz"
+      target: "raw/val.{target}.gz"
+    test:
+      test2016:
+        source: "raw/test_2016_flickr.{source}.gz"
+        target: "raw/test_2016_flickr.{target}.gz"
+      test2017:
+        source: "raw/test_2017_flickr.{source}.gz"
+        target: "raw/test_2017_flickr.{target}.gz"
+      mscoco:
+        source: "raw/test_2017_mscoco.{source}.gz"
+        target: "raw/test_2017_mscoco.{target}.gz"
+      test2018:
+        source: "raw/test_2018_flickr.{source}.gz"
+        target: "raw/test_2018_flickr.{target}.gz"
+  tok:  # lowercased and Moses-tokenised
+    train:
+      source: "tok/train.lc.norm.tok.{source}"
+      target: "tok/train.lc.norm.tok.{target}"
+    dev:
+      source: "tok/val.lc.norm.tok.{source}"
+      target: "tok/val.lc.norm.tok.{target}"
+    test:
+      test2016:
+        source: "tok/test_2016_flickr.lc.norm.tok.{source}"
+        target: "tok/test_2016_flickr.lc.norm.tok.{target}"
+      test2017:
+        source: "tok/test_2017_flickr.lc.norm.tok.{source}"
+        target: "tok/test_2017_flickr.lc.norm.tok.{target}"
+      mscoco:
+        source: "tok/test_2017_mscoco.lc.norm.tok.{source}"
+        target: "tok/test_2017_mscoco.lc.norm.tok.{target}"
+      test2018:
+        source: "tok/test_2018_flickr.lc.norm.tok.{source}"
+        target: "tok/test_2018_flickr.lc.norm.tok.{target}"
+optional_tests: [test2017, mscoco, test2018]  # Czech has neither 2017 set
 sha256:
   raw/test_2016_flickr.cs.gz: 200a4a74cc9560f051924abb9803be008d1908d77f747e9141aeb86dfd2797f1
   raw/test_2016_flickr.de.gz: 9204244e408ccb38d2a55cfcd344df15005fc42a07a6e55ca6c52b6ababb8cc8

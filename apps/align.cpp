@@ -1,0 +1,84 @@
+#include <attnlab/analysis/alignments.h>
+#include <attnlab/base/files.h>
+#include <attnlab/base/log.h>
+#include <attnlab/metrics/alignment.h>
+#include <attnlab/run/saved_model.h>
+
+#include <optional>
+
+#include "command.h"
+#include "common_flags.h"
+#include "reading_flags.h"
+
+namespace attnlab::app {
+namespace {
+
+class AlignCommand final : public Command {
+ public:
+  void declare(CLI::App& flags) override {
+    flags.add_option("run", folder_, "A run's folder")->required()->type_name("RUN_DIR");
+    flags.add_option("sources", sources_, "A sentence a line")->required()->type_name("FILE");
+    flags.add_option("targets", targets_, "Their translations, unless the first file has both")
+        ->type_name("FILE");
+    flags.add_option("--layer", layer_, "The decoder's layer, from 1 (default: the last but one)")
+        ->check(CLI::PositiveNumber);
+    flags.add_option("--heads", heads_, "The heads to average, from 1 (default: all)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::PositiveNumber);
+    flags.add_flag("--shift", shift_, "Read the step at which a piece is the decoder's input");
+    flags.add_option("--reverse", reverse_, "A run of the other direction, to join by grow-diag")
+        ->type_name("RUN_DIR");
+    reading_.declare(flags, ReadingFlags::Sides::both);
+    add_runtime_flags(flags, runtime_);
+  }
+
+  void run() override {
+    const auto [sources, targets] = reading_.read_pairs(sources_, targets_);
+    const Runtime runtime = start_runtime(runtime_);
+    std::vector<std::string> lines = align(folder_, runtime, sources, targets);
+    if (!reverse_.empty()) {
+      const std::vector<std::string> backward = align(reverse_, runtime, targets, sources);
+      for (size_t pair = 0; pair < lines.size(); ++pair) {
+        lines[pair] = text::links_line(metrics::grow_diag(
+            text::parse_links(lines[pair]), text::reversed(text::parse_links(backward[pair]))));
+      }
+    }
+    OutputFile output;
+    for (const std::string& line : lines) output.write(line + '\n');
+    output.commit();
+  }
+
+ private:
+  std::vector<std::string> align(const std::string& folder, const Runtime& runtime,
+                                 const NamedLines& from, const NamedLines& into) const {
+    const RunModel model = load_run_model({folder}, runtime);
+    // One short pair shows a wrong layer or head before the long work.
+    const Alignments trial = align_pairs(model, {"", 1, {"a"}, {{"a"}}, ""}, heads_);
+    if (trial.empty()) throw InputError({folder}, "the model gives no weights over the source");
+    const AlignmentChoice choice{layer_.value_or(usual_choice(trial).layer), shift_};
+    if (!trial.contains(choice)) {
+      throw InputError({folder}, fmt::format("layer {} gives no weights over the source; the last "
+                                             "that does is {}",
+                                             choice.layer, trial.rbegin()->first.layer));
+    }
+    log::info("{}: {}", folder, choice.flags());
+    return align_pairs(model, {from.name, 1, from.lines, {into.lines}, ""}, heads_)[choice];
+  }
+
+  std::string folder_;
+  std::string sources_;
+  std::string targets_;
+  std::string reverse_;
+  std::optional<int64_t> layer_;
+  std::vector<int64_t> heads_;
+  bool shift_ = false;
+  ReadingFlags reading_;
+  RuntimeOptions runtime_;
+};
+
+const bool align_added =
+    add_command<AlignCommand>("align", "Link the words of sentence pairs by a model's attention");
+
+}  // namespace
+}  // namespace attnlab::app

@@ -1,0 +1,107 @@
+#include <attnlab/base/files.h>
+#include <attnlab/base/hash.h>
+#include <attnlab/base/log.h>
+#include <attnlab/corpus/download.h>
+#include <attnlab/corpus/obtain.h>
+#include <attnlab/text/byte_source.h>
+
+#include <cstdlib>
+#include <sstream>
+
+namespace attnlab::corpus {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> listed_in(const char* variable, char separator) {
+  const char* const value = std::getenv(variable);
+  std::istringstream list(value != nullptr ? value : "");
+  std::vector<std::string> items;
+  for (std::string item; std::getline(list, item, separator);) {
+    if (!item.empty()) items.push_back(item);
+  }
+  return items;
+}
+
+std::vector<std::string> addresses_of(const Manifest& manifest, const std::string& file) {
+  std::vector<std::string> addresses;
+  for (const std::string& mirror : listed_in("ATTNLAB_MIRROR", ' ')) {
+    addresses.push_back(
+        fmt::format("{}{}{}/{}", mirror, mirror.ends_with('/') ? "" : "/", manifest.name, file));
+  }
+  for (const auto& [start, places] : manifest.addresses) {
+    if (!file.starts_with(start.substr(1))) continue;
+    for (const std::string& place : places)
+      addresses.push_back(place + file.substr(start.size() - 1));
+  }
+  return addresses;
+}
+
+std::string sha256_unpacked(const fs::path& file) {
+  const auto source = text::open_text_bytes(file, "");
+  Sha256 hash;
+  for (std::string bytes; source->read(bytes); bytes.clear()) hash.update(bytes);
+  return hash.hex();
+}
+
+}  // namespace
+
+fs::path obtain_file(const Manifest& manifest, const std::string& file) {
+  const std::string& checksum = manifest.sha256.at(file);
+  const std::vector<std::string> addresses = addresses_of(manifest, file);
+  const fs::path relative = fs::path(manifest.name) / file;
+  std::error_code unreadable;
+
+  const std::vector<std::string> own_folders = listed_in("ATTNLAB_DATA", ':');
+  for (const std::string& folder : own_folders) {
+    const bool plain = fs::exists(folder / relative, unreadable);
+    fs::path own = (folder / relative).concat(plain ? "" : ".gz");
+    if (!fs::exists(own, unreadable)) continue;
+    if ((plain ? sha256_file(own) : sha256_unpacked(own)) == checksum) return own;
+    throw InputError({own.string()},
+                     fmt::format("the file is damaged or changed: its SHA-256 should be {}; "
+                                 "remove it, or replace it with {}",
+                                 checksum, addresses.back()));
+  }
+
+  fs::path cached = cache_folder() / "data" / relative;
+  if (fs::exists(cached, unreadable)) {
+    if (sha256_file(cached) == checksum) return cached;
+    log::warn("{} is damaged and will be downloaded again", cached.string());
+  }
+  std::string failures;
+  for (const std::string& address : addresses) {
+    try {
+      download(address, checksum, cached);
+      return cached;
+    } catch (const DownloadError& error) {
+      failures += fmt::format("cannot download {}: {}\n", address, error.what());
+    }
+  }
+  const fs::path own = (own_folders.empty() ? "$ATTNLAB_DATA" : own_folders.front()) / relative;
+  throw InputError(fmt::format("{}Fetch it elsewhere and save it as {} or {}", failures,
+                               cached.string(), own.string()));
+}
+
+PartFiles obtain_part(const PartFiles& part) {
+  PartFiles found;
+  for (const PairFiles& files : part) {
+    if (files.corpus == nullptr) {
+      found.push_back(files);
+      continue;
+    }
+    const Manifest& manifest = *files.corpus;
+    const size_t count = manifest.matching(files.sides.front().path).size();
+    for (size_t index = 0; index < count; ++index) {
+      PairFiles& one = found.emplace_back(files);
+      one.corpus = nullptr;
+      for (text::RecordFile& side : one.sides) {
+        side.path = obtain_file(manifest, manifest.matching(side.path).at(index));
+      }
+      if (one.links) one.links->path = obtain_file(manifest, one.links->path);
+    }
+  }
+  return found;
+}
+
+}  // namespace attnlab::corpus

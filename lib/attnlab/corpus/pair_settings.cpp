@@ -1,0 +1,155 @@
+#include <attnlab/corpus/pair_files.h>
+#include <attnlab/text/paths.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace attnlab::corpus {
+namespace {
+
+namespace fs = std::filesystem;
+using config::Section;
+using text::Format;
+using text::RecordFile;
+
+/// Paths, or names in `archive`.
+std::vector<fs::path> read_paths(Section& part, const std::optional<fs::path>& archive,
+                                 std::string_view key, std::string_view help) {
+  if (!archive) return part.paths(key, help);
+  std::vector<fs::path> paths;
+  for (const std::string& member : part.texts(key, {}, help)) paths.push_back(*archive / member);
+  return paths;
+}
+
+std::optional<fs::path> read_path(Section& part, const std::optional<fs::path>& archive,
+                                  std::string_view key, std::string_view help) {
+  if (!archive) return part.path(key, help);
+  const auto member = part.optional_text(key, help);
+  return member ? std::optional(*archive / *member) : std::nullopt;
+}
+
+/// `usual` is what the file's name suggests.
+Format read_format(Section& part, Format usual) {
+  std::vector<std::string> names{"auto"};
+  std::ranges::copy(text::formats() | std::views::keys, std::back_inserter(names));
+  const std::string name = part.name("format", "auto", names, "`auto` follows the file's name.");
+  return name == "auto" ? usual : text::formats().at(name);
+}
+
+RecordFile read_columns(Section& part, const fs::path& path, Format format) {
+  RecordFile file{.path = path, .format = format};
+  const auto sources = part.texts(
+      "source_column", {"1"},
+      "The source's column: a number from 1, a name in the header, a JSON key or a language. "
+      "Several are joined by spaces.");
+  const auto targets =
+      part.texts("target_column", {"2"}, "The target's column. Several are several references.");
+  part.require(!sources.empty() && !targets.empty(), "source_column", "a list of columns is empty");
+  const auto tags = part.optional_text(
+      "tags_column", "A column such as `N;PL`, which follows the source as `<N><PL>`.");
+  file.fields = {{sources, tags.value_or("")}};
+  for (const std::string& target : targets) file.fields.push_back({{target}});
+  if (format == Format::tsv || format == Format::csv) {
+    const auto is_name = [](const std::string& column) { return !text::column_number(column); };
+    const bool named = std::ranges::any_of(sources, is_name) ||
+                       std::ranges::any_of(targets, is_name) || (tags && is_name(*tags));
+    file.header = part.flag("header", named,
+                            "Whether the first row names the columns. True if a column is named.");
+    part.require(file.header || !named, "header", "columns can be named only with a header row");
+  }
+  if (format == Format::csv) {
+    file.delimiter = part.optional_text("delimiter",
+                                        "Between CSV's fields, where the first rows "
+                                        "do not show a comma, semicolon or tab.")
+                         .value_or("");
+    part.require(file.delimiter.size() <= 1, "delimiter", "the delimiter is one ASCII character");
+  }
+  return file;
+}
+
+RecordFile read_one_file(Section& part, const std::optional<fs::path>& archive) {
+  if (part.one_of({{"file"}, {"tsv"}}) == 1U) {
+    const auto path =
+        read_path(part, archive, "tsv", "One tab-separated file that holds both sides.");
+    return read_columns(part, path.value_or(""), Format::tsv);
+  }
+  const auto path = read_path(part, archive, "file",
+                              "One file that holds both sides: CSV, JSON, TMX, XLIFF, XML or TSV.");
+  part.require(path.has_value(), "file",
+               fmt::format("columns are named, but \"{}\" is missing", part.path_of("file")));
+  const Format usual = text::format_by_name(path.value_or("")).value_or(Format::tsv);
+  return read_columns(part, path.value_or(""), read_format(part, usual));
+}
+
+std::vector<RecordFile> read_two_sides(Section& part, const std::optional<fs::path>& archive) {
+  const auto source = read_path(part, archive, "source", "Source sentences: lines, or segments.");
+  std::vector<fs::path> paths =
+      read_paths(part, archive, "target",
+                 "Their translations. A dev or test set may list several references.");
+  const auto missing = [&](std::string_view key) {
+    return fmt::format("\"{}\" is missing; give a source and a target, or one file",
+                       part.path_of(key));
+  };
+  part.require(source.has_value(), "source", missing("source"));
+  part.require(!paths.empty(), "target", missing("target"));
+  paths.insert(paths.begin(), source.value_or(""));
+  std::vector<RecordFile> sides;
+  for (const fs::path& path : paths) {
+    Format format = text::format_by_name(path).value_or(Format::lines);
+    if (format != Format::xml && format != Format::sgml) format = Format::lines;
+    if (part.has("format")) format = read_format(part, format);
+    part.require(format == Format::lines || format == Format::xml || format == Format::sgml,
+                 "format", "a source and a target are lines or segments; give a table as \"file\"");
+    sides.push_back({.path = path, .format = format, .fields = {{{sides.empty() ? "1" : "2"}}}});
+  }
+  return sides;
+}
+
+PairFiles read_pair_files(Section part, bool training) {
+  const auto archive =
+      part.path("archive", "A zip or tar file, whose members the other keys then name.");
+  const auto group = part.one_of(
+      {{"source", "target"},
+       {"file", "tsv", "source_column", "target_column", "tags_column", "header", "delimiter"}});
+  PairFiles files{group == 1U ? std::vector{read_one_file(part, archive)}
+                              : read_two_sides(part, archive)};
+  const auto encoding =
+      part.optional_text("encoding", "Of files without a byte-order mark, such as `latin1`.");
+  for (RecordFile& side : files.sides) side.encoding = encoding.value_or("");
+  files.target_words = part.integers(
+      "target_words", {}, config::at_least(0),
+      "`[LEAST, MOST]`: keeps only the pairs whose target has that many space-separated words.");
+  part.require(files.target_words.empty() ||
+                   (files.target_words.size() == 2 && std::ranges::is_sorted(files.target_words)),
+               "target_words", "target_words is a list of two numbers, the smaller first");
+  if (training) {
+    part.require(files.references() <= 1, group == 1U ? "target_column" : "target",
+                 "a training set has one target file or column; give its parts as a list");
+    return files;
+  }
+  if (const auto links =
+          read_path(part, archive, "links", "Gold word links, for the metric `aer`.")) {
+    files.links = {*links, part.optional_integer(
+                               "links_from", config::between(0, 1),
+                               "The first word's number: by default 0, or 1 in NAACL's format.")};
+    part.require(files.target_words.empty(), "links", "links and target_words exclude each other");
+  }
+  return files;
+}
+
+}  // namespace
+
+PartFiles read_part_files(const Section& parent, std::string_view key, bool training) {
+  PartFiles part;
+  for (Section& one : parent.sections(key)) {
+    part.push_back(read_pair_files(one, training));
+    one.require(part.back().references() == part.front().references() &&
+                    part.back().links.has_value() == part.front().links.has_value(),
+                "target",
+                "the parts of a set must have equally many references, and links or none");
+  }
+  return part;
+}
+
+}  // namespace attnlab::corpus

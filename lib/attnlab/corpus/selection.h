@@ -1,0 +1,33 @@
+#pragma once
+
+#include <attnlab/corpus/parallel_text.h>
+#include <attnlab/corpus/settings.h>
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+namespace attnlab::corpus {
+
+/// Which of the training files' pairs `hold_out` moves to dev, and which `subset` leaves out.
+///
+/// Dev takes sources in the order of their hashes, each with all its pairs, so that none is on both
+/// sides. A smaller subset lies within a larger one. Neither depends on any seed.
+class Selection {
+ public:
+  /// Reads the pairs once. Throws InputError if there are too few.
+  Selection(const DataSettings& data, const std::function<void(const TakePair&)>& read);
+
+  bool is_held_out(std::string_view source) const;
+
+  /// `number` counts the pairs that are not held out, from 0.
+  bool is_in_subset(uint64_t number) const;
+
+ private:
+  std::vector<uint64_t> held_out_;  ///< Sorted hashes.
+  uint64_t subset_limit_ = std::numeric_limits<uint64_t>::max();
+};
+
+}  // namespace attnlab::corpus

@@ -1,0 +1,85 @@
+#include <attnlab/base/error.h>
+#include <attnlab/metrics/edit_rates.h>
+#include <attnlab/metrics/unicode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace attnlab::metrics {
+namespace {
+
+/// Levenshtein's.
+size_t edit_distance(std::u32string_view first, std::u32string_view second) {
+  constexpr size_t most_cells = 2'500'000'000;
+  if (first == second) return 0;
+  if (first.size() * second.size() > most_cells) {
+    throw InputError(fmt::format(
+        "lines of {} and {} units are too long for an edit rate; the limit is 50,000 by 50,000",
+        first.size(), second.size()));
+  }
+  std::vector<size_t> row(second.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char32_t unit : first) {
+    size_t diagonal = row[0]++;
+    for (size_t column = 1; column < row.size(); ++column) {
+      const size_t replaced = diagonal + (unit == second[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+double Exact::score(std::span<const double> totals) const {
+  return totals[1] > 0 ? 100 * totals[0] / totals[1] : 0;
+}
+
+std::u32string Exact::segment(std::u32string_view line) const { return join_words(line, U" "); }
+
+void Exact::count(std::u32string_view hypothesis, std::span<const std::u32string> references,
+                  std::span<double> row) const {
+  row[0] = std::ranges::find(references, hypothesis) != references.end() ? 1 : 0;
+  row[1] = 1;
+}
+
+double EditRate::score(std::span<const double> totals) const {
+  return 100 * totals[0] / std::max(totals[1], 1.0);
+}
+
+/// As in jiwer, white space that is not a space divides words only in a run of two or more.
+std::u32string EditRate::segment(std::u32string_view line) const {
+  std::u32string text;
+  const char32_t* gap = nullptr;
+  for (const std::u32string_view word : split_words(line)) {
+    if (gap != nullptr) {
+      const std::u32string_view between(gap, word.begin());
+      text += unit_ == Unit::word && between.size() > 1 ? U" " : between;
+    }
+    text += word;
+    gap = word.end();
+  }
+  return text;
+}
+
+void EditRate::count(std::u32string_view hypothesis, std::span<const std::u32string> references,
+                     std::span<double> row) const {
+  WordCodes codes;
+  const auto units = [&](std::u32string_view line) {
+    return unit_ == Unit::word ? codes.of(line) : std::u32string(line);
+  };
+  const std::u32string found = units(hypothesis);
+  row[0] = std::numeric_limits<double>::infinity();
+  for (const std::u32string& reference : references) {
+    const std::u32string wanted = units(reference);
+    const auto edits = static_cast<double>(edit_distance(found, wanted));
+    if (edits >= row[0]) continue;
+    row[0] = edits;
+    row[1] = static_cast<double>(wanted.size());
+  }
+}
+
+}  // namespace attnlab::metrics

@@ -1,0 +1,154 @@
+#include <attnlab/text/formats.h>
+#include <attnlab/text/lines.h>
+#include <attnlab/text/paths.h>
+#include <attnlab/text/records.h>
+#include <attnlab/text/unicode.h>
+
+#include <charconv>
+
+namespace attnlab::text {
+namespace {
+
+class WholeLines : public ColumnReader {
+ public:
+  WholeLines(const RecordFile& file, const Columns& wanted) : lines_(file.path, file.encoding) {
+    if (wanted.size() > 1) throw InputError({lines_.name()}, "plain lines have no columns");
+  }
+
+  bool next(Columns& columns) override { return lines_.next(columns.front()); }
+  int64_t line() const override { return lines_.line_number(); }
+
+ private:
+  LineReader lines_;
+};
+
+class ScanLines : public ColumnReader {
+ public:
+  ScanLines(const RecordFile& file, Columns wanted)
+      : lines_(file.path, file.encoding), wanted_(std::move(wanted)) {
+    for (const std::string& column : wanted_) {
+      if (column != "1" && column != "2")
+        throw InputError({lines_.name()}, "the columns are 1 and 2");
+    }
+  }
+
+  bool next(Columns& columns) override {
+    constexpr std::string_view start = "IN: ";
+    constexpr std::string_view middle = " OUT: ";
+    std::string row;
+    while (is_blank(row)) {
+      if (!lines_.next(row)) return false;
+    }
+    const size_t cut = row.find(middle, start.size());
+    if (!row.starts_with(start) || cut == std::string::npos) {
+      throw InputError({lines_.name(), line()}, "expected \"IN: source OUT: target\"");
+    }
+    for (size_t index = 0; index < wanted_.size(); ++index) {
+      columns[index] = wanted_[index] == "1" ? row.substr(start.size(), cut - start.size())
+                                             : row.substr(cut + middle.size());
+    }
+    return true;
+  }
+
+  int64_t line() const override { return lines_.line_number(); }
+
+ private:
+  LineReader lines_;
+  Columns wanted_;
+};
+
+std::unique_ptr<ColumnReader> open_format(const RecordFile& file, const Columns& wanted) {
+  switch (file.format) {
+    case Format::tsv:
+    case Format::csv:
+      return read_table(file, wanted);
+    case Format::json:
+      return read_json(file, wanted);
+    case Format::xml:
+    case Format::sgml:
+      return read_xml(file, wanted);
+    case Format::scan:
+      return std::make_unique<ScanLines>(file, wanted);
+    case Format::lines:
+      break;
+  }
+  return std::make_unique<WholeLines>(file, wanted);
+}
+
+std::string in_brackets(std::string_view tags) {
+  std::string text;
+  for (size_t start = 0; start < tags.size();) {
+    const size_t end = std::min(tags.find_first_of(";| ", start), tags.size());
+    if (end > start) text += fmt::format("<{}>", tags.substr(start, end - start));
+    start = end + 1;
+  }
+  return text;
+}
+
+}  // namespace
+
+const std::map<std::string, Format>& formats() {
+  static const std::map<std::string, Format> all{
+      {"lines", Format::lines}, {"tsv", Format::tsv},    {"csv", Format::csv},
+      {"json", Format::json},   {"jsonl", Format::json}, {"ndjson", Format::json},
+      {"xml", Format::xml},     {"tmx", Format::xml},    {"xlf", Format::xml},
+      {"xliff", Format::xml},   {"sgm", Format::sgml},   {"sgml", Format::sgml},
+      {"scan", Format::scan}};
+  return all;
+}
+
+std::optional<Format> format_by_name(const std::filesystem::path& path) {
+  const std::string suffix = format_suffix(path);
+  const auto found = formats().find(suffix.empty() ? "" : suffix.substr(1));
+  if (found == formats().end() || found->second == Format::scan) return std::nullopt;
+  return found->second;
+}
+
+std::optional<size_t> column_number(std::string_view column) {
+  size_t number = 0;
+  const char* const begin = column.data();
+  const auto [stop, error] = std::from_chars(begin, begin + column.size(), number);
+  if (error != std::errc() || stop != begin + column.size()) return std::nullopt;
+  return number;
+}
+
+RecordReader::RecordReader(RecordFile file) : file_(std::move(file)) {
+  file_.path = expand_to_one(file_.path);
+  name_ = input_name(file_.path);
+  for (const Field& field : file_.fields) {
+    columns_.insert(columns_.end(), field.columns.begin(), field.columns.end());
+    if (!field.tags.empty()) columns_.push_back(field.tags);
+  }
+  for (const std::string& column : columns_) {
+    if (column_number(column) == 0U) throw InputError({name_}, "columns are numbered from 1");
+  }
+  reader_ = open_format(file_, columns_);
+}
+
+bool RecordReader::next(std::vector<std::string>& fields) {
+  if (!reader_->next(columns_)) return false;
+  ++count_;
+  fields.resize(file_.fields.size());
+  auto column = columns_.begin();
+  for (size_t index = 0; index < fields.size(); ++index) {
+    std::string& text = fields[index];
+    const auto append = [&](const std::string& more) {
+      text.append(text.empty() || more.empty() ? "" : " ").append(more);
+    };
+    text.clear();
+    for (size_t left = file_.fields[index].columns.size(); left > 0; --left) append(*column++);
+    if (!file_.fields[index].tags.empty()) append(in_brackets(*column++));
+  }
+  return true;
+}
+
+std::vector<std::vector<std::string>> read_records(const RecordFile& file) {
+  RecordReader reader(file);
+  std::vector<std::vector<std::string>> texts(file.fields.size());
+  for (std::vector<std::string> fields; reader.next(fields);) {
+    for (size_t index = 0; index < fields.size(); ++index) texts[index].push_back(fields[index]);
+  }
+  return texts;
+}
+
+}  // namespace attnlab::text
