@@ -34,8 +34,8 @@ class TrainCommand final : public Command {
           options.dev_only = dev_only_;
           options.accept_plugins = accept_plugins_;
           const RunConfig config = load_run_config(config_, assignments_);
-      metrics = metrics_of(config);
-      return execute_run(config, folder, options);
+          metrics = metrics_of(config);
+          return execute_run(config, folder, options);
         });
     if (!result) return;
     std::string summary =

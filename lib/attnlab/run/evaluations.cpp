@@ -2,8 +2,10 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/log.h>
 #include <attnlab/run/evaluations.h>
+#include <attnlab/run/scoring.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/translate/evaluation.h>
+#include <attnlab/translate/translator.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -83,6 +85,8 @@ bool is_intact(const RunRecord& record, const std::string& set, const RunFolder&
 bool is_scored(const RunRecord& record, const std::string& set, const corpus::ParallelText& text,
                const RunConfig& config, const RunFolder& folder) {
   if (!record.result || !record.result->scores.contains(set)) return false;
+  const bool aligned = !record.result->scores.at(set).alignment.empty();
+  if (aligned && !std::filesystem::exists(folder.links(set))) return false;
   Hashes texts = record.result->provenance.sets;
   return texts[set] == text.hash && is_intact(record, set, folder) &&
          std::ranges::count(keys_of(record, text, config), record.shown.at(set)) > 0 &&
@@ -127,16 +131,24 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
   RunResult result = record.result.value_or(RunResult());
   // All that can fail or take long comes before the first change to the folder.
   std::map<std::string, std::vector<std::string>> fresh;
+  std::map<std::string, std::vector<std::string>> links;
+  const corpus::ParallelText& dev = texts.sets.at("dev");
+  const bool same_dev = is_scored(record, "dev", dev, now, folder);
   for (const auto& [name, text] : texts.sets) {
-    if (alike && is_scored(record, name, text, now, folder)) continue;
+    if (alike && (same_dev || text.links.empty()) && is_scored(record, name, text, now, folder))
+      continue;
     if (record.shown.contains(name) && !is_intact(record, name, folder)) {
       log::warn("{} is missing or damaged, or is not this run's", folder.hypotheses(name).string());
     }
     const auto file = find_translation(record, text, now, folder);
     if (!file) log::info("translating {}", name);
-    fresh[name] = file ? translation_in(*file) : translate_set(model(), text);
-    const SetScores scores = score_set(fresh[name], text, now.settings->evaluate);
-    log::info("{}: BLEU {:.2f}, chrF {:.2f}", name, scores.bleu, scores.chrf);
+    int64_t& capped = record.capped[keys_of(record, text, now).front()];
+    fresh[name] = file ? translation_in(*file) : translate_set(model(), text, &capped);
+    SetScores scores = score_set(fresh[name], text, now.settings->evaluate);
+    scores.capped = capped;
+    warn_of_capped(text.name, capped, std::ssize(text.sources));
+    if (!text.links.empty()) links[name] = score_alignment(model(), text, dev, scores);
+    log::info("{}: {}", name, scores_line(scores, now.settings->evaluate.metrics));
     result.scores[name] = scores;
     result.provenance.sets[name] = text.hash;
   }
@@ -145,6 +157,7 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
   for (const auto& set : Hashes(record.shown)) {
     if (!is_outdated(set) && !fresh.contains(set.first)) continue;
     keep_translation(record, set.first, folder, folder);
+    std::filesystem::remove(folder.links(set.first));
     if (is_outdated(set)) std::filesystem::remove(folder.hypotheses(set.first));
   }
   std::erase_if(record.shown, is_outdated);
@@ -155,6 +168,9 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
     write_file(folder.hypotheses(name), bytes);
     record.shown[name] = keys_of(record, texts.sets.at(name), now).front();
     record.translations[record.shown[name]] = sha256(bytes);
+  }
+  for (const auto& [name, lines] : links) {
+    if (!lines.empty()) write_file(folder.links(name), fmt::format("{}\n", fmt::join(lines, "\n")));
   }
   record.result = std::move(result);
 }

@@ -30,6 +30,11 @@ struct RunFolder {
     return path / "test" / (set + ".hyp");
   }
 
+  /// Its word links, if the set has gold ones.
+  std::filesystem::path links(const std::string& set) const {
+    return path / "test" / (set + ".links");
+  }
+
   /// A translation that a later one has replaced, by its hash.
   std::filesystem::path kept_hypotheses(const std::string& hash) const {
     return evaluations() / (hash.substr(0, 16) + ".hyp");

@@ -2,6 +2,7 @@
 #include <attnlab/run/evaluations.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/run/inspection.h>
+#include <attnlab/run/output_cap.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/checkpoints.h>
 #include <attnlab/train/trainer.h>
@@ -98,6 +99,7 @@ class FolderInspector {
       // As when a plugin has lost a setting, or is no longer used.
       throw InputError(fmt::format("its config no longer loads: {}", fault.what()));
     }
+    config_ = with_cap(config_, found_.record.cap);
     if (!saved) imply_translations(found_.record, found_.config, folder_);
   }
 
@@ -193,7 +195,7 @@ class FolderInspector {
   }
 
   const RunFolder& folder_;
-  const RunConfig& config_;
+  RunConfig config_;
   const TrainSettings& train_;
   const RunInputs& inputs_;
   FolderContents found_;

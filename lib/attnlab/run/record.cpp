@@ -9,8 +9,9 @@
 
 namespace attnlab {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputCap, ratio, extra)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, id, config, inputs, stamps, vocabulary, weights,
-                                   metrics, translations, shown)
+                                   metrics, translations, shown, cap, capped)
 
 namespace {
 
@@ -45,6 +46,7 @@ void RunRecord::reopen() {
   metrics.clear();
   translations.clear();
   shown.clear();
+  capped.clear();
 }
 
 std::optional<RunRecord> saved_record(const RunFolder& folder, std::vector<std::string>& damage) {

@@ -13,6 +13,14 @@ namespace attnlab {
 
 using Hashes = std::map<std::string, std::string>;
 
+/// `decode.max_length_ratio` and `max_length_extra`.
+struct OutputCap {
+  double ratio = 1;
+  int64_t extra = 50;
+
+  bool operator==(const OutputCap&) const = default;
+};
+
 /// What a run is, and which files are its own. It is saved in one step, so its parts always agree.
 /// config.yaml, inputs.json and result.json show those parts, and can be written again from it.
 struct RunRecord {
@@ -21,6 +29,7 @@ struct RunRecord {
   Hashes inputs;           ///< As `RunInputs::hashes`.
   Hashes stamps;           ///< Each data file's size and time, only to name the one that changed.
   std::string vocabulary;  ///< By `vocabulary_hash`; empty if it is not known.
+  OutputCap cap;           ///< Where the config leaves it open.
 
   // Once training is over:
   std::optional<RunResult> result;
@@ -28,6 +37,8 @@ struct RunRecord {
   std::string metrics;  ///< The hash of metrics.jsonl.
   Hashes translations;  ///< The hash of each one made so far, by what it depends on.
   Hashes shown;         ///< For each set with a score, its key in `translations`.
+  std::map<std::string, int64_t>
+      capped;  ///< By a translation's key: its lines that reached the cap.
 
   /// Leaves a record of training that is under way.
   void reopen();

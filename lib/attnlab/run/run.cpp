@@ -4,10 +4,12 @@
 #include <attnlab/run/building.h>
 #include <attnlab/run/evaluations.h>
 #include <attnlab/run/keeping.h>
+#include <attnlab/run/output_cap.h>
 #include <attnlab/run/run.h>
 #include <attnlab/run/training.h>
 #include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
 
 #include <optional>
@@ -47,12 +49,15 @@ void measure_dev_again(RunResult& result, const RunModel& run, const RunTexts& t
   result = now;
 }
 
-void complete_run(FolderContents& contents, const RunConfig& config, const RunInputs& inputs,
+void complete_run(FolderContents& contents, const RunConfig& given, const RunInputs& inputs,
                   const RunFolder& folder, const RunOptions& options) {
   RunRecord& record = contents.record;
+  RunConfig config = with_cap(given, record.cap);
   for (const std::string& damage : contents.damage)
     log::warn("{}: {}", folder.path.string(), damage);
   warn_of_idle_decoding(config.settings->decode);
+  for (const auto& set : inputs.texts->sets)
+    doubt_references(set.second, config.settings->evaluate);
   for (const auto& place :
        {folder.path, folder.evaluations(), folder.hypotheses("dev").parent_path()}) {
     remove_unfinished_saves(place);

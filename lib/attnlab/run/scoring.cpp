@@ -1,4 +1,6 @@
 #include <attnlab/analysis/alignments.h>
+#include <attnlab/base/log.h>
+#include <attnlab/metrics/alignment.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/run/scoring.h>
 #include <attnlab/translate/evaluation.h>
@@ -16,6 +18,22 @@ double validation_score(const RunModel& run, const corpus::ParallelText& dev,
     throw InputError("train.validate_by is aer, but the model gives no weights over the source");
   }
   return scorer->corpus_score(alignments.at(best_choice(alignments, dev.links)), {&dev.links, 1});
+}
+
+std::vector<std::string> score_alignment(const RunModel& run, const corpus::ParallelText& text,
+                                         const corpus::ParallelText& dev, SetScores& scores) {
+  const Alignments alignments = align_pairs(run, text);
+  if (alignments.empty()) {
+    log::warn("{}: no AER, since the model gives no weights over the source", text.name);
+    return {};
+  }
+  const AlignmentChoice choice =
+      dev.links.empty() ? usual_choice(alignments) : best_choice(align_pairs(run, dev), dev.links);
+  const std::vector<std::string>& links = alignments.at(choice);
+  const metrics::Aer aer;
+  scores.others["aer"] = {aer.corpus_score(links, {&text.links, 1}), aer.signature(1)};
+  scores.alignment = choice.flags();
+  return links;
 }
 
 }  // namespace attnlab

@@ -9,7 +9,9 @@
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/run/keeping.h>
+#include <attnlab/run/output_cap.h>
 #include <attnlab/run/rank_work.h>
+#include <attnlab/run/scoring.h>
 #include <attnlab/run/training.h>
 #include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
@@ -41,9 +43,8 @@ corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
 Validation validate_on(RunModel run, const Settings& settings, const corpus::ParallelText& dev) {
   run.decode = std::make_shared<SearchSettings>(settings.validate_decode);
   Validation validation = measure_loss(run, dev);
-  if (settings.train.validate_by == Criterion::bleu) {
-    validation.bleu =
-        metrics::Bleu(settings.evaluate).corpus_score(translate_set(run, dev), dev.references);
+  if (settings.train.validates_by_search()) {
+    validation.score = validation_score(run, dev, settings.train.validate_by, settings.evaluate);
   }
   return validation;
 }
@@ -97,19 +98,25 @@ void make_way(FolderContents& contents, const RunFolder& folder, bool resumes) {
 
 }  // namespace
 
-RunModel train_run(FolderContents& contents, const RunConfig& config, const RunInputs& inputs,
+RunModel train_run(FolderContents& contents, RunConfig& config, const RunInputs& inputs,
                    const RunFolder& folder, const RunOptions& options) {
-  const Settings& settings = *config.settings;
+  Settings settings = *config.settings;
   RunRecord& record = contents.record;
   const bool is_new = contents.status.kind == RunStatus::Kind::missing;
   const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
-  const RunModel run = new_run_model(settings,
-                                     is_new ? make_vocabularies(config, inputs)
-                                            : mend_vocabularies(record, config, inputs, folder),
-                                     options.runtime);
+  RunModel run = new_run_model(settings,
+                               is_new ? make_vocabularies(config, inputs)
+                                      : mend_vocabularies(record, config, inputs, folder),
+                               options.runtime);
   if (settings.train.init_from && !saved) copy_starting_weights(config, *run.model);
   freeze_weights(*run.model, settings.train);
   const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs);
+  if (is_new) {
+    record.cap = cap_for(pairs);
+    config = with_cap(config, record.cap);
+    settings = *config.settings;
+    run.decode = std::make_shared<SearchSettings>(settings.decode);
+  }
 
   // The folder is changed only once nothing in the config can still be refused.
   make_way(contents, folder, saved.has_value());

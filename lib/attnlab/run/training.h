@@ -7,7 +7,7 @@ namespace attnlab {
 
 /// Starts, resumes or extends the training in a locked folder, or rebuilds its final model. Leaves
 /// `contents` with a saved record of finished training, and returns the model.
-RunModel train_run(FolderContents& contents, const RunConfig& config, const RunInputs& inputs,
+RunModel train_run(FolderContents& contents, RunConfig& config, const RunInputs& inputs,
                    const RunFolder& folder, const RunOptions& options);
 
 /// The run's own vocabularies. If the folder's are missing or another's, they are made again.

@@ -30,11 +30,7 @@ class BeamSearch {
         end_token_(limits.end_token),
         going_(counting(std::ssize(sources))),
         finished_(sources.size()) {
-    for (const Sentence source : sources) {
-      const double words = settings.max_length_ratio * static_cast<double>(source.size() - 1);
-      const int64_t cap = std::max<int64_t>(1, std::llround(words) + settings.max_length_extra);
-      caps_.push_back(limits.longest_output > 0 ? std::min(cap, limits.longest_output - 1) : cap);
-    }
+    for (const Sentence source : sources) caps_.push_back(output_cap(source, settings, limits));
     steps_.emplace_back(sources.size(), Extension{-1, end_token_, 0});
   }
 
@@ -163,6 +159,12 @@ LengthPenalty read_length_penalty(config::Section section) {
 }
 
 }  // namespace
+
+int64_t output_cap(Sentence source, const SearchSettings& settings, const SearchLimits& limits) {
+  const double words = settings.max_length_ratio * static_cast<double>(source.size() - 1);
+  const int64_t cap = std::max<int64_t>(1, std::llround(words) + settings.max_length_extra);
+  return limits.longest_output > 0 ? std::min(cap, limits.longest_output - 1) : cap;
+}
 
 SearchSettings read_search_settings(config::Section decode) {
   SearchSettings settings;

@@ -38,6 +38,9 @@ struct SearchLimits {
   int64_t longest_output = 0;   ///< With the end token; 0 for no limit beyond the settings'.
 };
 
+/// The most tokens of an output, without the end token.
+int64_t output_cap(Sentence source, const SearchSettings& settings, const SearchLimits& limits);
+
 struct Hypothesis {
   std::vector<int32_t> tokens;  ///< Without the end token.
   double log_probability = 0;   ///< With it.

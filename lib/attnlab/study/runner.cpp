@@ -1,6 +1,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/results_files.h>
+#include <attnlab/run/output_cap.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/earlier_report.h>
 #include <attnlab/study/kinship.h>
@@ -172,7 +173,7 @@ class StudyRunner {
       std::vector<std::string> command = options_.worker_command;
       command.push_back(fmt::format("--threads={}", threads));
       command.push_back("--worker=" + run->folder.path.string());
-      workers_.try_emplace(run, command, config::to_yaml(run->config.resolved.tree), run->dir);
+      workers_.try_emplace(run, command, yaml_with_open_cap(run->config), run->dir);
     }
   }
 

@@ -54,8 +54,12 @@ Validation measure_loss(const RunModel& run, const corpus::ParallelText& text) {
   return {.loss = -log_probability / tokens, .accuracy = correct / tokens};
 }
 
-std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text) {
-  return Translator(run).best(text.sources, {text.name, text.first_line});
+std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text,
+                                       int64_t* capped) {
+  Translator translator(run);
+  std::vector<std::string> lines = translator.best(text.sources, {text.name, text.first_line});
+  if (capped != nullptr) *capped = translator.capped();
+  return lines;
 }
 
 }  // namespace attnlab

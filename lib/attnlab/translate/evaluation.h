@@ -29,6 +29,8 @@ void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const 
 Validation measure_loss(const RunModel& run, const corpus::ParallelText& text);
 
 /// The best translation of each source, under the run's `decode` settings.
-std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text);
+/// `capped`, if given, is set to how many reached the cap on their length.
+std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text,
+                                       int64_t* capped = nullptr);
 
 }  // namespace attnlab

@@ -62,6 +62,14 @@ std::unique_ptr<Predictor> make_predictor(const RunModel& first, std::span<const
 
 }  // namespace
 
+void warn_of_capped(const std::string& name, int64_t capped, int64_t outputs) {
+  if (capped == 0) return;
+  log::warn(
+      "{}: {} of {} outputs reached the length cap and were cut; unless the model repeats itself, "
+      "raise decode.max_length_ratio or decode.max_length_extra",
+      name, capped, outputs);
+}
+
 std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest) {
   if (std::ssize(ids) > longest) ids.erase(ids.begin() + longest - 1, ids.end() - 1);
   return ids;
@@ -119,8 +127,9 @@ void Translator::translate_chunk(std::span<const std::string> lines, int64_t cou
       std::vector<Translation>& translations = results[batches[index][i].line];
       for (const Hypothesis& found : hypotheses[i]) {
         if (std::ssize(translations) == count) break;
-        translations.push_back(
-            {vocabulary.decode(found.tokens), found.score, found.log_probability, found.tokens});
+        translations.push_back({vocabulary.decode(found.tokens), found.score, found.log_probability,
+                                found.tokens,
+                                std::ssize(found.tokens) >= output_cap(batch[i], search, limits)});
       }
     }
   });
@@ -141,6 +150,7 @@ std::vector<std::vector<Translation>> Translator::translate(std::span<const std:
                     std::span(results).subspan(done, size));
     done += size;
   }
+  capped_ += std::ranges::count_if(results, [](const auto& list) { return list.front().capped; });
   return results;
 }
 
@@ -188,6 +198,7 @@ void Translator::translate_file(const text::RecordFile& input, OutputFile& outpu
       noticed_at = seconds;
     }
   }
+  warn_of_capped(name, capped_, sentences);
   log::info("translated {} sentences in {:.3f} seconds", sentences, seconds);
 }
 

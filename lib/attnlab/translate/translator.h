@@ -24,6 +24,7 @@ struct Translation {
   double score = 0;  ///< After the length penalty.
   double log_probability = 0;
   std::vector<int32_t> tokens = {};  ///< Without the end token.
+  bool capped = false;               ///< Whether it has as many as the cap allows.
 };
 
 /// Turns lines of text into translations, through loaded runs or a model in training.
@@ -48,6 +49,9 @@ class Translator {
   void translate_file(const text::RecordFile& input, OutputFile& output,
                       std::optional<int64_t> nbest);
 
+  /// How many of the best translations so far reached the cap on their length.
+  int64_t capped() const { return capped_; }
+
  private:
   std::vector<int32_t> encode(const std::string& line, const Location& where) const;
 
@@ -58,7 +62,11 @@ class Translator {
   std::vector<RunModel> others_;  ///< The rest of an ensemble.
   int64_t beam_;
   int64_t batch_tokens_;
+  int64_t capped_ = 0;
 };
+
+/// Unless `capped` is 0.
+void warn_of_capped(const std::string& name, int64_t capped, int64_t outputs);
 
 /// The start of a sentence and its end token: `longest` tokens at most.
 std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest);
