@@ -17,6 +17,7 @@ endforeach()
 set(sources
   base/files base/hash base/log base/utf8
   config/load config/node config/parse config/reading config/section config/values
+  formula/functions formula/parser formula/program formula/scanner
   text/byte_source text/formats text/json_file text/lines text/paths text/records text/rows
   text/table_file text/unicode text/xml_elements text/xml_file)
 list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
@@ -26,7 +27,7 @@ target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenS
                       LibArchive::LibArchive PkgConfig::icu pugixml::pugixml spdlog::spdlog
                       yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
-foreach(name config lines safetensors)
+foreach(name config formula lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()

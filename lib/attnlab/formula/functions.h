@@ -1,0 +1,24 @@
+#pragma once
+
+#include <attnlab/formula/program.h>
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+
+namespace attnlab::formula {
+
+/// A function that a formula may call.
+struct Function {
+  std::string usage;  ///< Such as "where(condition, a, b)".
+  size_t arguments = 1;
+  bool reads_row = false;  ///< It runs over a query's visible keys.
+
+  /// Throws std::invalid_argument if an argument is of the wrong kind.
+  std::function<Id(Builder&, std::span<const Id> arguments, Id visible)> build;
+};
+
+const std::map<std::string, Function, std::less<>>& functions();
+
+}  // namespace attnlab::formula

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <attnlab/formula/program.h>
+#include <attnlab/formula/scanner.h>
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace attnlab::formula {
+
+inline constexpr int kDeepestNesting = 32;
+inline constexpr int64_t kMostSteps = 256;
+
+/// Numbers that come from outside a program, by their place among its operands.
+struct Operand {
+  int32_t place = 0;
+  Per per = Per::site;
+  bool table = false;  ///< It is read as `name[index]`.
+
+  /// For a token's number, which is read as `name[i]` or `name[j]`: the place of the keys' ones.
+  int32_t keys_place = kNone;
+};
+
+/// What a formula's names stand for.
+struct Names {
+  std::map<std::string, Id, std::less<>> values = {};
+  std::map<std::string, Operand, std::less<>> operands = {};
+  std::map<std::string, std::string, std::less<>> definitions = {};  ///< Formulas of their own.
+  std::map<std::string, std::string, std::less<>> refused = {};      ///< With the reason.
+
+  /// The keys that `n` counts and that rows run over; kNone while they are being chosen.
+  Id visible = kNone;
+};
+
+struct Parsed {
+  Id value = kNone;
+  std::set<std::string> used = {};  ///< The names that it read; a token's also with its brackets.
+};
+
+/// Adds a formula's steps. Precedence is Python's, with ^ as the power. Throws Mistake.
+Parsed parse(std::string_view text, const Names& names, Builder& steps);
+
+/// Whether the language has a meaning of its own for `name`.
+bool is_reserved(std::string_view name);
+
+}  // namespace attnlab::formula
