@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 # The public API, which every later release must keep working. The list is closed under #include.
 set(program_headers experiment/api.h experiment/result.h experiment/runtime_options.h)
 set(plugin_headers
-  attention/attention.h attention/distances.h attention/normalizer.h attention/score.h
+  attention/attention.h attention/attention_part.h attention/distances.h attention/normalizer.h attention/score.h
   attention/window.h attention/part.h attention/state.h attention/history.h
   base/error.h base/registry.h config/section.h
   layers/layer.h layers/linear.h ops/attention.h ops/layout.h ops/linear.h)

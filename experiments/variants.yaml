@@ -28,21 +28,38 @@ systems:
   score:
     grid: {model.attention.score: [dot, general, additive, cosine, uniform]}
   source-score:
-    grid: {model.attention.source.score: [location, coverage]}
+    grid: {model.attention.source.score: [location, coverage, monotonic]}
   window:
     set: {model.attention.radius: 4}
     grid: {model.attention.window: [local_m, local_p, sliding]}
   normalizer:
-    grid: {model.attention.normalizer: [sparsemax, entmax15]}
+    grid: {model.attention.normalizer: [sparsemax, entmax15, entmax_learned, topk]}
   heads:
     grid: {model.attention.heads: [1, 8]}
   kv-heads:
     grid: {model.attention.kv_heads: [1, 2]}
   attention-positions:
     set: {model.positions: none}
-    grid: {model.attention.positions: [relative, rotary, alibi]}
+    grid: {model.attention.positions: [relative, rotary, alibi, t5]}
   embedding-positions:
     grid: {model.positions: [learned, none]}
+  formula:
+    grid:
+      model.attention.formula: [soft_cap, scalable_softmax, sigmoid, relu, sink, softmax_plus_one,
+                                softpick, stick_breaking, forgetting, cope, dilated, global]
+  gate:
+    grid: {model.attention.gate: [head, channel]}
+  qk-norm: {set: {model.attention.qk_norm: true}}
+  differential: {set: {model.attention.differential: true}}
+  talking-heads: {set: {model.attention.talking_heads: true}}
+  value-residual: {set: {model.attention.value_residual: true}}
+  latent: {set: {model.attention.kv_rank: 32}}
+  copy: {set: {model.copy: true}}
+  coverage-penalty: {set: {decode.beam: 4, decode.coverage_penalty: 0.2}}
+  rms-norm: {set: {model.norm_type: rms}}
+  activation:
+    grid: {model.activation: [gelu, silu, swiglu, geglu]}
+  shared-layers: {set: {model.share_layers: true}}
 
   rnn:
     baseline: rnn
@@ -56,7 +73,8 @@ systems:
     base: *rnn
     baseline: rnn
     grid:
-      model.attention.score: [none, dot, scaled_dot, general, cosine, uniform, location, coverage]
+      model.attention.score: [none, dot, scaled_dot, general, cosine, uniform, location, coverage,
+                              monotonic]
   rnn-window:
     base: *rnn
     baseline: rnn

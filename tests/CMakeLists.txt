@@ -50,9 +50,9 @@ attnlab_tests(model_tests support layers attention models search weights check t
 target_precompile_headers(model_tests PRIVATE <torch/nn/module.h> <catch2/catch_test_macros.hpp>)
 target_link_libraries(model_tests PRIVATE attnlab)
 
-# Apart from the rest of the library, so that it builds quickly under sanitizers.
+# Apart from the models, so that it builds quickly under sanitizers.
 attnlab_tests(ops_tests ops)
-target_link_libraries(ops_tests PRIVATE attnlab_ops attnlab_kernels hwy::hwy)
+target_link_libraries(ops_tests PRIVATE attnlab_text attnlab_ops attnlab_kernels hwy::hwy)
 # CTest shows no skipped case of a program that passed, so this one stands for all of them.
 add_test(NAME fused_bf16 COMMAND ops_tests [bf16])
 set_tests_properties(fused_bf16 PROPERTIES SKIP_RETURN_CODE 4)

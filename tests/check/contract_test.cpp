@@ -101,7 +101,9 @@ std::string draw_settings(Site site, Random& random) {
     const std::string& setting = key[index];
     const bool idle = setting.starts_with("normalizer") || setting.ends_with("rotary");
     if (idle && drawn.find("uniform") != std::string::npos) continue;
+    if (setting.starts_with("normalizer") && drawn.find("monotonic") != std::string::npos) continue;
     drawn += ", " + setting + (setting.starts_with("window") ? ", radius: 2" : "");
+    if (setting.ends_with("topk")) drawn += ", k: 2";
   }
   return drawn;
 }
@@ -132,7 +134,8 @@ TEST_CASE("the contract holds in the corners that a sample may miss", "[contract
   check_holds(
       transformer_of("positions: rotary", "layers: 1, positions: learned, max_positions: 8"));
   for (const std::string& normalizer : settings_in(normalizers(), "normalizer", Site::source)) {
-    check_holds(rnn_of("score: coverage, window: local_m, radius: 1, " + normalizer));
+    check_holds(rnn_of("score: coverage, window: local_m, radius: 1, " + normalizer +
+                       (normalizer.ends_with("topk") ? ", k: 2" : "")));
   }
 }
 

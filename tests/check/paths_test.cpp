@@ -35,7 +35,40 @@ struct EditedScore : Score {
   std::optional<ops::FusedScore> fused() const override { return ops::FusedScore{}; }
 };
 
+/// Its formula has the right value, and a gradient that is 2% too large.
+struct SteepScore : EditedScore {
+  using EditedScore::EditedScore;
+
+  Tensor compare(const Tensor& queries, const Tensor& keys, ScoreContext& /*context*/) override {
+    const Tensor scores = queries.matmul(keys.transpose(-2, -1));
+    return scores + 0.02 * (scores - scores.detach());
+  }
+};
+
+/// Its formula differs from its fused form only past a tile's 64 keys.
+struct FarScore : EditedScore {
+  using EditedScore::EditedScore;
+
+  Tensor compare(const Tensor& queries, const Tensor& keys, ScoreContext& context) override {
+    return queries.matmul(keys.transpose(-2, -1)) + 2 * (context.key_positions > 64);
+  }
+};
+
+/// Its fused form is wrong only in bfloat16.
+struct NarrowScore : EditedScore {
+  using EditedScore::EditedScore;
+
+  Tensor prepare_keys(const Tensor& keys) override {
+    const ops::Mode mode = ops::current_mode();
+    return keys *
+           (mode.precision == ops::Precision::bf16 && mode.path == ops::Path::fused ? -2 : 2);
+  }
+  std::optional<ops::FusedScore> fused() const override { return ops::FusedScore{0.5}; }
+};
+
 [[maybe_unused]] const bool test_scores_registered =
+    scores().add_type<SteepScore>("test_steep") && scores().add_type<FarScore>("test_far") &&
+    scores().add_type<NarrowScore>("test_narrow") &&
     scores().add_type<MetricScore>("test_metric") && scores().add_type<EditedScore>("test_edited");
 
 /// A training pass's gradients, end to end.
@@ -93,12 +126,26 @@ TEST_CASE("a score with no fused form says so at each site", "[paths]") {
 
 TEST_CASE("a score that disagrees with its fused form stops the run", "[paths]") {
   for (const std::string& keys : {transformer_with("attention: {decoder: {score: test_edited}}"),
-                                  rnn_with("attention: {score: test_edited}")}) {
+                                  rnn_with("attention: {score: test_edited}"),
+                                  transformer_with("attention: {source: {score: test_steep}}"),
+                                  rnn_with("attention: {score: test_steep, heads: 2}"),
+                                  transformer_with("attention: {encoder: {score: test_far}}")}) {
     CAPTURE(keys);
     const auto model = make_model(settings_from(keys), kTinySizes, 1);
     CHECK_THROWS_WITH(check_paths_agree(*model, kTinySizes),
                       Catch::Matchers::ContainsSubstring("the fused and the plain path differ"));
   }
+}
+
+TEST_CASE("a run in bfloat16 is compared in bfloat16 too", "[paths]") {
+  const auto check = [](const std::string& keys, ops::Precision precision) {
+    const auto model = make_model(settings_from(transformer_with(keys)), kTinySizes, 1);
+    check_paths_agree(*model, kTinySizes, {.precision = precision});
+  };
+  CHECK_NOTHROW(check("attention: {score: dot, normalizer: topk}", ops::Precision::bf16));
+  CHECK_NOTHROW(check("attention: {score: test_narrow}", ops::Precision::full));
+  CHECK_THROWS_WITH(check("attention: {score: test_narrow}", ops::Precision::bf16),
+                    Catch::Matchers::ContainsSubstring("in bfloat16"));
 }
 
 }  // namespace

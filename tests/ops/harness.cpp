@@ -155,6 +155,13 @@ void check_against_formula(const Operands& operands, const Op& op) {
   for_each_machine([&] { check_fused(Feed::wide_rows); });
 }
 
+void check_on_bf16_operands(const Operands& operands, const Op& op) {
+  const Operands rounded = rounded_to(at::kBFloat16, operands);
+  const Tensors expected = run_pass(rounded, op, {.mode = {.path = ops::Path::plain}});
+  check_close(run_pass(rounded, op, {{}, at::kBFloat16, at::kFloat, Feed::wide_rows}), expected,
+              4e-2);
+}
+
 Tensor noise(at::IntArrayRef shape, double deviation) {
   return at::randn(shape, test_generator()) * deviation;
 }

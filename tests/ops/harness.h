@@ -28,6 +28,9 @@ ops::Precision each_precision();
 /// and the fused path on each machine, in both precisions. A fused pass must also repeat exactly.
 void check_against_formula(const Operands& operands, const Op& op);
 
+/// For an op without matrix products, whose kernel takes bfloat16 operands on any processor.
+void check_on_bf16_operands(const Operands& operands, const Op& op);
+
 /// Normal numbers that are the same in every run and differ from call to call.
 Tensor noise(at::IntArrayRef shape, double deviation = 1);
 

@@ -14,6 +14,10 @@ struct AttentionShape {
   int64_t query = 0;       ///< The width of the rows that attend.
   int64_t memory = 0;      ///< The width of the rows that they attend to.
   bool recurrent = false;  ///< In an RNN, whose defaults differ and which can do without attention.
+
+  /// From 1, of so many. A site's layers save one value for a key, so no default may follow this.
+  int64_t layer = 1;
+  int64_t layers = 1;
 };
 
 struct Attended {
@@ -35,10 +39,18 @@ class Attention : public Layer {
   /// Whether `attend` uses a fused op where the mode allows it.
   virtual bool has_fused_form() const { return false; }
 
+  /// Internal: how far its window reaches, or 0.
+  virtual int64_t window_radius() const { return 0; }
+
+  /// Internal: `remember` for self-attention, whose rows start at position `state.step`.
+  virtual Memory remember_own(const Packed& rows, State& /*state*/) { return remember(rows); }
+
   /// Internal: what a model calls.
-  Attended forward(const Packed& queries, const Memory& memory, State& state) {
-    return hook ? hook(queries, memory, state) : attend(queries, memory, state);
-  }
+  Attended forward(const Packed& queries, const Memory& memory, State& state);
+
+  /// Internal: whether `attend` may pad all sentences to the longest. Where that would be many
+  /// times the real pairs, `forward` then calls it for groups of like length.
+  virtual bool pads() const { return true; }
 
   /// Internal: while set, it runs in place of `attend`, for an analysis.
   std::function<Attended(const Packed&, const Memory&, State&)> hook;

@@ -1,11 +1,16 @@
 // The built-in values of `attention.positions`.
 #include <ATen/ATen.h>
 #include <attnlab/attention/distances.h>
+#include <attnlab/attention/written_formula.h>
 #include <attnlab/base/error.h>
-#include <attnlab/ops/mode.h>
+#include <attnlab/ops/dropout.h>
+#include <attnlab/ops/rotate.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace attnlab {
 
@@ -16,72 +21,215 @@ Parts<Distances, DistancesShape>& distances() {
 
 namespace {
 
+/// The distances j - i that have an entry of their own in a table, from -back to ahead. Further
+/// keys share the ends.
+struct Clipping {
+  /// A decoder sees no later key, so it has no entries for one.
+  Clipping(Site site, int64_t limit) : back(limit), ahead(site == Site::decoder ? 0 : limit) {}
+
+  int64_t size() const { return back + 1 + ahead; }
+
+  /// The part that sentences of `longest` keys reach, in one of a few sizes.
+  Clipping reached(int64_t longest) const {
+    const auto limit =
+        static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(longest, 16)));
+    Clipping part = *this;
+    part.back = std::min(back, limit);
+    part.ahead = std::min(ahead, limit);
+    return part;
+  }
+  Tensor rows_of(const Tensor& table, const Clipping& part) const {
+    return part.size() == size() ? table : table.narrow(0, back - part.back, part.size());
+  }
+
+  Tensor entries(const ScoreContext& context) const {
+    return (context.key_positions - context.query_positions).clamp(-back, ahead) + back;
+  }
+
+  /// The same in a formula, whose indices are held within their table, given the operand `back`.
+  static constexpr const char* kEntry = "j + (floor(back) - i)";
+  Tensor back_operand() const { return at::full({1}, back, at::kFloat); }
+
+  int64_t back, ahead;
+};
+
 /// Shaw et al. (2018): a learned key and a learned value for each clipped distance, shared by the
 /// heads. The score gains q . a / sqrt(d_k), as in the paper.
 class RelativeDistances : public Distances {
  public:
-  static constexpr Traits traits{.scope = Scope::self, .reads_keys = false};
+  static constexpr Traits traits{
+      .scope = Scope::self, .reads_keys = false, .treats_heads_alike = true};
 
   static int64_t read(config::Section attention, const DistancesShape& /*shape*/) {
     return attention.integer("max_distance", 16, config::between(1, 1e6),
                              "Keys that are further away share this distance's vectors");
   }
 
-  // A decoder sees no later key, so it has no vectors for one.
   RelativeDistances(const DistancesShape& shape, int64_t limit)
-      : back_(limit),
-        ahead_(shape.site == Site::decoder ? 0 : limit),
-        keys_(add_parameter("keys", {back_ + 1 + ahead_, shape.query}, Role::matrix)),
-        values_(add_parameter("values", {back_ + 1 + ahead_, shape.value}, Role::matrix)) {}
+      : all_(shape.site, limit),
+        keys_(add_parameter("keys", {all_.size(), shape.query}, Role::matrix)),
+        values_(add_parameter("values", {all_.size(), shape.value}, Role::matrix)) {}
 
   Tensor add_to_scores(const Tensor& scores, const Tensor& queries,
                        const ScoreContext& context) override {
-    const Tensor by_distance = queries.matmul(keys_.t()) / std::sqrt(keys_.size(1));
-    return scores + by_distance.gather(3, table_rows(context).expand_as(scores));
+    const Clipping part = all_.reached(context.key_positions.size(3));
+    const Tensor by_distance =
+        queries.matmul(all_.rows_of(keys_, part).t()) / std::sqrt(keys_.size(1));
+    return scores + by_distance.gather(3, part.entries(context).expand_as(scores));
   }
 
   Tensor add_to_sums(const Tensor& sums, const Tensor& weights,
                      const ScoreContext& context) override {
+    const Clipping part = all_.reached(context.key_positions.size(3));
     const Tensor by_distance =
-        weights.new_zeros({weights.size(0), weights.size(1), weights.size(2), values_.size(0)})
-            .scatter_add(3, table_rows(context).expand_as(weights), weights);
-    return sums + by_distance.matmul(values_);
+        weights.new_zeros({weights.size(0), weights.size(1), weights.size(2), part.size()})
+            .scatter_add(3, part.entries(context).expand_as(weights), weights);
+    return sums + by_distance.matmul(all_.rows_of(values_, part));
+  }
+
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.score = "z + by_distance[entry]",
+             .operands = {{"by_distance", PairOperand::Per::query, true}, {"back"}},
+             .definitions = {{"entry", Clipping::kEntry}},
+             .collect = "entry"}};
+  }
+
+  std::vector<Tensor> pair_operands(const QueryRows& rows) override {
+    const Clipping part = all_.reached(rows.longest_keys);
+    return {products_with(all_.rows_of(keys_, part), rows.projected), part.back_operand()};
+  }
+
+  Tensor add_collected(const Tensor& sums, const Tensor& by_distance,
+                       const QueryRows& rows) override {
+    const Clipping part = all_.reached(rows.longest_keys);
+    const ops::Affine values{all_.rows_of(values_, part).t().contiguous()};
+    const Tensor added = ops::linear(by_distance.view({-1, part.size()}), values);
+    return ops::add_dropout(sums, added.view(sums.sizes()), 0);
   }
 
  private:
-  Tensor table_rows(const ScoreContext& context) const {
-    return (context.key_positions - context.query_positions).clamp(-back_, ahead_) + back_;
+  Clipping all_;
+  Tensor keys_, values_;
+};
+
+/// Raffel et al. (2020), T5: each head adds a learned number for the distance's bucket. A side's
+/// layers share one table.
+class BucketDistances : public Distances {
+ public:
+  static constexpr Traits traits{.scope = Scope::self,
+                                 .reads_queries = false,
+                                 .reads_keys = false,
+                                 .treats_heads_alike = true};
+
+  struct Settings {
+    int64_t buckets;
+    int64_t limit;
+  };
+
+  static Settings read(config::Section attention, const DistancesShape& shape) {
+    const Settings settings{
+        attention.integer("buckets", 32, config::between(4, 4096),
+                          "T5's buckets of distances; the encoder has half for each direction"),
+        attention.integer("max_distance", 128, config::between(2, 1e6),
+                          "Keys that are further away share T5's last bucket")};
+    const int64_t exact = settings.buckets / (shape.site == Site::decoder ? 2 : 4);
+    attention.require(settings.limit > exact, "max_distance",
+                      fmt::format("max_distance must be above {}, since the distances up to there "
+                                  "have a bucket each",
+                                  exact));
+    return settings;
   }
 
-  int64_t back_, ahead_;
-  Tensor keys_, values_;
+  BucketDistances(const DistancesShape& shape, const Settings& settings)
+      : all_(shape.site, settings.limit),
+        table_(register_module("table", std::make_shared<Table>(shape, settings.buckets))) {
+    const int64_t count = shape.site == Site::decoder ? settings.buckets : settings.buckets / 2;
+    for (int64_t distance = -all_.back; distance <= all_.ahead; ++distance) {
+      buckets_.push_back((distance > 0 ? count : 0) +
+                         bucket_of(std::abs(distance), count, settings.limit));
+    }
+  }
+
+  Tensor add_to_scores(const Tensor& scores, const Tensor& /*queries*/,
+                       const ScoreContext& context) override {
+    const Clipping part = all_.reached(context.key_positions.size(3));
+    const Tensor entries = part.entries(context);
+    return scores + by_distance(part)
+                        .index_select(1, entries.flatten())
+                        .view({-1, entries.size(2), entries.size(3)});
+  }
+
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.score = fmt::format("z + by_distance[{}]", Clipping::kEntry),
+             .operands = {{"by_distance", PairOperand::Per::head, true}, {"back"}}}};
+  }
+
+  std::vector<Tensor> pair_operands(const QueryRows& rows) override {
+    const Clipping part = all_.reached(rows.longest_keys);
+    return {by_distance(part), part.back_operand()};
+  }
+
+  bool share_weights_of(const Distances& lower) override {
+    const auto* other = dynamic_cast<const BucketDistances*>(&lower);
+    if (other == nullptr || other->buckets_ != buckets_ ||
+        other->table_->weight.sizes() != table_->weight.sizes()) {
+      return false;
+    }
+    unregister_module("table");
+    table_ = other->table_;
+    return true;
+  }
+
+ private:
+  struct Table : Layer {
+    Table(const DistancesShape& shape, int64_t buckets)
+        : weight(add_parameter("weight", {buckets, shape.heads},
+                               FirstValue{.deviation = 1 / std::sqrt(shape.heads * shape.value)})) {
+    }
+    Tensor weight;
+  };
+
+  /// Half of the buckets hold one distance each. The others grow geometrically up to `limit`.
+  static int64_t bucket_of(int64_t distance, int64_t count, int64_t limit) {
+    const int64_t exact = count / 2;
+    if (distance < exact) return distance;
+    const auto log_ratio = [&](int64_t far) { return std::log(far) - std::log(exact); };
+    const double beyond =
+        static_cast<double>(count - exact) * log_ratio(distance) / log_ratio(limit);
+    return std::min(count - 1, exact + static_cast<int64_t>(beyond + 1e-9));
+  }
+
+  /// [heads, distances]
+  Tensor by_distance(const Clipping& part) const {
+    const auto buckets = std::span(buckets_).subspan(all_.back - part.back, part.size());
+    return table_->weight.t().index_select(1, index_tensor(buckets, table_->weight.device()));
+  }
+
+  Clipping all_;
+  std::shared_ptr<Table> table_;
+  std::vector<int64_t> buckets_;  ///< Of each distance.
 };
 
 /// Su et al. (2021): at position p, dimensions 2i and 2i + 1 turn by p / base^(2i / width).
 class RotaryDistances : public Distances {
  public:
-  static constexpr Traits traits{.scope = Scope::self};
+  static constexpr Traits traits{.scope = Scope::self, .treats_heads_alike = true};
 
   static double read(config::Section attention, const DistancesShape& shape) {
-    attention.require(shape.query % 2 == 0, "positions", odd_width(shape.query));
+    attention.require(shape.turned > 0 || shape.query % 2 == 0, "positions",
+                      odd_width(shape.query));
     return attention.number("rotary_base", 10'000, config::at_least(1),
                             "Rotary's angles fall from 1 to about 1 / this, in radians a position");
   }
 
-  RotaryDistances(const DistancesShape& shape, double base) : heads_(shape.heads), base_(base) {}
+  RotaryDistances(const DistancesShape& shape, double base) : shape_(shape), base_(base) {}
 
   Tensor place(const Tensor& rows, const Layout& layout, int64_t first) override {
-    const int64_t width = rows.size(1) / heads_;
-    if (width % 2 != 0) throw InputError(odd_width(width));  // A score may change the width.
-    const Tensor pairs =
-        at::view_as_complex(ops::widen(rows).contiguous().view({-1, heads_, width / 2, 2}));
-    const Tensor angles = at::outer(at::arange(first, first + layout.longest(), at::kDouble),
-                                    at::pow(base_, at::arange(0, width, 2, at::kDouble) / -width));
-    const Tensor turns =
-        at::complex(angles.cos(), angles.sin())
-            .to(pairs.options())
-            .index_select(0, index_tensor(layout.positions(rows.size(0)), rows.device()));
-    return at::view_as_real(pairs * turns.unsqueeze(1)).flatten(1);
+    // A score may change the width, unless its keys stay shared.
+    const int64_t width = shape_.shared_keys ? shape_.query : rows.size(1) / shape_.heads;
+    const int64_t turned = shape_.turned > 0 ? std::min(shape_.turned, width) : width;
+    if (turned % 2 != 0) throw InputError(odd_width(turned));
+    return ops::rotate(rows, layout, first, {width, turned, base_});
   }
 
   bool fused() const override { return true; }
@@ -93,14 +241,14 @@ class RotaryDistances : public Distances {
         width);
   }
 
-  int64_t heads_;
+  DistancesShape shape_;
   double base_;
 };
 
 /// Press et al. (2022), ALiBi: head h of H, from 1, loses 2^(-8h / H) for each position between.
 class LinearBiasDistances : public Distances {
  public:
-  static constexpr Traits traits{.scope = Scope::self, .reads_queries = false, .reads_keys = false};
+  static constexpr Traits traits = BucketDistances::traits;
 
   explicit LinearBiasDistances(const DistancesShape& shape) : heads_(shape.heads) {}
 
@@ -111,6 +259,11 @@ class LinearBiasDistances : public Distances {
     return scores - slopes.view({-1, 1, 1}) * between;
   }
 
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.score = "z - exp(h * (-8 / heads * ln2)) * abs(j - i)",
+             .constants = {{"ln2", std::numbers::ln2}}}};
+  }
+
  private:
   int64_t heads_;
 };
@@ -118,7 +271,8 @@ class LinearBiasDistances : public Distances {
 [[maybe_unused]] const bool distances_registered =
     distances().add_type<RelativeDistances>("relative") &&
     distances().add_type<RotaryDistances>("rotary") &&
-    distances().add_type<LinearBiasDistances>("alibi");
+    distances().add_type<LinearBiasDistances>("alibi") &&
+    distances().add_type<BucketDistances>("t5") && distances().let_plugins_take("t5");
 
 }  // namespace
 }  // namespace attnlab

@@ -11,10 +11,14 @@ struct DistancesShape {
   int64_t heads = 1;
   int64_t query = 0;  ///< One head's width, before the score prepares it.
   int64_t value = 0;  ///< One head's width.
+  int64_t layer = 1;  ///< As in AttentionShape.
+  int64_t layers = 1;
+  int64_t turned = 0;        ///< Internal: if not 0, rotary turns only so much of a head's end.
+  bool shared_keys = false;  ///< Internal: `place` gets keys with fewer heads.
 };
 
 /// How self-attention learns the distance from a query to a key. Each hook does nothing by default.
-class Distances : public Layer {
+class Distances : public AttentionPart {
  public:
   /// Changes prepared queries or keys, [tokens, heads * width], whose sentences start at `first`.
   virtual Tensor place(const Tensor& rows, const Layout& /*layout*/, int64_t /*first*/) {
@@ -35,6 +39,15 @@ class Distances : public Layer {
 
   /// Whether `place` is all that it does, so that the fused op can follow.
   virtual bool fused() const { return false; }
+
+  /// Internal: the fused form of `add_to_sums`, given the weights that its formula has collected.
+  virtual Tensor add_collected(const Tensor& sums, const Tensor& /*collected*/,
+                               const QueryRows& /*rows*/) {
+    return sums;
+  }
+
+  /// Internal: gives up its own weights for those of a lower layer, if its kind does.
+  virtual bool share_weights_of(const Distances& /*lower*/) { return false; }
 };
 
 /// The values of `attention.positions`, but for `none`.

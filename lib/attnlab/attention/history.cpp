@@ -26,6 +26,7 @@ Packed History::extend(const Packed& newest) {
 }
 
 void History::reorder(std::span<const int64_t> hypotheses) {
+  if (length_ == 0) return;
   std::vector<int64_t> next;
   next.reserve(hypotheses.size());
   for (const int64_t parent : hypotheses) next.push_back(slots_[parent]);

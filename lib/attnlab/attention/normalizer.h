@@ -5,7 +5,7 @@
 namespace attnlab {
 
 /// Turns scores into weights.
-class Normalizer : public Layer {
+class Normalizer : public AttentionPart {
  public:
   /// Over the last dimension of [batch, heads, queries, keys]. A hidden key scores minus infinity,
   /// and its weight is set to 0 afterwards. Each row has a finite score.

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 namespace attnlab {
@@ -30,6 +31,18 @@ struct Traits {
   /// Whether a score carries a tensor from each query to the next. It implies Scope::source.
   bool has_state = false;
 
+  /// Whether it is given ScoreContext::inputs, and whether its `before_output` is called.
+  bool reads_inputs = false;
+  bool changes_output = false;
+
+  /// Internal: it takes keys of any number of heads and keeps their width, so that `kv_heads` need
+  /// not be copied for it.
+  bool treats_heads_alike = false;
+
+  /// Internal: a score whose formula gives the weights too, and one that reads `noise` for it.
+  bool gives_weights = false;
+  bool draws_noise = false;
+
   constexpr bool allows(Site site) const {
     if (has_state || scope == Scope::source) return site == Site::source;
     return scope == Scope::everywhere || site != Site::source;
@@ -44,12 +57,23 @@ using Make = std::function<std::shared_ptr<Base>()>;
 template <typename Base, typename Shape>
 class Parts : public Registry<std::function<Make<Base>(config::Section, const Shape&)>> {
  public:
+  using Reader = std::function<Make<Base>(config::Section, const Shape&)>;
+
+  bool add(const std::string& name, Reader reader) {
+    if (yielding_.erase(name) == 0) return Registry<Reader>::add(name, std::move(reader));
+    traits_.erase(name);
+    const_cast<Reader&>(this->at(name)) = std::move(reader);
+    return true;
+  }
+
+  /// Internal: a plugin may take this name, which was free in an earlier release.
+  bool let_plugins_take(const std::string& name) { return yielding_.insert(name).second; }
+
   /// `Type` is constructed from the shape. If it has `static S read(config::Section, const
   /// Shape&)`, it gets that function's result as a second argument.
   template <typename Type>
   bool add_type(const std::string& name) {
-    if constexpr (requires { Type::traits; }) traits_.emplace(name, Type::traits);
-    return this->add(name, [](const config::Section& section, const Shape& shape) -> Make<Base> {
+    add(name, [](const config::Section& section, const Shape& shape) -> Make<Base> {
       if constexpr (requires { Type::read(section, shape); }) {
         const auto settings = Type::read(section, shape);
         return [shape, settings] { return std::make_shared<Type>(shape, settings); };
@@ -57,6 +81,8 @@ class Parts : public Registry<std::function<Make<Base>(config::Section, const Sh
         return [shape] { return std::make_shared<Type>(shape); };
       }
     });
+    if constexpr (requires { Type::traits; }) traits_.emplace(name, Type::traits);
+    return true;
   }
 
   Traits traits(const std::string& name) const {
@@ -66,6 +92,7 @@ class Parts : public Registry<std::function<Make<Base>(config::Section, const Sh
 
  private:
   std::map<std::string, Traits> traits_;
+  std::set<std::string> yielding_;
 };
 
 }  // namespace attnlab

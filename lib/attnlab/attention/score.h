@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/attention/attention_part.h>
 #include <attnlab/attention/part.h>
 #include <attnlab/layers/linear.h>
 #include <attnlab/ops/attention.h>
@@ -14,6 +15,8 @@ struct ScoreShape {
   int64_t heads = 1;
   int64_t query = 0;  ///< One head's width.
   int64_t key = 0;    ///< One head's width.
+  int64_t layer = 1;  ///< As in AttentionShape.
+  int64_t layers = 1;
 };
 
 /// What a score may know besides queries and keys. Positions and lengths broadcast against the
@@ -23,11 +26,13 @@ struct ScoreContext {
   Tensor key_positions;    ///< [1, 1, 1, keys]
   Tensor key_lengths;      ///< [batch, 1, 1, 1]
   Tensor state = {};       ///< What `next_state` last returned; undefined at the first query.
+  Tensor visible = {};     ///< [batch, 1, queries, keys]: false for padding and for the future.
+  Tensor inputs = {};      ///< [batch, queries, width]: the rows that attend, if traits read them.
 };
 
 /// How well a query matches a key. Unless it has a fused form, it sees only float32 (or double).
 /// It may be called from several threads at once, so it must not change its members.
-class Score : public Layer {
+class Score : public AttentionPart {
  public:
   /// Work that depends on one side alone, and is done once for each token:
   /// [tokens, heads, width] -> [tokens, heads, any width].

@@ -1,7 +1,7 @@
 // The built-in scores.
 #include <ATen/ATen.h>
 #include <attnlab/attention/score.h>
-#include <attnlab/ops/mode.h>
+#include <attnlab/ops/norm.h>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -42,6 +42,7 @@ class ProductScore : public Score {
 
 /// Luong et al. (2015), "dot": q . k.
 struct DotScore : ProductScore {
+  static constexpr Traits traits{.treats_heads_alike = true};
   using ProductScore::ProductScore;
 
   static double read(const config::Section& attention, const ScoreShape& shape) {
@@ -52,6 +53,7 @@ struct DotScore : ProductScore {
 
 /// Vaswani et al. (2017), section 3.2.1: q . k / sqrt(d_k).
 struct ScaledDotScore : ProductScore {
+  static constexpr Traits traits = DotScore::traits;
   using ProductScore::ProductScore;
 
   static double read(const config::Section& attention, const ScoreShape& shape) {
@@ -62,6 +64,7 @@ struct ScaledDotScore : ProductScore {
 
 /// scale * q . k / (|q| |k|)
 struct CosineScore : ProductScore {
+  static constexpr Traits traits = DotScore::traits;
   using ProductScore::ProductScore;
 
   // A bare cosine lies in [-1, 1], so no key could get more than e^2 times another's weight.
@@ -72,8 +75,14 @@ struct CosineScore : ProductScore {
 
   Tensor prepare_queries(const Tensor& queries) override { return prepare_keys(queries); }
   Tensor prepare_keys(const Tensor& keys) override {
-    const Tensor wide = ops::widen(keys);
-    return wide * at::rsqrt(wide.square().sum(-1, true) + 1e-12);
+    // RMSNorm, with the gain that leaves a length of 1.
+    const int64_t width = keys.size(-1);
+    const Tensor gain =
+        at::full({width}, 1 / std::sqrt(width),
+                 keys.options().dtype(at::promote_types(keys.scalar_type(), at::kFloat)));
+    return ops::layer_norm(keys.reshape({-1, width}),
+                           {gain, {}, 1e-12 / static_cast<double>(width)})
+        .view(keys.sizes());
   }
 };
 
@@ -114,13 +123,15 @@ class AdditiveScore : public Score {
   }
 
   std::optional<ops::FusedScore> fused() const override {
-    return ops::FusedScore{.additive = vector_};
+    return ops::FusedScore{.additive = vector()};
   }
 
  protected:
+  virtual Tensor vector() const { return vector_; }
+
   Tensor match(const Tensor& queries, const Tensor& keys) const {
     const Tensor hidden = at::tanh(queries.unsqueeze(3) + keys.unsqueeze(2));
-    return at::einsum("bhqkw,hw->bhqk", {hidden, vector_});
+    return at::einsum("bhqkw,hw->bhqk", {hidden, vector()});
   }
 
  private:
@@ -148,10 +159,68 @@ class CoverageScore : public AdditiveScore {
     return context.state.defined() ? context.state + weights : weights;
   }
 
-  std::optional<ops::FusedScore> fused() const override { return std::nullopt; }
+  std::optional<ops::FusedScore> fused() const override {
+    return ops::FusedScore{.additive = vector(), .coverage = coverage_};
+  }
+  std::optional<PairFormula> pair_formula() const override { return {{.carry = "carried + a"}}; }
 
  private:
   Tensor coverage_;
+};
+
+/// Raffel et al. (2017), in expectation: from where the previous query stopped, the attention moves
+/// right, and stops at each key with the probability sigmoid(g v / |v| . tanh(W q + U k + b) + r).
+class MonotonicScore : public AdditiveScore {
+ public:
+  static constexpr Traits traits{.has_state = true, .gives_weights = true, .draws_noise = true};
+
+  struct Settings {
+    int64_t width;
+    double noise, offset;
+  };
+
+  static Settings read(config::Section attention, const ScoreShape& shape) {
+    return {
+        AdditiveScore::read(attention, shape),
+        attention.number("noise", 1, config::between(0, 1e6),
+                         "The deviation of the noise that monotonic adds to scores in training"),
+        attention.number("offset", -1, config::between(-1e6, 1e6),
+                         "The first value of monotonic's r; lower moves further at each step")};
+  }
+
+  MonotonicScore(const ScoreShape& shape, const Settings& settings)
+      : AdditiveScore(shape, settings.width),
+        noise_(settings.noise),
+        gain_(add_parameter("gain", {shape.heads}, FirstValue{1 / std::sqrt(settings.width)})),
+        offset_(add_parameter("offset", {shape.heads}, FirstValue{settings.offset})) {}
+
+  Tensor compare(const Tensor& queries, const Tensor& keys, ScoreContext& /*context*/) override {
+    return match(queries, keys) + offset_.view({-1, 1, 1});
+  }
+
+  Tensor next_state(const Tensor& weights, const ScoreContext& /*context*/) override {
+    return weights;
+  }
+
+  // Before the first query, all weight is on the first key.
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.score = "z + r",
+             .weights = "stop * carry_over(1 - stop, where(i == 0, j == 0, carried))",
+             .constants = {{"deviation", noise_}},
+             .operands = {{"r", PairOperand::Per::head}},
+             .definitions = {{"stop", "sigmoid(z + deviation * noise)"}},
+             .carry = "a"}};
+  }
+  std::vector<Tensor> pair_operands(const QueryRows& /*rows*/) override { return {offset_}; }
+
+ private:
+  Tensor vector() const override {
+    const Tensor v = AdditiveScore::vector();
+    return v * gain_.unsqueeze(1) * at::rsqrt(v.square().sum(1, true) + 1e-12);
+  }
+
+  double noise_;
+  Tensor gain_, offset_;
 };
 
 /// Luong et al. (2015), "location": W q has a score for each source position, whatever word stands
@@ -167,7 +236,8 @@ class LocationScore : public Score {
 
   LocationScore(const ScoreShape& shape, int64_t locations)
       : query_(register_module("query",
-                               make_head_linear(shape.heads, shape.query, locations, Bias::no))) {}
+                               make_head_linear(shape.heads, shape.query, locations, Bias::no))),
+        locations_(locations) {}
 
   Tensor prepare_queries(const Tensor& queries) override { return query_->forward(queries); }
 
@@ -177,8 +247,16 @@ class LocationScore : public Score {
                                -std::numeric_limits<double>::infinity());
   }
 
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.score = "where(j < locations, scores[j], -inf)",
+             .constants = {{"locations", static_cast<double>(locations_)}},
+             .operands = {{"scores", PairOperand::Per::query, true}}}};
+  }
+  std::vector<Tensor> pair_operands(const QueryRows& rows) override { return {rows.prepared}; }
+
  private:
   std::shared_ptr<HeadLinear> query_;
+  int64_t locations_;
 };
 
 /// A control: every key scores 0, so that the context is the mean of the values.
@@ -193,7 +271,8 @@ struct UniformScore : ProductScore {
     scores().add_type<CosineScore>("cosine") && scores().add_type<GeneralScore>("general") &&
     scores().add_type<AdditiveScore>("additive") && scores().add_alias("concat", "additive") &&
     scores().add_type<CoverageScore>("coverage") && scores().add_type<LocationScore>("location") &&
-    scores().add_type<UniformScore>("uniform");
+    scores().add_type<UniformScore>("uniform") && scores().add_type<MonotonicScore>("monotonic") &&
+    scores().let_plugins_take("monotonic");
 
 }  // namespace
 }  // namespace attnlab

@@ -113,13 +113,16 @@ LayeredAttentions read_layered_attentions(const config::Section& attention, int6
       return group.takes_general_window && other.takes_general_window &&
              (other.shape.site == Site::source) != (site == Site::source);
     };
-    const AttentionSettings settings =
-        read_of_any_type(group.section, group.shape, std::ranges::any_of(groups, shares_window))
-            .value_or(AttentionSettings{});
+    const bool shared = std::ranges::any_of(groups, shares_window);
     Layers& layers = site == Site::source
                          ? result.source
                          : (site == Site::encoder ? result.encoder : result.decoder);
-    for (const int64_t layer : group.layers) layers[layer] = settings;
+    AttentionShape shape = group.shape;
+    shape.layers = std::ssize(layers);
+    for (const int64_t layer : group.layers) {
+      shape.layer = layer + 1;
+      layers[layer] = read_of_any_type(group.section, shape, shared).value_or(AttentionSettings{});
+    }
   }
   return result;
 }

@@ -13,6 +13,7 @@ struct AttentionSettings {
   Make<Attention> make;
   int64_t width = 0;          ///< Of the context.
   bool reads_queries = true;  ///< If not, only their layout matters.
+  bool mixes_values = false;  ///< It has a value residual.
 };
 
 /// One site's section. Empty for `score: none`, which only an RNN may choose.

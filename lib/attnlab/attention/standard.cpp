@@ -1,8 +1,11 @@
 #include <ATen/ATen.h>
-#include <attnlab/attention/standard.h>
+#include <attnlab/attention/projections.h>
+#include <attnlab/attention/stages.h>
 #include <attnlab/ops/mode.h>
+#include <fmt/format.h>
 
-#include <limits>
+#include <algorithm>
+#include <cmath>
 
 namespace attnlab {
 namespace {
@@ -11,216 +14,185 @@ namespace {
 /// et al. (2017), section 3.2.2; with one head and no projections, the attention of the RNN papers.
 class StandardAttention : public Attention {
  public:
-  explicit StandardAttention(const StandardSettings& settings)
-      : settings_(settings),
-        heads_(settings.heads),
-        score_(add_part("score", settings.score.make)),
-        window_(add_part("window", settings.window.make)),
-        normalizer_(add_part("normalizer", settings.normalizer)),
-        positions_(add_part("positions", settings.positions.make)),
-        fused_(score_->fused() && !settings.score.traits.has_state && !window_ &&
-               normalizer_->fused() && (!positions_ || positions_->fused())) {
-    if (!settings.projections) return;
-    const auto add = [&](const char* name, int64_t in, int64_t out, Role role = Role::inner) {
-      return register_module(name, make_linear(in, out, settings.bias, role));
-    };
-    const AttentionShape& shape = settings.shape;
-    if (settings.heads_read_queries()) {
-      query_ = add("query", shape.query, heads_ * settings.query_width);
-    }
-    if (settings.score.traits.reads_keys) {
-      key_ = add("key", shape.memory, settings.kv_heads * settings.key_width);
-    }
-    value_ = add("value", shape.memory, settings.kv_heads * settings.value_width);
-    output_ = add("output", heads_ * settings.value_width, shape.query, Role::matrix);
-  }
+  explicit StandardAttention(StandardSettings settings)
+      : settings_(std::move(settings)),
+        stages_(add_stages()),
+        inputs_(*this, settings_),
+        outputs_(*this, settings_),
+        fused_(stages_),
+        padded_(stages_) {}
 
   Memory remember(const Packed& rows) override {
-    const Tensor values = for_each_head(project(value_, rows.rows));
-    const Tensor keys = settings_.score.traits.reads_keys ? for_each_head(project(key_, rows.rows))
-                                                          : blanks_for(values);
-    return {prepare(&Score::prepare_keys, keys), values, rows.layout};
+    Memory memory = inputs_.keys_and_values(rows);
+    memory.keys =
+        prepare(&Score::prepare_keys, settings_.key_heads(),
+                memory.keys.defined() ? stored_keys(memory.keys) : blanks_for(memory.values));
+    if (stages_.written != nullptr) memory.numbers = stages_.written->key_numbers(rows.rows);
+    return memory;
   }
 
-  Attended attend(const Packed& queries, const Memory& memory, State& state) override {
-    Rows rows{queries, memory, project(query_, queries.rows), {}, memory.keys};
-    rows.prepared =
-        prepare(&Score::prepare_queries,
-                settings_.score.traits.reads_queries ? rows.projected : blanks_for(queries.rows));
-    if (positions_) {
-      rows.prepared = positions_->place(rows.prepared, queries.layout, state.step);
-      rows.keys = positions_->place(rows.keys, memory.layout, 0);
-    }
-
-    Attended attended;
-    if (fused_ && ops::fuses(memory.values)) {
-      attended.context = attend_fused(rows);
-      // The context still comes from the fused op, so that asking changes no result.
-      if (state.wants_weights) {
-        Padded padded = pad_rows(rows, state.step);
-        attended.weights = weigh(padded);
-      }
+  Memory remember_own(const Packed& rows, State& state) override {
+    Memory memory = remember(rows);
+    memory.keys = place(memory.keys, rows.layout, state.step);
+    memory.placed = true;
+    if (!settings_.value_residual) return memory;
+    // Zhou et al. (2025): above the first layer, half of a value is the first layer's.
+    if (!state.first_values.defined()) {
+      state.first_values = memory.values;
+    } else if (state.first_values.sizes() == memory.values.sizes()) {
+      memory.values = at::lerp(memory.values, state.first_values, 0.5);
     } else {
-      attended = attend_plain(rows, state);
+      throw InputError("value_residual needs values of one width in all of a side's layers");
     }
-    if (state.head_to_mask) {
-      attended.context = attended.context.clone();
-      attended.context.unflatten(1, {heads_, -1}).select(1, *state.head_to_mask).zero_();
-      state.head_to_mask.reset();
+    return memory;
+  }
+
+  Attended attend(const Packed& queries, const Memory& remembered, State& state) override {
+    Memory memory = remembered;
+    if (!memory.placed) memory.keys = place(memory.keys, memory.layout, 0);
+    const Tensor projected = inputs_.queries(queries.rows);
+    const Tensor prepared =
+        prepare(&Score::prepare_queries, settings_.heads,
+                settings_.score.traits.reads_queries ? projected : blanks_for(queries.rows));
+    const StageCall call{
+        {queries.layout, memory.layout, settings_.heads, settings_.shape.site == Site::decoder},
+        {queries.rows, projected, place(prepared, queries.layout, state.step),
+         memory.layout.longest(), memory.numbers},
+        memory,
+        state,
+        in_training(settings_.dropout),
+        is_training(),
+        state.wants_alignment && !hook};
+
+    std::optional<Mixed> mixed = fused_.run(call, padded_);
+    if (!mixed) mixed = padded_.run(call);
+    if (mixed->failed_checks != 0 && is_finite(call)) {
+      stages_.written->fail(mixed->failed_checks, place_name());
     }
-    attended.context = project(output_, attended.context);
+    Attended attended = outputs_.finish_heads({mixed->sums, mixed->weights}, queries.rows);
+    attended.context = outputs_.project(finish(attended.context, queries.rows, state));
     return attended;
   }
 
-  bool has_fused_form() const override { return fused_; }
+  bool has_fused_form() const override { return fused_.is_whole(); }
+  bool pads() const override { return false; }
+  int64_t window_radius() const override { return fused_.window_radius(); }
 
  private:
-  /// One call's packed rows.
-  struct Rows {
-    const Packed& queries;
-    const Memory& memory;
-    Tensor projected;  ///< The queries, before the score prepares them.
-    Tensor prepared;
-    Tensor keys;
-  };
-
-  /// The same, with an entry for each hypothesis. What no part reads is undefined.
-  struct Padded {
-    Layout key_layout;
-    Tensor unprojected = {};  ///< [batch, queries, width]
-    Tensor projected = {};    ///< [batch, heads, queries, width]
-    Tensor prepared = {};     ///< [batch, heads, queries, width]
-    Tensor keys = {};         ///< [batch, heads, keys, width]
-    Tensor visible = {};      ///< [batch, 1, queries, keys]
-    ScoreContext context = {};
-
-    Padded one_query(int64_t index) const {
-      Padded one = *this;
-      for (Tensor* tensor : {&one.unprojected, &one.projected, &one.prepared, &one.visible,
-                             &one.context.query_positions}) {
-        if (tensor->defined()) *tensor = tensor->narrow(-2, index, 1);
-      }
-      return one;
-    }
-  };
+  std::string place_name() const {
+    const AttentionShape& shape = settings_.shape;
+    if (shape.recurrent) return "the source attention";
+    return fmt::format("the {} attention of layer {}", site_name(shape.site), shape.layer);
+  }
 
   template <typename Part>
-  std::shared_ptr<Part> add_part(const char* name, const Make<Part>& make) {
-    return make ? register_module(name, make()) : nullptr;
+  Part* add_part(const char* key, const Chosen<Part>& chosen, Stage& stage) {
+    stage.traits = chosen.traits;
+    if (!chosen.make) return nullptr;
+    Part* part = register_module(key, chosen.make()).get();
+    const std::string name = chosen.name.empty() ? "" : fmt::format(R"( "{}")", chosen.name);
+    stage = {fmt::format("the {}{} in {}", key, name, place_name()), part, chosen.traits,
+             part->pair_formula()};
+    return part;
   }
 
-  static Tensor project(const std::shared_ptr<Linear>& projection, const Tensor& rows) {
-    return projection ? projection->forward(rows) : rows;
-  }
-
-  /// The mode in which a part's own code runs: it never meets bfloat16 unless it opts in.
-  static ops::Mode full_precision() { return {ops::Precision::full, ops::current_mode().path}; }
-
-  Tensor blanks_for(const Tensor& rows) const { return rows.new_zeros({rows.size(0), heads_}); }
-
-  /// Ainslie et al. (2023): neighbouring heads share one head of keys or values.
-  Tensor for_each_head(const Tensor& rows) const {
-    if (settings_.kv_heads == heads_) return rows;
-    const Tensor groups = rows.unflatten(1, {settings_.kv_heads, 1, -1});
-    return groups.expand({-1, -1, heads_ / settings_.kv_heads, -1}).contiguous().flatten(1);
-  }
-
-  Tensor prepare(Tensor (Score::*step)(const Tensor&), const Tensor& rows) const {
-    const ops::ModeGuard mode(fused_ ? ops::current_mode() : full_precision());
-    const Tensor heads = (fused_ ? rows : ops::widen(rows)).unflatten(1, {heads_, -1});
-    const Tensor prepared = ((*score_).*step)(heads);
-    return fused_ && prepared.is_same(heads) ? rows : prepared.flatten(1);
-  }
-
-  bool is_causal() const { return settings_.shape.site == Site::decoder; }
-
-  /// A sentence's hypotheses act as one run of queries, so that they share its keys.
-  Tensor attend_fused(const Rows& rows) {
-    const Layout& queries = rows.queries.layout;
-    const int64_t sentences = rows.memory.layout.size();
-    const Layout runs = queries.size() == sentences
-                            ? queries
-                            : Layout::uniform(sentences, queries.tokens() / sentences);
-    return ops::attention(rows.prepared, rows.keys, rows.memory.values,
-                          {runs, rows.memory.layout, heads_, is_causal()}, *score_->fused(),
-                          in_training(settings_.dropout));
-  }
-
-  Attended attend_plain(const Rows& rows, State& state) {
-    const Layout& layout = rows.queries.layout;
-    Padded padded = pad_rows(rows, state.step);
-    const Tensor weights =
-        settings_.score.traits.has_state ? weigh_in_turn(padded, state) : weigh(padded);
-    const Tensor used = ops::drop_weights(weights, layout, in_training(settings_.dropout));
-    Tensor sums = used.matmul(ops::pad_heads(rows.memory.values, padded.key_layout, heads_));
-    if (positions_) sums = positions_->add_to_sums(sums, used, padded.context);
-    return {ops::unpad_heads(sums, layout), state.wants_weights ? weights : Tensor()};
-  }
-
-  Padded pad_rows(const Rows& rows, int64_t first) const {
-    const Layout& queries = rows.queries.layout;
-    const at::Device device = rows.prepared.device();
-    std::vector<int64_t> sentences = counting(queries.size());
-    for (int64_t& sentence : sentences) sentence /= queries.size() / rows.memory.layout.size();
-
-    Padded padded{rows.memory.layout.select(sentences)};
-    const Layout& keys = padded.key_layout;
-    if (settings_.window.traits.reads_queries) {
-      padded.unprojected = ops::widen(pad(rows.queries.rows, queries));
+  Stages add_stages() {
+    Stages stages{settings_};
+    stages.score = add_part("score", settings_.score, stages.of_score);
+    stages.window = add_part("window", settings_.window, stages.of_window);
+    stages.normalizer = add_part("normalizer", settings_.normalizer, stages.of_normalizer);
+    stages.positions = add_part("positions", settings_.positions, stages.of_positions);
+    Chosen<WrittenFormula> written;
+    if (settings_.formula) {
+      written.make = [this] {
+        return std::make_shared<WrittenFormula>(*settings_.formula, settings_.shape,
+                                                settings_.heads, settings_.query_width);
+      };
     }
-    if (settings_.positions.traits.reads_queries) {
-      padded.projected = ops::pad_heads(rows.projected, queries, heads_);
+    stages.written = add_part("formula", written, stages.of_written);
+    if (settings_.talking_heads) {
+      const int64_t heads = settings_.heads;
+      const FirstValue first{.deviation = 1 / std::sqrt(static_cast<double>(heads))};
+      stages.score_mixing = add_parameter("score_mixing", {heads, heads}, first);
+      stages.weight_mixing = add_parameter("weight_mixing", {heads, heads}, first);
     }
-    padded.prepared = ops::pad_heads(rows.prepared, queries, heads_);
-    padded.keys = ops::pad_heads(rows.keys, keys, heads_);
-    padded.visible = ops::visible_keys({queries, keys, heads_, is_causal()}, device);
-    padded.context = {
-        .query_positions = at::arange(first, first + queries.longest(), device).view({1, 1, -1, 1}),
-        .key_positions = at::arange(keys.longest(), device).view({1, 1, 1, -1}),
-        .key_lengths = index_tensor(keys.lengths(), device).view({-1, 1, 1, 1})};
-    return padded;
+    return stages;
   }
 
-  /// [hypotheses, heads, queries, keys]. A query that sees no key gets zeros.
-  Tensor weigh(Padded& padded) {
-    constexpr double kHidden = -std::numeric_limits<double>::infinity();
-    const ops::ModeGuard mode(full_precision());
-    Tensor scores = score_->compare(padded.prepared, padded.keys, padded.context);
-    const Tensor& visible = padded.visible;
-    scores = scores.expand({visible.size(0), heads_, visible.size(2), visible.size(3)});
-    if (positions_) scores = positions_->add_to_scores(scores, padded.projected, padded.context);
-
-    const Focus focus =
-        window_ ? window_->focus(padded.unprojected, padded.context) : Focus{visible};
-    scores = at::where(visible.logical_and(focus.visible), scores, kHidden);
-    const Tensor hidden = scores.isneginf();
-    const Tensor weights =
-        normalizer_->normalize(scores.masked_fill(hidden.all(-1, true), 0)).masked_fill(hidden, 0);
-    return focus.factors.defined() ? weights * focus.factors : weights;
+  Tensor blanks_for(const Tensor& rows) const {
+    return rows.new_zeros({rows.size(0), settings_.heads});
   }
 
-  /// Past the end of a short sentence the state takes in padding, but nothing reads it any more.
-  Tensor weigh_in_turn(const Padded& padded, State& state) {
-    const ops::ModeGuard mode(full_precision());
-    Tensor& carried = state.tensor(score_.get(), "state", State::Per::hypothesis);
-    std::vector<Tensor> weights;
-    for (int64_t index = 0; index < padded.prepared.size(2); ++index) {
-      Padded one = padded.one_query(index);
-      one.context.state = carried;
-      weights.push_back(weigh(one));
-      carried = score_->next_state(weights.back(), one.context);
+  /// Ainslie et al. (2023): neighbouring heads share one head of keys. It is copied only for a part
+  /// that makes something else of it for each head.
+  Tensor stored_keys(const Tensor& keys) const {
+    const int64_t copies = settings_.key_heads() / settings_.kv_heads;
+    if (copies == 1) return keys;
+    return keys.unflatten(1, {settings_.kv_heads, 1, -1}).expand({-1, -1, copies, -1}).flatten(1);
+  }
+
+  /// A score never meets bfloat16 unless it has a fused form.
+  Tensor prepare(Tensor (Score::*step)(const Tensor&), int64_t heads, const Tensor& rows) const {
+    const bool narrow = fused_.compares();
+    const ops::ModeGuard mode(
+        {narrow ? ops::current_mode().precision : ops::Precision::full, ops::current_mode().path});
+    const Tensor split = (narrow ? rows : ops::widen(rows)).unflatten(1, {heads, -1});
+    const Tensor prepared = stages_.of_score.run([&] { return (stages_.score->*step)(split); });
+    if (prepared.is_same(split)) return narrow ? rows : split.flatten(1);
+    if (prepared.dim() != 3 || prepared.size(0) != split.size(0) || prepared.size(1) != heads) {
+      stages_.of_score.fail(fmt::format(
+          "prepare_keys and prepare_queries must return [tokens, heads, any width]: here [{}, {}, "
+          "...], and not {}",
+          split.size(0), heads, c10::str(prepared.sizes())));
     }
-    return at::cat(weights, 2);
+    return prepared.flatten(1);
+  }
+
+  /// Positions with no fused form never meet bfloat16 either.
+  Tensor place(const Tensor& rows, const Layout& layout, int64_t first) const {
+    if (stages_.positions == nullptr) return rows;
+    const bool narrow = stages_.of_positions.words || stages_.positions->fused();
+    return stages_.of_positions.run(
+        [&] { return stages_.positions->place(narrow ? rows : ops::widen(rows), layout, first); });
+  }
+
+  /// If not, training has diverged, which is no fault of the formula.
+  bool is_finite(const StageCall& call) const {
+    std::vector<Tensor> tensors = parameters();
+    tensors.insert(tensors.end(), {call.rows.inputs, call.rows.prepared});
+    constexpr double kLargest = 1e15;  // Their products are finite too.
+    return std::ranges::all_of(
+        tensors, [](const Tensor& tensor) { return (tensor.abs() < kLargest).all().item<bool>(); });
+  }
+
+  Tensor finish(Tensor sums, const Tensor& inputs, State& state) const {
+    for (const Stage* stage : changing_output_) {
+      const ops::ModeGuard mode({ops::Precision::full, ops::current_mode().path});
+      const Tensor changed = stage->run(
+          [&] { return stage->part->before_output(ops::widen(sums), ops::widen(inputs)); });
+      sums = stage->fitted(changed, "before_output", sums.sizes()).expand_as(sums);
+    }
+    if (state.head_to_mask) {
+      sums = sums.clone();
+      sums.unflatten(1, {settings_.output_heads(), -1}).select(1, *state.head_to_mask).zero_();
+      state.head_to_mask.reset();
+    }
+    return sums;
+  }
+
+  std::vector<const Stage*> stages_that_change_output() const {
+    std::vector<const Stage*> stages = stages_.all();
+    std::erase_if(stages, [](const Stage* stage) { return !stage->traits.changes_output; });
+    return stages;
   }
 
   StandardSettings settings_;
-  int64_t heads_;
-  std::shared_ptr<Score> score_;
-  std::shared_ptr<Window> window_;
-  std::shared_ptr<Normalizer> normalizer_;
-  std::shared_ptr<Distances> positions_;
-  bool fused_;
-  std::shared_ptr<Linear> query_, key_, value_, output_;
+  Stages stages_;
+  InputMaps inputs_;
+  OutputMaps outputs_;
+  FusedStages fused_;
+  PaddedStages padded_;
+  std::vector<const Stage*> changing_output_ = stages_that_change_output();
 };
 
 }  // namespace

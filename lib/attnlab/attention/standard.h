@@ -4,13 +4,15 @@
 #include <attnlab/attention/normalizer.h>
 #include <attnlab/attention/sites.h>
 #include <attnlab/attention/window.h>
+#include <attnlab/attention/written_formula.h>
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
-// `attention.type: standard`, which is put together from a score, a window, a normalizer and
-// positions.
+// `attention.type: standard`, which is put together from a score, a window, a normalizer,
+// positions and a formula.
 namespace attnlab {
 
 inline constexpr const char* kStandardType = "standard";
@@ -18,28 +20,56 @@ inline constexpr const char* kStandardType = "standard";
 /// A part as a config chose it. For `none`, `make` is empty and it reads nothing.
 template <typename Base>
 struct Chosen {
-  Traits traits{.reads_queries = false, .reads_keys = false};
+  std::string name = {};
+  Traits traits{.reads_queries = false, .reads_keys = false, .treats_heads_alike = true};
   Make<Base> make = {};
 };
 
 struct StandardSettings {
+  enum class Gate : uint8_t { none, head, channel };
+
   AttentionShape shape;
   int64_t heads = 1;
   int64_t kv_heads = 1;
   bool projections = true;
   Bias bias = Bias::yes;
-  int64_t query_width = 1;  ///< Of one head, like the next two; 1 for a side that nothing reads.
+  int64_t query_width = 1;  ///< Of one head, like the next three; 1 for a side that nothing reads.
   int64_t key_width = 1;
   int64_t value_width = 1;
+  int64_t rotary_width = 0;  ///< With a latent, the end of a query or key that bypasses it.
   double dropout = 0;
   Chosen<Score> score = {};
   Chosen<Window> window = {};
   Chosen<Distances> positions = {};
-  Make<Normalizer> normalizer = {};
+  Chosen<Normalizer> normalizer = {};
+  std::optional<FormulaSettings> formula = {};
+
+  bool qk_norm = false;
+  Gate gate = Gate::none;
+  bool differential = false;
+  bool talking_heads = false;
+  bool value_residual = false;
+  int64_t kv_rank = 0;  ///< 0 if keys and values have no latent.
 
   bool heads_read_queries() const {
-    return score.traits.reads_queries || positions.traits.reads_queries;
+    return score.traits.reads_queries || positions.traits.reads_queries ||
+           (formula && !formula->vectors.empty());
   }
+
+  /// Whether the padded rows that attend are wanted.
+  bool parts_read_inputs() const {
+    return window.traits.reads_queries || window.traits.reads_inputs || score.traits.reads_inputs ||
+           positions.traits.reads_inputs;
+  }
+
+  /// How many heads a Memory's keys and values have. Two differential heads share one of values.
+  int64_t key_heads() const {
+    const bool shared = score.traits.reads_keys && score.traits.treats_heads_alike &&
+                        positions.traits.treats_heads_alike;
+    return shared ? kv_heads : heads;
+  }
+  int64_t value_heads() const { return differential ? kv_heads / 2 : kv_heads; }
+  int64_t output_heads() const { return differential ? heads / 2 : heads; }
 };
 
 std::shared_ptr<Attention> make_standard_attention(const StandardSettings& settings);

@@ -1,8 +1,11 @@
 #include <attnlab/attention/choice.h>
 #include <attnlab/attention/standard.h>
+#include <attnlab/config/reading.h>
+#include <attnlab/config/values.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace attnlab {
 namespace {
@@ -78,7 +81,9 @@ Chosen<Window> read_window(config::Section site, const StandardSettings& setting
     return {};
   }
   require_scope(site, shape, kKey.name, name, traits);
-  return {traits, windows().at(name)(site, {shape.site, settings.heads, shape.query})};
+  return {name, traits,
+          windows().at(name)(site,
+                             {shape.site, settings.heads, shape.query, shape.layer, shape.layers})};
 }
 
 std::string read_positions_name(config::Section site, const StandardSettings& settings) {
@@ -96,17 +101,101 @@ std::string read_positions_name(config::Section site, const StandardSettings& se
   return name;
 }
 
-Make<Normalizer> read_normalizer(const config::Section& site, const StandardSettings& settings,
-                                 const ScoreShape& shape) {
-  // Of equal scores, every normalizer makes the same weights.
+Chosen<Normalizer> read_normalizer(config::Section site, const StandardSettings& settings,
+                                   const ScoreShape& shape) {
   const Traits& score = settings.score.traits;
-  const bool scores_differ =
-      score.reads_queries || score.reads_keys || score.has_state || settings.positions.make;
+  const PairFormula words = settings.formula ? settings.formula->words : PairFormula{};
+  site.require(
+      words.weights.empty() || !score.gives_weights, "formula",
+      fmt::format("the score {} makes its own weights, so a formula cannot", settings.score.name));
+  if (!words.weights.empty() || score.gives_weights) return {};
+  // Of equal scores, every normalizer makes the same weights.
+  const bool scores_differ = score.reads_queries || score.reads_keys || score.has_state ||
+                             score.reads_inputs || settings.positions.make || !words.score.empty();
   constexpr PartKey kKey{"normalizer", "softmax",
-                         "How scores become weights; sparsemax and entmax15 give exact zeros"};
+                         "How scores become weights; all but softmax give exact zeros"};
   const std::string name = scores_differ ? choose_part(site, settings.shape, kKey, normalizers())
                                          : std::string(kKey.fallback);
-  return normalizers().at(name)(site, shape);
+  return {name, normalizers().traits(name), normalizers().at(name)(site, shape)};
+}
+
+/// The keys that a site's parts declare. A plugin's part keeps a key that the standard attention
+/// has gained since the plugin was written.
+std::set<std::string> keys_of_parts(const config::Section& site, const AttentionShape& shape) {
+  std::set<std::string> keys;
+  const auto add = [&]<typename Base, typename Shape>(const char* key,
+                                                      const Parts<Base, Shape>& parts) {
+    const config::Node* given = site.peek(key).first;
+    for (const std::string& name : parts.names()) {
+      if (given == nullptr || config::lowercase(name) != config::lowercase(given->text)) continue;
+      Shape square{shape.site, 1, shape.query};
+      if constexpr (requires { square.key; }) square.key = shape.query;
+      if constexpr (requires { square.value; }) square.value = shape.query;
+      const auto reading = config::Reading::run(
+          {}, [&](const config::Section& empty) { parts.at(name)(empty, square); });
+      keys.insert(reading->declared.begin(), reading->declared.end());
+    }
+  };
+  add("score", scores());
+  add("window", windows());
+  add("normalizer", normalizers());
+  add("positions", distances());
+  return keys;
+}
+
+/// What stands around the stages, and what mixes the heads.
+void read_head_maps(config::Section site, const std::set<std::string>& taken,
+                    StandardSettings& settings) {
+  using Gate = StandardSettings::Gate;
+  const auto flag = [&](const char* key, const char* help) {
+    return !taken.contains(key) && site.flag(key, false, help);
+  };
+  if (!taken.contains("gate")) {
+    settings.gate =
+        site.choice("gate", Gate::none,
+                    {{"none", Gate::none}, {"head", Gate::head}, {"channel", Gate::channel}},
+                    "A sigmoid of the query's row scales each head's sum, or each channel");
+  }
+  if (settings.shape.site != Site::source) {
+    settings.value_residual =
+        flag("value_residual", "Mix the lowest self-attention's values into the others'");
+  }
+  if (settings.projections && !taken.contains("kv_rank")) {
+    settings.kv_rank = site.optional_integer("kv_rank", kHeadWidths,
+                                             "Keys and values come from a latent this wide")
+                           .value_or(0);
+  }
+  if (!settings.score.traits.reads_queries || !settings.score.traits.reads_keys) return;
+
+  settings.qk_norm = flag("qk_norm", "RMSNorm on each head's queries and keys");
+  if (settings.kv_rank > 0 && settings.positions.name == "rotary") {
+    settings.rotary_width = std::max<int64_t>(2, settings.key_width / 4 * 2);
+    settings.query_width += settings.rotary_width;
+    settings.key_width += settings.rotary_width;
+  }
+  if (settings.heads == 1) return;
+  settings.talking_heads = flag("talking_heads", "Mix the heads' scores, and then their weights");
+  settings.differential =
+      flag("differential", "Of each two heads, take the second's weights from the first's");
+  site.require(!settings.differential || settings.kv_heads % 2 == 0, "differential",
+               "differential attention pairs the heads, so heads and kv_heads must be even");
+}
+
+Make<Distances> read_positions(const config::Section& site, const StandardSettings& settings) {
+  const AttentionShape& shape = settings.shape;
+  return distances().at(settings.positions.name)(
+      site, {shape.site, settings.heads, settings.query_width,
+             settings.value_width * (settings.differential ? 2 : 1), shape.layer, shape.layers,
+             settings.rotary_width, settings.key_heads() != settings.heads});
+}
+
+/// Whether anything but the queries' layout matters.
+bool reads_query_rows(const StandardSettings& settings) {
+  const auto of_queries = [](const FormulaSettings::Token& token) { return token.of_queries; };
+  return settings.heads_read_queries() || settings.parts_read_inputs() ||
+         settings.gate != StandardSettings::Gate::none || settings.score.traits.changes_output ||
+         settings.window.traits.changes_output || settings.normalizer.traits.changes_output ||
+         (settings.formula && std::ranges::any_of(settings.formula->tokens, of_queries));
 }
 
 }  // namespace
@@ -126,26 +215,29 @@ std::optional<AttentionSettings> read_standard_attention(config::Section site,
   }
 
   StandardSettings settings{.shape = shape};
-  settings.score.traits = scores().traits(score);
+  settings.score = {score, scores().traits(score)};
   const std::string positions = read_positions_name(site, settings);
-  if (positions != kNoPart) settings.positions.traits = distances().traits(positions);
+  if (positions != kNoPart) settings.positions = {positions, distances().traits(positions)};
+  const std::set<std::string> taken = keys_of_parts(site, shape);
+  if (!taken.contains("formula")) settings.formula = read_formula(site, shape);
   read_head_counts(site, settings);
   read_head_widths(site, settings);
   settings.dropout = site.number("dropout", 0, config::fraction, "Dropout on attention weights");
+  read_head_maps(site, taken, settings);
 
-  const ScoreShape score_shape{shape.site, settings.heads,
+  const ScoreShape score_shape{shape.site,
+                               settings.heads,
                                settings.score.traits.reads_queries ? settings.query_width : 1,
-                               settings.key_width};
+                               settings.key_width,
+                               shape.layer,
+                               shape.layers};
   settings.score.make = scores().at(score)(site, score_shape);
-  if (positions != kNoPart) {
-    settings.positions.make = distances().at(positions)(
-        site, {shape.site, settings.heads, settings.query_width, settings.value_width});
-  }
+  if (positions != kNoPart) settings.positions.make = read_positions(site, settings);
   settings.window = read_window(site, settings, shares_window);
   settings.normalizer = read_normalizer(site, settings, score_shape);
   return AttentionSettings{[settings] { return make_standard_attention(settings); },
                            settings.projections ? shape.query : shape.memory,
-                           settings.heads_read_queries() || settings.window.traits.reads_queries};
+                           reads_query_rows(settings), settings.value_residual};
 }
 
 }  // namespace attnlab

@@ -2,10 +2,17 @@
 #include <attnlab/attention/state.h>
 #include <attnlab/ops/rows.h>
 
+#include <algorithm>
+
 namespace attnlab {
 
 Tensor& State::tensor(const void* owner, const std::string& name, Per per) {
-  return tensors_.try_emplace({owner, name}, Entry{{}, per}).first->second.tensor;
+  return tensors_.try_emplace({owner, name, use}, Entry{{}, per}).first->second.tensor;
+}
+
+bool State::has_tensors() const {
+  return std::ranges::any_of(tensors_,
+                             [](const auto& entry) { return entry.second.tensor.defined(); });
 }
 
 Memory State::extend_history(const void* owner, const Memory& newest) {
@@ -17,16 +24,18 @@ Memory State::extend_history(const void* owner, const Memory& newest) {
   }
   TORCH_CHECK(step == 0 || histories_.contains(owner),
               "decoding cannot go on after whole sentences");
-  auto& [keys, values] = histories_[owner];
+  auto& [keys, values, numbers] = histories_[owner];
   const Packed all_keys = keys.extend({newest.keys, newest.layout});
-  return {all_keys.rows, values.extend({newest.values, newest.layout}).rows, all_keys.layout};
+  return {
+      all_keys.rows, values.extend({newest.values, newest.layout}).rows, all_keys.layout,
+      newest.numbers.defined() ? numbers.extend({newest.numbers, newest.layout}).rows : Tensor(),
+      newest.placed};
 }
 
 void State::reorder(std::span<const int64_t> sentences, std::span<const int64_t> hypotheses) {
   for (auto& [owner, memory] : sources_) memory.layout = memory.layout.select(sentences);
-  for (auto& [owner, history] : histories_) {
-    history.first.reorder(hypotheses);
-    history.second.reorder(hypotheses);
+  for (auto& [owner, histories] : histories_) {
+    for (History& history : histories) history.reorder(hypotheses);
   }
   for (auto& [key, entry] : tensors_) {
     if (!entry.tensor.defined()) continue;

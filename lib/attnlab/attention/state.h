@@ -3,11 +3,13 @@
 #include <attnlab/attention/history.h>
 #include <attnlab/ops/layout.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 namespace attnlab {
@@ -17,6 +19,8 @@ struct Memory {
   Tensor keys;
   Tensor values;
   Layout layout;
+  Tensor numbers = {};  ///< Internal: a formula's numbers for each key.
+  bool placed = false;  ///< Internal: the keys have been given their positions.
 };
 
 /// All that a decoder carries from one call to the next; modules carry nothing. Each sentence has
@@ -33,6 +37,9 @@ class State {
 
   /// A tensor of `owner`'s, undefined until it is first set.
   Tensor& tensor(const void* owner, const std::string& name, Per per);
+
+  /// Internal: whether any tensor has been set.
+  bool has_tensors() const;
 
   /// Internal: the source as `owner` remembers it, once for each sentence.
   Memory& source(const void* owner) { return sources_[owner]; }
@@ -56,14 +63,30 @@ class State {
   /// Asks an attention to zero this head's weighted sum. One that obeys resets it.
   std::optional<int64_t> head_to_mask;
 
+  /// Internal: makes `decode` say where the top source attention has looked, in a row for each of
+  /// the tokens that it was last given. While an attention sees it set, with `wants_weights`, it
+  /// may return its weights as [queries, heads, keys].
+  bool wants_alignment = false;
+  struct Alignment {
+    Tensor weights;       ///< [tokens, longest source]
+    Tensor switch_input;  ///< With `copy`: [context; state; input],
+    Tensor tokens;        ///< and the source's tokens, like the weights.
+  } alignment;
+
+  /// Internal: the values of this call's lowest self-attention with a value residual.
+  Tensor first_values;
+
+  /// Internal: which use of a shared layer is running. Each has tensors of its own.
+  int64_t use = 0;
+
  private:
   struct Entry {
     Tensor tensor;
     Per per = Per::hypothesis;
   };
-  std::map<std::pair<const void*, std::string>, Entry> tensors_;
+  std::map<std::tuple<const void*, std::string, int64_t>, Entry> tensors_;
   std::map<const void*, Memory> sources_;
-  std::map<const void*, std::pair<History, History>> histories_;  ///< Of keys, and of values.
+  std::map<const void*, std::array<History, 3>> histories_;  ///< Keys, values and numbers.
 };
 
 }  // namespace attnlab

@@ -10,6 +10,8 @@ struct WindowShape {
   Site site = Site::source;
   int64_t heads = 1;
   int64_t query = 0;  ///< The width of the rows that attend, before any projection.
+  int64_t layer = 1;  ///< As in AttentionShape.
+  int64_t layers = 1;
 };
 
 /// Both tensors broadcast against the weights, [batch, heads, queries, keys].
@@ -19,7 +21,7 @@ struct Focus {
 };
 
 /// Which keys a query may see. Padding and the future stay hidden whatever it says.
-class Window : public Layer {
+class Window : public AttentionPart {
  public:
   /// `queries` is [batch, queries, width], or undefined if the window's traits do not read them.
   virtual Focus focus(const Tensor& queries, const ScoreContext& context) = 0;

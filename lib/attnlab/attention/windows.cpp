@@ -1,6 +1,7 @@
 // The built-in windows.
 #include <ATen/ATen.h>
 #include <attnlab/attention/window.h>
+#include <attnlab/ops/mode.h>
 
 namespace attnlab {
 
@@ -23,6 +24,11 @@ class BandWindow : public Window {
 
   Focus focus(const Tensor& /*queries*/, const ScoreContext& context) override {
     return {(context.key_positions - context.query_positions).abs() <= radius_};
+  }
+
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.visible = "abs(j - i) <= radius",
+             .constants = {{"radius", static_cast<double>(radius_)}}}};
   }
 
  private:
@@ -54,20 +60,36 @@ class PredictiveWindow : public Window {
   PredictiveWindow(const WindowShape& shape, int64_t radius)
       : radius_(static_cast<double>(radius)),
         hidden_(register_module("hidden", make_linear(shape.query, shape.query, Bias::no))),
-        vector_(add_parameter("vector", {shape.heads, shape.query}, Role::score_vector)) {}
+        vector_{add_parameter("vector", {shape.heads, shape.query}, Role::score_vector)} {}
 
   Focus focus(const Tensor& queries, const ScoreContext& context) override {
-    const Tensor share = hidden_->forward(queries).tanh().matmul(vector_.t()).sigmoid();
+    const Tensor share = logits(queries).sigmoid();
     const Tensor centre = context.key_lengths * share.transpose(1, 2).unsqueeze(3);
     const Tensor distance = context.key_positions - centre;
     const double deviation = radius_ / 2;
     return {distance.abs() <= radius_, at::exp(distance.square() / (-2 * deviation * deviation))};
   }
 
+  std::optional<PairFormula> pair_formula() const override {
+    return {{.visible = "abs(distance) <= radius",
+             .factor = "exp(distance ^ 2 * (-2 / radius ^ 2))",
+             .constants = {{"radius", radius_}},
+             .operands = {{"logit", PairOperand::Per::query}},
+             .definitions = {{"distance", "j - length * sigmoid(logit)"}}}};
+  }
+  std::vector<Tensor> pair_operands(const QueryRows& rows) override { return {logits(rows.inputs)}; }
+
  private:
+  /// [..., width] -> [..., heads]. The last product is in float32, since a centre is a position.
+  Tensor logits(const Tensor& queries) const {
+    const Tensor hidden = ops::widen(hidden_->forward(queries)).tanh();
+    const ops::ModeGuard mode({ops::Precision::full, ops::current_mode().path});
+    return ops::linear(hidden, vector_);
+  }
+
   double radius_;
   std::shared_ptr<Linear> hidden_;
-  Tensor vector_;
+  ops::Affine vector_;
 };
 
 [[maybe_unused]] const bool windows_registered =

@@ -6,6 +6,7 @@
 #include <attnlab/check/contract_trial.h>
 #include <attnlab/check/path_check.h>
 #include <attnlab/config/parse.h>
+#include <attnlab/layers/added_losses.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/weights/weights.h>
 #include <fmt/format.h>
@@ -17,6 +18,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <limits>
+#include <set>
 #include <stdexcept>
 #include <system_error>
 
@@ -90,6 +92,11 @@ void check_neighbours(Model& model, const Pairs& pairs) {
   }
 }
 
+Tensor training_loss(Model& model, const Batch& batch) {
+  AddedLosses added;
+  return added.added_to(model.loss(batch).total);
+}
+
 /// Whether the gradients of `weights` give the loss's slope along a random direction. A step may
 /// cross a kink, so it tries up to three, each shorter than the last.
 bool slopes_match(Model& model, const Batch& batch, const std::vector<Tensor>& weights) {
@@ -108,9 +115,9 @@ bool slopes_match(Model& model, const Batch& batch, const std::vector<Tensor>& w
       for (size_t i = 0; i < weights.size(); ++i) weights[i].add_(directions[i], distance);
     };
     move(step);
-    const auto above = model.loss(batch).total.item<double>();
+    const auto above = training_loss(model, batch).item<double>();
     move(-2 * step);
-    const auto below = model.loss(batch).total.item<double>();
+    const auto below = training_loss(model, batch).item<double>();
     move(step);
     const double rounding = 8 * std::numeric_limits<double>::epsilon() * std::abs(above) / step;
     const double miss = std::abs((above - below) / (2 * step) - expected);
@@ -123,7 +130,7 @@ void check_gradients(Model& model, const Pairs& pairs) {
   const at::AutoGradMode with_gradients(true);
   const Packed targets = pack_side(pairs, &Pair::target);
   const Batch batch{pack_side(pairs, &Pair::source), targets, targets.rows.roll(-1)};
-  model.loss(batch).total.backward();
+  training_loss(model, batch).backward();
 
   std::vector<std::string> names;
   std::vector<Tensor> weights;
@@ -283,13 +290,21 @@ std::vector<Finding> check_contract(const config::Node& model) {
         [&] { check_gradients(*exact, pairs); });
   point("saving", "the saved settings and weights give the same output",
         [&] { check_saving(subject, *fast, pairs); });
-  point("fused", "the fused and the plain path agree", [&] { check_paths_agree(*fast, kSizes); });
+  point("fused", "the fused and the plain path agree",
+        [&] { check_paths_agree(*fast, kSizes, {subject.settings.longest_input}); });
 
   const config::Node given = without_defaults(subject.resolved);
+  std::set<std::string> tried;
   for (const auto& entry : config::leaves(given)) {
-    if (!entry.first.starts_with("attention.")) continue;
+    // A formula is one setting.
+    constexpr std::string_view kFormula = ".formula";
+    const size_t formula = entry.first.find(std::string(kFormula) + ".");
+    const std::string path = formula == std::string::npos
+                                 ? entry.first
+                                 : entry.first.substr(0, formula + kFormula.size());
+    if (!path.starts_with("attention.") || !tried.insert(path).second) continue;
     const Finding finding = attempt({"effect", Verdict::pass, ""}, [&](Finding& effect) {
-      check_effect(subject, *exact, given, entry.first, effect);
+      check_effect(subject, *exact, given, path, effect);
     });
     if (!finding.point.empty()) findings.push_back(finding);
   }

@@ -1,45 +1,63 @@
 #include <ATen/ATen.h>
+#include <attnlab/attention/attention.h>
 #include <attnlab/base/random.h>
 #include <attnlab/check/path_check.h>
-#include <attnlab/ops/mode.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
 namespace attnlab {
 namespace {
 
-Batch tiny_batch(VocabularySizes sizes) {
-  Random random(1);
-  const auto sentence = [&](int64_t size, size_t length) {
-    std::vector<int32_t> tokens(length);
+/// The loss, then each parameter's gradient.
+using PassResults = std::vector<std::pair<std::string, Tensor>>;
+
+int64_t trial_length(const Model& model, int64_t longest_input) {
+  constexpr int64_t kBeyondTile = 70, kLongest = 300;
+  int64_t length = kBeyondTile;
+  for (const AttentionSite& site : model.sites()) {
+    for (const Attention* layer : site.layers)
+      length = std::max(length, layer->window_radius() + 6);
+  }
+  return std::min({length, kLongest, longest_input > 0 ? longest_input : length});
+}
+
+Batch trial_batch(VocabularySizes sizes, int64_t length, uint64_t seed) {
+  Random random(seed);
+  const auto sentence = [&](int64_t size, int64_t wanted) {
+    std::vector<int32_t> tokens(std::clamp<int64_t>(wanted, 1, length));
     for (int32_t& token : tokens) token = static_cast<int32_t>(random.below(size));
     return tokens;
   };
-  // No longer than the shortest table of positions.
   const std::vector<std::vector<int32_t>> sides{
-      sentence(sizes.source, 5), sentence(sizes.source, 3), sentence(sizes.target, 2),
+      sentence(sizes.source, length), sentence(sizes.source, 3), sentence(sizes.target, length - 1),
       sentence(sizes.target, 6)};
   const std::vector<Sentence> views(sides.begin(), sides.end());
   return make_batch(std::span(views).first(2), std::span(views).last(2), at::kCPU);
 }
 
-/// The loss, then each parameter's gradient.
-std::vector<std::pair<std::string, Tensor>> pass_on(ops::Path path, Model& model,
-                                                    const Batch& batch) {
-  const ops::ModeGuard mode({ops::Precision::full, path});
+/// Both losses that training can use; any two sets of features will do for the second.
+Tensor trial_loss(Model& model, const Batch& batch) {
+  constexpr ops::Smoothing kSmoothing{.amount = 0.1};
+  if (model.copies()) return model.loss(batch, kSmoothing).total;
+  const Tensor features = model.features(batch);
+  return ops::output_loss(features, model.output(), batch.gold, kSmoothing).total +
+         ops::consistent_loss(features, features.roll(1, 0), model.output(), batch.gold, kSmoothing,
+                              1);
+}
+
+PassResults pass_in(ops::Mode mode, Model& model, const Batch& batch) {
+  const ops::ModeGuard guard(mode);
   const at::AutoGradMode with_gradients(true);
   ops::seed_pass(1);
   model.zero_grad();
-  // Both losses that training can use; any two sets of features will do for the second.
-  constexpr ops::Smoothing kSmoothing{.amount = 0.1};
-  const Tensor features = model.features(batch);
-  const Tensor loss = ops::output_loss(features, model.output(), batch.gold, kSmoothing).total +
-                      ops::consistent_loss(features, features.roll(1, 0), model.output(),
-                                           batch.gold, kSmoothing, 1);
+  const Tensor loss = trial_loss(model, batch);
   loss.backward();
-  std::vector<std::pair<std::string, Tensor>> results{{"the loss", loss.detach()}};
+  PassResults results{{"the loss", loss.detach()}};
   for (const auto& parameter : model.named_parameters()) {
     const Tensor gradient = std::exchange(parameter->mutable_grad(), Tensor());
     results.emplace_back("the gradient of " + parameter.key(),
@@ -48,27 +66,66 @@ std::vector<std::pair<std::string, Tensor>> pass_on(ops::Path path, Model& model
   return results;
 }
 
+double size_of(const Tensor& tensor) { return tensor.norm().item<double>(); }
+
+std::string difference(const std::string& name, double gap, double size) {
+  return fmt::format("{} (by {:.3g} in {:.3g})", name, gap, size);
+}
+
+/// Gradients that are zero but for rounding are measured against the largest.
+std::optional<std::string> float32_difference(const PassResults& fused, const PassResults& plain) {
+  double largest = 0;
+  for (size_t i = 1; i < plain.size(); ++i) largest = std::max(largest, size_of(plain[i].second));
+  for (size_t i = 0; i < plain.size(); ++i) {
+    const double expected = size_of(plain[i].second);
+    const double gap = size_of(fused[i].second - plain[i].second);
+    if (!(gap <= (i == 0 ? 1e-4 * expected : 0.01 * expected + 1e-5 * largest))) {
+      return difference(plain[i].first, gap, expected);
+    }
+  }
+  return std::nullopt;
+}
+
+/// How much rounding moves a model depends on the model, so the plain path's is the yardstick.
+std::optional<std::string> bfloat16_difference(const PassResults& fused, const PassResults& plain,
+                                               const PassResults& exact) {
+  for (const bool of_loss : {true, false}) {
+    double size = 0, gap = 0, rounding = 0;
+    for (size_t i = of_loss ? 0 : 1; i < (of_loss ? 1 : exact.size()); ++i) {
+      size = std::hypot(size, size_of(exact[i].second));
+      gap = std::hypot(gap, size_of(fused[i].second - exact[i].second));
+      rounding = std::hypot(rounding, size_of(plain[i].second - exact[i].second));
+    }
+    if (!(gap <= (of_loss ? 0.02 : 0.2) * size + 3 * rounding)) {
+      return difference(of_loss ? "the loss in bfloat16" : "the gradient in bfloat16", gap, size);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void check_paths_agree(Model& model, VocabularySizes sizes) {
-  const Batch batch = tiny_batch(sizes);
-  const auto fused = pass_on(ops::Path::fused, model, batch);
-  const auto plain = pass_on(ops::Path::plain, model, batch);
-  const auto size = [](const Tensor& tensor) { return tensor.norm().item<double>(); };
-
-  // Rounding can flip a ReLU, which moves a gradient by a few percent; it cannot move the loss.
-  // Gradients that are zero but for rounding are measured against the largest.
-  double largest = 0;
-  for (size_t i = 1; i < plain.size(); ++i) largest = std::max(largest, size(plain[i].second));
-  for (size_t i = 0; i < plain.size(); ++i) {
-    const double expected = size(plain[i].second);
-    const double gap = size(fused[i].second - plain[i].second);
-    if (gap <= (i == 0 ? 1e-4 * expected : 0.1 * expected + 1e-5 * largest)) continue;
-    throw std::runtime_error(fmt::format(
-        "the fused and the plain path differ in {} (by {:.3g} in {:.3g}). If you changed a "
-        "formula, change or remove its fused form too, or run with --plain",
-        plain[i].first, gap, expected));
+void check_paths_agree(Model& model, VocabularySizes sizes, const PathCheck& check) {
+  using ops::Path, ops::Precision;
+  // Rounding can flip a ReLU or move a key across a window's edge, but not in batch after batch.
+  std::optional<std::string> found;
+  for (const uint64_t seed : {1, 2, 3, 4}) {
+    const Batch batch = trial_batch(sizes, trial_length(model, check.longest_input), seed);
+    const auto pass = [&](Precision precision, Path path) {
+      return pass_in({precision, path}, model, batch);
+    };
+    const PassResults plain = pass(Precision::full, Path::plain);
+    found = float32_difference(pass(Precision::full, Path::fused), plain);
+    if (!found && check.precision == Precision::bf16) {
+      const PassResults fused = pass(Precision::bf16, Path::fused);
+      found = bfloat16_difference(fused, pass(Precision::bf16, Path::plain), plain);
+    }
+    if (!found) return;
   }
+  throw std::runtime_error(
+      fmt::format("the fused and the plain path differ in {}. If you changed a formula, change or "
+                  "remove its fused form too, or run with --plain",
+                  *found));
 }
 
 }  // namespace attnlab

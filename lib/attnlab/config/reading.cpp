@@ -68,8 +68,10 @@ std::optional<std::string> blame_choice(const Reading& reading, const std::strin
     while (!is_within(path, shared)) shared = parent_path(shared);
     return shared.size();
   });
+  std::set<std::string> tried;  // A site's keys are read once for each layer.
   for (const Reading::Choice& choice : choices) {
     const std::string& shown = choice.source.empty() ? choice.path : choice.source;
+    if (!tried.insert(shown).second) continue;
     std::vector<std::string> helpful;
     for (const std::string& option : choice.options) {
       if (option == choice.value) continue;

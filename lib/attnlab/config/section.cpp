@@ -320,13 +320,26 @@ const Node* Section::node(std::string_view key, std::string_view help) {
   return given;
 }
 
+std::pair<const Node*, std::string> Section::peek(std::string_view key) const {
+  const Key found(*reading_, sources_, key);
+  return {found.mark_known().node(), found.source()};
+}
+
+void Section::resolve(std::string_view key, const Node& value) {
+  Key(*reading_, sources_, key).resolve(value);
+}
+
+void Section::refuse(const InputError& error) {
+  if (!reading_->bad_value) reading_->bad_value = error;
+}
+
 Section Section::section(std::string_view key) const {
   const Key found(*reading_, sources_, key);
   for (const std::string& source : found.mark_known().paths()) {
     const Node* given = reading_->tree.find(source);
     if (given == nullptr || given->kind == Node::Kind::map || !is_given(*given)) continue;
     reading_->read.insert(source);
-    refuse(*reading_, given->where,
+    config::refuse(*reading_, given->where,
            fmt::format("{} must be a map, as in {{key: value}}, not {}", source, shown(*given)));
   }
   return {reading_, found.paths()};
@@ -403,7 +416,7 @@ std::optional<size_t> Section::one_of(const std::vector<std::vector<std::string>
     if (other.group == winner.group) continue;
     reading_->cleared.insert(other.key.path());
     if (other.strength != winner.strength) continue;
-    refuse(*reading_, other.key.node()->where,
+    config::refuse(*reading_, other.key.node()->where,
            fmt::format("{} and {} exclude each other; keep one", winner.key.source(),
                        other.key.source()));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/formula/program.h>
 #include <attnlab/kernels/matrix.h>
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace attnlab::kernels {
 
-/// One sentence's queries and keys. No two sentences share a row.
+/// One sentence's queries and keys. In a backward pass, no two sentences share a row.
 struct AttentionSpan {
   int64_t first_query = 0;
   int64_t queries = 0;
@@ -15,32 +16,81 @@ struct AttentionSpan {
   int64_t keys = 0;
 };
 
-/// Softmax attention over packed rows, with the heads side by side in each row.
+/// Where one sentence's [head, query, key] numbers lie in a buffer. Its keys are adjacent.
+struct PairPlace {
+  int64_t offset = 0;
+  int64_t head_stride = 0;
+  int64_t query_stride = 0;
+};
+
+/// A float32 number for each pair and head; absent if `data` is null.
+struct Pairs {
+  float* data = nullptr;
+  std::span<const PairPlace> places = {};  ///< One for each sentence.
+
+  explicit operator bool() const { return data != nullptr; }
+};
+
+/// Attention over packed rows, with the heads side by side in each row: compare, weigh, mix.
 struct Attention {
-  Matrix queries;
+  Matrix queries;  ///< Absent, like the keys, if nothing is compared.
   Matrix keys;
   Matrix values;
   std::span<const AttentionSpan> sentences;
   int64_t heads = 1;
+  int64_t key_heads = 1;  ///< Neighbouring heads share one, as they do one of the values'.
+  int64_t value_heads = 1;
+
   float scale = 1;                  ///< The score is scale * q . k,
-  const float* additive = nullptr;  ///< or, given v as [heads, width], scale * v . tanh(q + k).
-  bool causal = false;  ///< The last query sees every key, each earlier one a key fewer.
-  Dropout dropout;      ///< Over weights indexed as [query row, head, mask_keys].
+  const float* additive = nullptr;  ///< or, given v as [heads, width], scale * v . tanh(q + k),
+  const float* coverage = nullptr;  ///< where, given w as well, k becomes k + w * carried;
+  Pairs given = {};                 ///< or it is given.
+
+  /// Makes weights of the scores. Without one they are a softmax, which may be causal: the last
+  /// query sees every key, each earlier one a key fewer.
+  const formula::Program* program = nullptr;
+  bool causal = false;
+
+  /// Float32. A site's is [1, size], a head's [heads, size], a query's [rows, heads * size] and a
+  /// key's [rows, heads].
+  std::span<const Matrix> operands = {};
+  int64_t first_position = 0;  ///< Of a hypothesis's first query.
+  int64_t period = 0;          ///< If several hypotheses share a span, each one's queries.
+  Pairs carried = {};          ///< What the program finds at the first query; else zeros.
+
+  Dropout dropout = {};  ///< Over weights indexed as [query row, head, mask_keys].
+  Dropout noise = {};    ///< Likewise. There is none if its probability is 0.
   int64_t mask_keys = 0;
-  float* weights = nullptr;  ///< `weight_count` floats, to keep for the backward pass; or null.
+  float* kept = nullptr;  ///< `kept_count` floats for the backward pass; or null.
+
+  bool carries() const { return program != nullptr && program->carry != formula::kNone; }
 };
 
+/// All but `sums` may be absent, and must hold zeros.
+struct AttentionResults {
+  Matrix sums;
+  Pairs weights = {};     ///< Before dropout.
+  Pairs carried = {};     ///< After the last query.
+  Matrix collected = {};  ///< Float32, [rows, heads * size].
+};
+
+/// Each may be absent. Those after the first three are float32, and are added to.
 struct AttentionGradients {
   Matrix queries;
   Matrix keys;
   Matrix values;
-  float* additive = nullptr;  ///< [heads, width], added to.
+  Matrix additive = {};
+  Matrix coverage = {};
+  std::span<const Matrix> operands = {};
+  Pairs given = {};
+  Pairs carried = {};
 };
 
-int64_t weight_count(std::span<const AttentionSpan> sentences, int64_t heads);
+int64_t kept_count(const Attention& attention);
 
-void attention_forward(const Attention& attention, const Matrix& out);
-void attention_backward(const Attention& attention, const Matrix& incoming,
+/// Returns the tags, joined by `or`, of the program's checks that met a NaN.
+uint32_t attention_forward(const Attention& attention, const AttentionResults& results);
+void attention_backward(const Attention& attention, const AttentionResults& incoming,
                         const AttentionGradients& gradients);
 
 }  // namespace attnlab::kernels

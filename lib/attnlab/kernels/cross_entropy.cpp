@@ -28,6 +28,7 @@ struct RowTotals {
   float log_total = 0;
   float gold_probability = 0;
   float mean_gap = 0;  ///< E[d] under the row's distribution.
+  float relief = 0;    ///< on_gold times the rival's share of the gold token's probability.
 };
 
 }  // namespace attnlab::kernels
@@ -68,14 +69,15 @@ HWY_INLINE Vector term_scale(const SliceTerms& slice, const RowTotals* totals, i
 void finish_slopes(SliceTerms slice, const RowTotals* totals, Targets targets) {
   for (int64_t i = 0; i < slice.terms.rows; ++i) {
     const Row row(slice.terms, i);
-    const Vector scale = term_scale(slice, totals, i);
+    const float relief = totals[i].relief;
+    const Vector scale = term_scale(slice, totals, i) * splat(1 - relief);
     for_chunks(slice.terms.columns, [&](Chunk chunk) ATTNLAB_INLINED {
       row.put(chunk, hn::MulSub(row[chunk], scale, splat(targets.on_others)));
     });
     // This one is a difference of two large numbers, so it must not come from a rounded term.
     if (slice.tokens.holds(targets.gold[i])) {
       row.put(Chunk{targets.gold[i] - slice.tokens.begin, 1},
-              splat(totals[i].gold_probability - targets.on_gold));
+              splat(totals[i].gold_probability * (1 - relief) - (targets.on_gold - relief)));
     }
   }
 }
@@ -193,6 +195,10 @@ class BlockLoss {
     }
     const float gold_logit = gold_logits_[row];
     totals_[row] = {log_total, std::exp(gold_logit - log_total), mean_gap};
+    if (targets_.rival != nullptr) {
+      const float odds = std::exp(gold_logit - log_total - targets_.rival[top_ + row]);
+      totals_[row].relief = targets_.on_gold / (1 + odds);
+    }
     results_.gold_log[top_ + row] = gold_logit - log_total;
     results_.correct[top_ + row] = gold_logit >= whole.highest;
     results_.loss[top_ + row] = log_total - targets_.on_gold * gold_logit -

@@ -15,6 +15,10 @@ struct Targets {
   /// If it is not 0, rows 2i and 2i + 1 are twins with one gold token, and their loss gains this
   /// times KL(p || q) + KL(q || p), where p and q are their distributions.
   float on_divergence = 0;
+
+  /// Or, if it is not null, the gradients are those of a loss in which each row's gold token has
+  /// exp(rival) more probability. The loss itself is not changed.
+  const float* rival = nullptr;
 };
 
 /// One value for each row, and the gradients of the summed loss if `features` is present.

@@ -37,7 +37,7 @@ void normalize(Norm norm, Matrix input, Matrix update, Matrix out, Interval rows
         store(sum, sums.floats(i), chunk);
         total += sum;
       });
-      means[i] = lane_sum(total) * fraction;
+      if (norm.bias != nullptr) means[i] = lane_sum(total) * fraction;
     }
     for (int64_t i = 0; i < count; ++i) {
       Vector squares = zeros();
@@ -54,7 +54,8 @@ void normalize(Norm norm, Matrix input, Matrix update, Matrix out, Interval rows
       for_chunks(width, [&](Chunk chunk) ATTNLAB_INLINED {
         const Vector unit = (load(sums.floats(i), chunk) - mean) * scale;
         kept.put(chunk, unit);
-        y.put(chunk, hn::MulAdd(unit, load(norm.gain, chunk), load(norm.bias, chunk)));
+        const Vector bias = norm.bias != nullptr ? load(norm.bias, chunk) : zeros();
+        y.put(chunk, hn::MulAdd(unit, load(norm.gain, chunk), bias));
       });
     }
   }
@@ -81,7 +82,7 @@ void normalize_backward(Norm norm, Matrix incoming, NormGradients gradients, Int
         add_to(product, sums, chunk);
         add_to(change, sums + width, chunk);
       });
-      means[i] = lane_sum(total) * fraction;
+      if (norm.bias != nullptr) means[i] = lane_sum(total) * fraction;
       slopes[i] = lane_sum(along) * fraction;
     }
     for (int64_t i = 0; i < count; ++i) {

@@ -5,6 +5,7 @@
 namespace attnlab::kernels {
 
 /// out = gain * standardized(input + dropout(update)) + bias. `update` may be absent.
+/// Without a bias it is RMSNorm, and no mean is taken off.
 struct Norm {
   const float* gain = nullptr;
   const float* bias = nullptr;

@@ -1,8 +1,10 @@
 #include <attnlab/kernels/onednn.h>
 
 #include <array>
+#include <atomic>
 #include <dnnl.hpp>
 #include <map>
+#include <utility>
 #include <vector>
 
 namespace attnlab::kernels {
@@ -21,7 +23,11 @@ using Description = dnnl::memory::desc;
 using Type = dnnl::memory::data_type;
 
 const dnnl::engine& engine() {
-  static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
+  static const dnnl::engine cpu = [] {
+    // Threads share generated code through this cache, which needs to hold it only briefly.
+    dnnl::set_primitive_cache_capacity(16);
+    return dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
   return cpu;
 }
 
@@ -100,10 +106,14 @@ class Call {
 
 using Key = std::array<int64_t, 10>;
 
+std::atomic<int64_t> generation = 0;
+
 /// This thread's call for `key`. Each caller's `make` is a type of its own, and so has its own map.
 template <typename Make>
 const Call& cached(const Key& key, const Make& make) {
   thread_local std::map<Key, Call> calls;
+  thread_local int64_t own_generation = 0;
+  if (const int64_t now = generation; std::exchange(own_generation, now) != now) calls.clear();
   auto found = calls.find(key);
   if (found == calls.end()) found = calls.emplace(key, make()).first;
   return found->second;
@@ -117,6 +127,8 @@ struct ReorderPlan : dnnl::primitive_desc {
 };
 
 }  // namespace
+
+void forget_plans() { ++generation; }
 
 void* pack(const Matrix& values, Transpose transpose, Element type, Scratch& memory) {
   const Key key{values.rows, values.columns, values.stride, code(transpose), code(type)};

@@ -7,6 +7,9 @@
 // Single calls to oneDNN, on the calling thread. Each thread keeps the primitives that it has used.
 namespace attnlab::kernels::onednn {
 
+/// Frees the code that has been generated so far, in each thread at its next product.
+void forget_plans();
+
 /// Lays out float32 `values`, or their transpose, for `multiply_packed`.
 void* pack(const Matrix& values, Transpose transpose, Element type, Scratch& memory);
 

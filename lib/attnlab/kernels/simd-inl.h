@@ -150,14 +150,17 @@ class Mask {
   HWY_INLINE explicit operator bool() const { return threshold_ != 0; }
 
   /// Two rounds of xor-shift and multiply, with half of the key entering before each.
-  HWY_INLINE Vector at(hn::Vec<Words> index) const {
+  HWY_INLINE hn::Vec<Words> hash(hn::Vec<Words> index) const {
     const Words tag;
     auto bits = index + hn::Set(tag, offset_);
     bits = (bits ^ hn::ShiftRight<16>(bits)) * hn::Set(tag, 0x7feb352dU);
-    bits =
-        hn::Xor3(bits, hn::ShiftRight<15>(bits), hn::Set(tag, salt_)) * hn::Set(tag, 0x846ca68bU);
-    return hn::IfThenZeroElse(hn::RebindMask(Floats(), bits < hn::Set(tag, threshold_)),
-                              splat(gain_));
+    return hn::Xor3(bits, hn::ShiftRight<15>(bits), hn::Set(tag, salt_)) *
+           hn::Set(tag, 0x846ca68bU);
+  }
+
+  HWY_INLINE Vector at(hn::Vec<Words> index) const {
+    const auto dropped = hash(index) < hn::Set(Words(), threshold_);
+    return hn::IfThenZeroElse(hn::RebindMask(Floats(), dropped), splat(gain_));
   }
 
   /// Masks the consecutive elements that start at `first`.

@@ -4,6 +4,7 @@
 #include <attnlab/layers/initializer.h>
 
 #include <cmath>
+#include <cstring>
 
 namespace attnlab {
 namespace {
@@ -60,14 +61,44 @@ void fill(const Tensor& weight, Role role, const Initializer& initializer, uint6
   }
 }
 
+/// A NaN that no arithmetic gives, in a parameter's first number, says that nothing has filled it.
+constexpr uint32_t kUnfilled = 0x7fc0a771;
+
+bool is_unfilled(const Tensor& weight) {
+  return weight.numel() > 0 && std::memcmp(weight.const_data_ptr(), &kUnfilled, 4) == 0;
+}
+
 }  // namespace
+
+Tensor unfilled(at::IntArrayRef shape) {
+  Tensor weight = at::empty(shape, at::kFloat);
+  if (weight.numel() > 0) std::memcpy(weight.data_ptr(), &kUnfilled, 4);
+  return weight;
+}
+
+std::set<std::string> undecayed_weights(const torch::nn::Module& root, const std::string& prefix) {
+  std::set<std::string> names;
+  if (const auto* layer = dynamic_cast<const Layer*>(&root)) {
+    for (const auto& entry : layer->first_values()) names.insert(prefix + entry.first);
+  }
+  for (const auto& child : root.named_children()) {
+    names.merge(undecayed_weights(*child.value(), prefix + child.key() + "."));
+  }
+  return names;
+}
 
 void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed) {
   const at::NoGradGuard no_grad;
   if (const auto* layer = dynamic_cast<const Layer*>(&root)) {
     const auto parameters = root.named_parameters(false);
     for (const auto& [name, role] : layer->roles()) {
+      if (!is_unfilled(parameters[name])) continue;
       fill(parameters[name], role, initializer, derive_seed(seed, name));
+    }
+    for (const auto& [name, first] : layer->first_values()) {
+      if (!is_unfilled(parameters[name])) continue;
+      const at::Generator random = at::detail::createCPUGenerator(derive_seed(seed, name));
+      parameters[name].normal_(first.mean, first.deviation, random);
     }
   }
   for (const auto& child : root.named_children()) {

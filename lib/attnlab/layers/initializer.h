@@ -3,6 +3,8 @@
 #include <attnlab/layers/layer.h>
 
 #include <cstdint>
+#include <set>
+#include <string>
 
 namespace attnlab {
 
@@ -14,5 +16,11 @@ struct Initializer {
 
 /// Sets every Layer's parameters under `root`. Each depends only on `seed` and its own name.
 void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed);
+
+/// A new parameter, which `initialize` fills unless something else has by then.
+Tensor unfilled(at::IntArrayRef shape);
+
+/// The names of the parameters that have a FirstValue.
+std::set<std::string> undecayed_weights(const torch::nn::Module& root, const std::string& prefix = "");
 
 }  // namespace attnlab

@@ -25,21 +25,37 @@ enum class Role : uint8_t {
   shift,  ///< A norm's; always starts at 0.
 };
 
+/// A first value that no initialisation changes: normal around `mean`.
+struct FirstValue {
+  double mean = 0;
+  double deviation = 0;
+};
+
 /// A module whose parameters take their first values from the model's initialisation.
 class Layer : public torch::nn::Module {
  public:
   /// Internal.
   const std::map<std::string, Role>& roles() const { return roles_; }
+  const std::map<std::string, FirstValue>& first_values() const { return first_values_; }
 
  protected:
-  /// Registers a parameter without touching its memory, so that a model is cheap to count.
+  /// Registers a parameter without filling it, so that a model is cheap to count. If the constructor
+  /// fills it, it keeps those values.
   Tensor add_parameter(const std::string& name, at::IntArrayRef shape, Role role);
+
+  /// Likewise, with a first value of its own. Weight decay leaves it alone.
+  Tensor add_parameter(const std::string& name, at::IntArrayRef shape, FirstValue first);
+
+  /// Adds the sum of `terms` to the loss of this training pass, which is a sum over its target
+  /// tokens. Validation and decoding ignore it.
+  static void add_loss(const Tensor& terms);
 
   /// `probability` in training, and 0 in evaluation.
   double in_training(double probability) const { return is_training() ? probability : 0; }
 
  private:
   std::map<std::string, Role> roles_;
+  std::map<std::string, FirstValue> first_values_;
 };
 
 }  // namespace attnlab

@@ -20,6 +20,9 @@ class Linear : public Layer {
     return ops::linear(input, affine_, activation);
   }
 
+  /// Internal.
+  const ops::Affine& affine() const { return affine_; }
+
  private:
   ops::Affine affine_;
 };
@@ -35,7 +38,7 @@ class HeadLinear : public Layer {
   Tensor forward(const Tensor& input) const;
 
  private:
-  std::vector<std::shared_ptr<Linear>> heads_;
+  std::vector<ops::Affine> heads_;
 };
 
 std::shared_ptr<HeadLinear> make_head_linear(int64_t heads, int64_t in, int64_t out, Bias bias);

@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 #include <attnlab/base/random.h>
 #include <attnlab/models/model.h>
+#include <attnlab/models/pointer.h>
 #include <attnlab/models/rnn.h>
 #include <attnlab/models/transformer.h>
 #include <attnlab/ops/mode.h>
@@ -48,7 +49,49 @@ Tensor Model::features(const Batch& batch) {
 }
 
 ops::Loss Model::loss(const Batch& batch, ops::Smoothing smoothing) {
-  return ops::output_loss(features(batch), output(), batch.gold, smoothing);
+  if (!pointer_) return ops::output_loss(features(batch), output(), batch.gold, smoothing);
+  State state = encode(batch.source);
+  const Tensor decoded = decode(batch.previous, state);
+  return pointer_->loss(decoded, output(), state.alignment, batch.gold, smoothing);
+}
+
+Tensor Model::log_probabilities(const Tensor& features, const State& state) const {
+  return pointer_ ? pointer_->log_probabilities(features, output(), state.alignment)
+                  : ops::log_probabilities(features, output());
+}
+
+void Model::add_pointer(int64_t width) {
+  pointer_ = register_module("pointer", std::make_shared<Pointer>(width));
+}
+
+void Model::remember_tokens(const Packed& source, State& state) const {
+  if (!pointer_) return;
+  state.wants_alignment = true;
+  state.tensor(this, "tokens", State::Per::source) = pad(source.rows, source.layout);
+}
+
+Tensor Model::source_tokens(const Layout& previous, State& state) const {
+  if (!pointer_) return {};
+  const Tensor& tokens = state.tensor(this, "tokens", State::Per::source);
+  std::vector<int64_t> sentences;
+  for (int64_t i = 0; i < previous.size(); ++i) {
+    sentences.insert(sentences.end(), previous.lengths()[i],
+                     i / (previous.size() / tokens.size(0)));
+  }
+  return tokens.index_select(0, index_tensor(sentences, tokens.device()));
+}
+
+void Model::leave_for_pointer(const std::vector<Tensor>& switch_input, const Tensor& tokens,
+                              State& state) const {
+  if (!pointer_) return;
+  state.alignment.switch_input = at::cat(switch_input, 1);
+  state.alignment.tokens = tokens;
+}
+
+bool read_copy(config::Section model) {
+  return model.flag("copy", false,
+                    "A pointer-generator: the source attention may copy a token. It needs a joint "
+                    "vocabulary");
 }
 
 int64_t Model::parameter_count() const {
@@ -70,6 +113,7 @@ ModelSettings read_model_settings(config::Section model) {
 
 std::shared_ptr<Model> make_model(const ModelSettings& settings, VocabularySizes sizes,
                                   uint64_t seed) {
+  ops::forget_shapes();
   ops::seed_pass(derive_seed(seed, "construct"));  // For parts that draw their own weights.
   std::shared_ptr<Model> model = settings.construct(sizes);
   initialize(*model, settings.initializer, derive_seed(seed, "initialize"));

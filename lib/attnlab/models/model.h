@@ -28,6 +28,7 @@ Batch make_batch(std::span<const Sentence> sources, std::span<const Sentence> ta
                  at::Device device);
 
 class Attention;
+class Pointer;
 
 /// One place where a model attends.
 struct AttentionSite {
@@ -56,8 +57,29 @@ class Model : public Layer {
 
   ops::Loss loss(const Batch& batch, ops::Smoothing smoothing = {});
 
+  /// [tokens, vocabulary], from the features that `decode` has just given for `state`.
+  Tensor log_probabilities(const Tensor& features, const State& state) const;
+
+  /// Whether it copies source tokens, so that `output()` alone does not give its probabilities.
+  bool copies() const { return pointer_ != nullptr; }
+
   /// A tied matrix is registered, and so counted, once.
   int64_t parameter_count() const;
+
+ protected:
+  /// `width` is that of [context; state; input].
+  void add_pointer(int64_t width);
+
+  /// What `encode` and `decode` end with, for a model that copies.
+  void remember_tokens(const Packed& source, State& state) const;
+  void leave_for_pointer(const std::vector<Tensor>& switch_input, const Tensor& tokens,
+                         State& state) const;
+
+  /// The source tokens of each of `previous`'s rows, before `decode` changes the state.
+  Tensor source_tokens(const Layout& previous, State& state) const;
+
+ private:
+  std::shared_ptr<Pointer> pointer_;
 };
 
 enum class Architecture : uint8_t { transformer, rnn };
@@ -69,9 +91,13 @@ struct ModelSettings {
   Tying tying = Tying::output;
   int64_t longest_input = 0;  ///< In tokens, on either side; 0 if the model sets no limit.
   bool has_dropout = false;   ///< Outside its attentions.
+  bool copies = false;
+  bool attends = true;
   std::function<std::shared_ptr<Model>(VocabularySizes)> construct;  ///< Weights are left unset.
   Initializer initializer = {};
 };
+
+bool read_copy(config::Section model);
 
 ModelSettings read_model_settings(config::Section model);
 

@@ -15,6 +15,8 @@ class ModelPredictor : public Predictor {
 
   void start(std::span<const Sentence> sources) override;
   ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override;
+  void track_coverage() override;
+  std::vector<double> coverage_logs() override;
   void reorder(std::span<const int64_t> sentences, std::span<const int64_t> hypotheses) override;
 
   /// As `predict`, but returns every token's log-probability: [hypotheses, vocabulary].
@@ -23,7 +25,11 @@ class ModelPredictor : public Predictor {
  private:
   Tensor next_features(std::span<const int64_t> tokens);
 
+  Tensor& coverage();
+
   Model& model_;
+  std::vector<Sentence> sources_;
+  bool tracks_coverage_ = false;
   State state_;
 };
 
@@ -34,6 +40,8 @@ class EnsemblePredictor : public Predictor {
 
   void start(std::span<const Sentence> sources) override;
   ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override;
+  void track_coverage() override;
+  std::vector<double> coverage_logs() override;
   void reorder(std::span<const int64_t> sentences, std::span<const int64_t> hypotheses) override;
 
  private:

@@ -13,14 +13,24 @@ class Rnn : public Model {
       : tokens_(*this, settings.embeddings, sizes, settings.readout_width),
         dropout_(settings.embedding_dropout),
         encoder_(register_module("encoder", std::make_shared<RnnEncoder>(settings))),
-        decoder_(register_module("decoder", make_rnn_decoder(settings))) {}
+        decoder_(register_module("decoder", make_rnn_decoder(settings))) {
+    if (settings.copies) {
+      add_pointer(settings.context_width() + settings.readout_width + settings.embeddings.width);
+    }
+  }
 
   State encode(const Packed& source) override {
-    return decoder_->start(encoder_->forward(embed(*tokens_.source, source)));
+    State state = decoder_->start(encoder_->forward(embed(*tokens_.source, source)));
+    remember_tokens(source, state);
+    return state;
   }
 
   Tensor decode(const Packed& previous, State& state) override {
-    return decoder_->forward(embed(*tokens_.target, previous), state);
+    const Tensor tokens = source_tokens(previous.layout, state);
+    const Packed embedded = embed(*tokens_.target, previous);
+    Tensor features = decoder_->forward(embedded, state);
+    leave_for_pointer({RnnDecoder::contexts(state), features, embedded.rows}, tokens, state);
+    return features;
   }
 
   const ops::Affine& output() const override { return tokens_.output; }
@@ -51,6 +61,8 @@ ModelSettings read_rnn(const config::Section& model) {
           .tying = settings.embeddings.tying,
           .has_dropout = std::max({settings.embedding_dropout, settings.context_dropout,
                                    settings.layer_dropout, settings.output_dropout}) > 0,
+          .copies = settings.copies,
+          .attends = settings.attention.has_value(),
           .construct = [settings](VocabularySizes sizes) {
             return std::make_shared<Rnn>(settings, sizes);
           }};

@@ -1,5 +1,6 @@
 #include <ATen/ATen.h>
 #include <attnlab/layers/time_order.h>
+#include <attnlab/models/pointer.h>
 #include <attnlab/models/rnn_decoder.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/mode.h>
@@ -59,13 +60,12 @@ State RnnDecoder::start(const RnnEncoding& source) {
   }
   if (settings_.fixed_context) state.tensor(this, "summary", State::Per::source) = summary;
   if (attention_) {
-    const Memory memory = attention_->remember(
+    Memory& memory = state.source(this) = attention_->remember(
         {ops::dropout(source.annotations.rows, dropout), source.annotations.layout});
-    // Every step adds to these two gradients: in one buffer each, and not in bfloat16.
-    const auto shared = [](const Tensor& rows) {
-      return ops::first_rows(ops::widen(rows), rows.size(0));
-    };
-    state.source(this) = {shared(memory.keys), shared(memory.values), memory.layout};
+    // Every step adds to these gradients: in one buffer each, and not in bfloat16.
+    for (Tensor* rows : {&memory.keys, &memory.values, &memory.numbers}) {
+      if (rows->defined()) *rows = ops::first_rows(ops::widen(*rows), rows->size(0));
+    }
   }
   return state;
 }
@@ -78,10 +78,18 @@ Tensor RnnDecoder::forward(const Packed& embedded, State& state) {
   const Tensor tokens = order.from_packed(embedded.rows);
 
   std::vector<Step> steps;
+  std::vector<Tensor> alignments, looked_at;
   for (const Tensor& projected : (*cells_)[0].project(tokens).split_with_sizes(order.counts())) {
     if (projected.size(0) < output_of(0, state).size(0)) state.keep_first(projected.size(0));
     steps.push_back(step(projected, state));
     ++state.step;
+    if (!state.wants_alignment) continue;
+    alignments.push_back(state.alignment.weights);
+    looked_at.push_back(contexts(state));
+  }
+  if (state.wants_alignment) {
+    state.alignment.weights = order.to_packed(at::cat(alignments));
+    contexts(state) = order.to_packed(at::cat(looked_at));
   }
 
   const auto joined = [&](Tensor Step::* part) {
@@ -123,7 +131,13 @@ Tensor RnnDecoder::context_for(const Tensor& query, State& state) {
   const int64_t hypotheses = query.size(0);
   if (attention_) {
     const Packed queries{query, Layout::uniform(hypotheses, 1)};
-    return attention_->forward(queries, state.source(this), state).context;
+    if (state.wants_alignment) state.wants_weights = true;
+    const Attended attended = attention_->forward(queries, state.source(this), state);
+    if (state.wants_alignment) {
+      state.alignment.weights = alignment_of(attended, queries.layout);
+      contexts(state) = attended.context;
+    }
+    return attended.context;
   }
   if (!settings_.fixed_context) return {};
   const Tensor& summary = state.tensor(this, "summary", State::Per::source);

@@ -16,6 +16,9 @@ class RnnDecoder : public Layer {
   /// Each hypothesis's next embedded tokens -> their features.
   Tensor forward(const Packed& embedded, State& state);
 
+  /// The contexts of that call, if the state wants the alignment.
+  static Tensor& contexts(State& state) { return state.alignment.switch_input; }
+
   /// Null without attention.
   Attention* attention() const { return attention_.get(); }
 

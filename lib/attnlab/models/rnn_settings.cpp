@@ -1,4 +1,5 @@
 #include <attnlab/attention/sites.h>
+#include <attnlab/models/model.h>
 #include <attnlab/models/rnn_settings.h>
 #include <fmt/format.h>
 
@@ -140,6 +141,7 @@ RnnSettings read_rnn_settings(const config::Section& model) {
   RnnSettings settings;
   read_rnn_sizes(model, settings);
   read_rnn_context(model, settings);
+  settings.copies = settings.attention && read_copy(model);
   read_rnn_first_state(model, settings);
   read_rnn_readout(model, settings);
   read_rnn_dropout(model, settings);

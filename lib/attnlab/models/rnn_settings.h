@@ -39,6 +39,7 @@ struct RnnSettings {
   Readout readout = Readout::tanh;
   bool readout_reads_previous = false;
   int64_t readout_width = 0;
+  bool copies = false;
 
   double embedding_dropout = 0;
   double context_dropout = 0;

@@ -4,8 +4,12 @@
 #include <attnlab/layers/positions.h>
 #include <attnlab/layers/stack.h>
 #include <attnlab/models/depth.h>
+#include <attnlab/models/feed_forward.h>
+#include <attnlab/models/layer_sharing.h>
+#include <attnlab/models/pointer.h>
 #include <attnlab/models/transformer.h>
 #include <attnlab/ops/dropout.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -16,40 +20,27 @@ enum class NormPlace : uint8_t { post, pre };
 
 struct TransformerSettings {
   Depth depth;
+  LayerSharing sharing;
   int64_t width = 0;
-  int64_t feed_forward_width = 0;
+  FeedForwardSettings feed_forward;
   double dropout = 0;
-  double activation_dropout = 0;
   NormPlace norm = NormPlace::post;
+  NormType norm_type = NormType::layer;
   bool final_norm = false;
   double norm_eps = 0;
+  bool copies = false;
   EmbeddingSettings embeddings;
   PositionSettings positions;
   LayeredAttentions attentions;
 
   std::shared_ptr<LayerNorm> make_norm() const {
-    return std::make_shared<LayerNorm>(width, norm_eps);
+    return std::make_shared<LayerNorm>(width, norm_eps, norm_type);
   }
 };
 
-/// 3.3: max(0, x W1 + b1) W2 + b2
-class FeedForward : public Layer {
- public:
-  explicit FeedForward(const TransformerSettings& settings)
-      : expand_(register_module("expand", make_linear(settings.width, settings.feed_forward_width,
-                                                      Bias::yes, Role::before_relu))),
-        contract_(register_module("contract", make_linear(settings.feed_forward_width,
-                                                          settings.width, Bias::yes, Role::inner))),
-        dropout_(settings.activation_dropout) {}
-
-  Tensor forward(const Tensor& rows) const {
-    const Tensor hidden = expand_->forward(rows, ops::Activation::relu);
-    return contract_->forward(ops::dropout(hidden, in_training(dropout_)));
-  }
-
- private:
-  std::shared_ptr<Linear> expand_, contract_;
-  double dropout_;
+/// The attentions that a layer runs with: its own, or one use of them if layers are shared.
+struct LayerAttentions {
+  std::shared_ptr<Attention> self, source;
 };
 
 /// 3.1: self-attention; in the decoder, attention over the source; a feed-forward network.
@@ -59,41 +50,47 @@ class TransformerLayer : public Layer {
       : norm_place_(settings.norm), dropout_(settings.dropout) {
     const bool decodes = site == Site::decoder;
     const LayeredAttentions& attentions = settings.attentions;
-    self_attention_ = register_module(
-        "self_attention", (decodes ? attentions.decoder : attentions.encoder)[layer].make());
+    own_.self = register_module("self_attention",
+                                (decodes ? attentions.decoder : attentions.encoder)[layer].make());
     self_norm_ = register_module("self_norm", settings.make_norm());
     if (decodes) {
-      source_attention_ = register_module("source_attention", attentions.source[layer].make());
+      own_.source = register_module("source_attention", attentions.source[layer].make());
       // Under pre-norm it feeds only the queries.
       if (norm_place_ == NormPlace::post || attentions.source[layer].reads_queries) {
         source_norm_ = register_module("source_norm", settings.make_norm());
       }
     }
-    feed_forward_ = register_module("feed_forward", std::make_shared<FeedForward>(settings));
+    feed_forward_ = register_module(
+        "feed_forward", std::make_shared<FeedForward>(settings.width, settings.feed_forward));
     feed_forward_norm_ = register_module("feed_forward_norm", settings.make_norm());
   }
 
+  const LayerAttentions& attentions() const { return own_; }
+
   void remember_source(const Packed& encoded, State& state) {
-    state.source(this) = source_attention_->remember(encoded);
+    state.source(this) = own_.source->remember(encoded);
   }
 
-  Tensor forward(Tensor rows, const Layout& layout, State& state) {
+  /// If `looked` is given, it gets the source attention's context and weights.
+  Tensor forward(Tensor rows, const Layout& layout, const LayerAttentions& with, State& state,
+                 Attended* looked) {
     rows = sublayer(rows, self_norm_.get(), [&](const Tensor& input) {
-      Memory memory = self_attention_->remember({input, layout});
-      if (source_attention_) memory = state.extend_history(this, memory);
-      return self_attention_->forward({input, layout}, memory, state).context;
+      Memory memory = with.self->remember_own({input, layout}, state);
+      if (with.source) memory = state.extend_history(&with, memory);
+      return with.self->forward({input, layout}, memory, state).context;
     });
-    if (source_attention_) {
+    if (with.source) {
       rows = sublayer(rows, source_norm_.get(), [&](const Tensor& input) {
-        return source_attention_->forward({input, layout}, state.source(this), state).context;
+        if (looked != nullptr) state.wants_weights = true;
+        const Attended attended = with.source->forward({input, layout}, state.source(this), state);
+        if (looked == nullptr) return attended.context;
+        state.wants_weights = false;
+        *looked = attended;
+        return attended.context;
       });
     }
     return sublayer(rows, feed_forward_norm_.get(),
                     [&](const Tensor& input) { return feed_forward_->forward(input); });
-  }
-
-  Attention& attention_at(Site site) const {
-    return site == Site::source ? *source_attention_ : *self_attention_;
   }
 
  private:
@@ -108,7 +105,7 @@ class TransformerLayer : public Layer {
 
   NormPlace norm_place_;
   double dropout_;
-  std::shared_ptr<Attention> self_attention_, source_attention_;
+  LayerAttentions own_;
   std::shared_ptr<FeedForward> feed_forward_;
   std::shared_ptr<LayerNorm> self_norm_, source_norm_, feed_forward_norm_;
 };
@@ -119,17 +116,25 @@ class Transformer : public Model {
       : tokens_(*this, settings.embeddings, sizes, settings.width),
         dropout_(settings.dropout),
         encoder_(add_side(settings, Site::encoder, settings.depth.encoder, tokens_.source)),
-        decoder_(add_side(settings, Site::decoder, settings.depth.decoder, tokens_.target)) {}
+        decoder_(add_side(settings, Site::decoder, settings.depth.decoder, tokens_.target)) {
+    if (settings.copies) add_pointer(3 * settings.width);
+  }
 
   State encode(const Packed& source) override {
     State state;
-    const Packed encoded{run(encoder_, source, state), source.layout};
-    for (const auto& layer : *decoder_.layers) layer->remember_source(encoded, state);
+    const Packed encoded{run(encoder_, embed(encoder_, source, state), state), source.layout};
+    for (const auto& layer : *decoder_.sets) layer->remember_source(encoded, state);
+    remember_tokens(source, state);
     return state;
   }
 
   Tensor decode(const Packed& previous, State& state) override {
-    Tensor features = run(decoder_, previous, state);
+    const Packed embedded = embed(decoder_, previous, state);
+    Attended looked;
+    Tensor features = run(decoder_, embedded, state, state.wants_alignment ? &looked : nullptr);
+    if (state.wants_alignment) state.alignment.weights = alignment_of(looked, previous.layout);
+    leave_for_pointer({looked.context, features, embedded.rows},
+                      source_tokens(previous.layout, state), state);
     state.step += previous.layout.longest();
     return features;
   }
@@ -139,7 +144,9 @@ class Transformer : public Model {
   std::vector<AttentionSite> sites() const override {
     const auto describe = [](Site site, const Side& side) {
       std::vector<Attention*> layers;
-      for (const auto& layer : *side.layers) layers.push_back(&layer->attention_at(site));
+      for (const auto& [layer, with] : side.layers) {
+        layers.push_back((site == Site::source ? with.source : with.self).get());
+      }
       return AttentionSite{site_name(site), std::ranges::all_of(layers, &Attention::has_fused_form),
                            layers};
     };
@@ -151,8 +158,9 @@ class Transformer : public Model {
   struct Side {
     std::shared_ptr<Embedding> embedding;
     std::shared_ptr<Positions> positions;
-    std::shared_ptr<Stack<TransformerLayer>> layers;
+    std::shared_ptr<Stack<TransformerLayer>> sets;  ///< Of weights: one for each layer, or fewer.
     std::shared_ptr<LayerNorm> final_norm;
+    std::vector<std::pair<TransformerLayer*, LayerAttentions>> layers = {};
   };
 
   Side add_side(const TransformerSettings& settings, Site site, int64_t depth,
@@ -161,19 +169,40 @@ class Transformer : public Model {
     const auto make_layer = [&](int64_t layer) {
       return std::make_shared<TransformerLayer>(settings, site, layer);
     };
-    return {std::move(embedding),
-            register_module(name + "_positions",
-                            std::make_shared<Positions>(settings.positions, settings.width)),
-            register_module(name, make_stack<TransformerLayer>(depth, make_layer)),
-            settings.final_norm ? register_module(name + "_norm", settings.make_norm()) : nullptr};
+    const int64_t sets = settings.sharing.sets_in(depth);
+    Side side{
+        std::move(embedding),
+        register_module(name + "_positions",
+                        std::make_shared<Positions>(settings.positions, settings.width)),
+        register_module(name, make_stack<TransformerLayer>(sets, make_layer)),
+        settings.final_norm ? register_module(name + "_norm", settings.make_norm()) : nullptr};
+    share_position_tables(*side.sets);
+    for (const int64_t set : settings.sharing.sets_of(depth)) {
+      LayerAttentions with = (*side.sets)[set].attentions();
+      for (std::shared_ptr<Attention>* attention : {&with.self, &with.source}) {
+        if (sets < depth && *attention) *attention = make_use(**attention, std::ssize(side.layers));
+      }
+      side.layers.emplace_back(&(*side.sets)[set], with);
+    }
+    return side;
   }
 
-  /// 3.4, 3.5 and 5.4: embeddings plus positions, under dropout; then the layers.
-  Tensor run(const Side& side, const Packed& tokens, State& state) {
+  /// 3.4, 3.5 and 5.4: embeddings plus positions, under dropout.
+  Packed embed(const Side& side, const Packed& tokens, const State& state) const {
     Tensor rows = side.embedding->forward(tokens.rows);
     rows = side.positions->forward(rows, tokens.layout, state.step);
-    rows = ops::dropout(rows, in_training(dropout_));
-    for (const auto& layer : *side.layers) rows = layer->forward(rows, tokens.layout, state);
+    return {ops::dropout(rows, in_training(dropout_)), tokens.layout};
+  }
+
+  /// `looked` is for the top layer.
+  static Tensor run(const Side& side, const Packed& embedded, State& state,
+                    Attended* looked = nullptr) {
+    Tensor rows = embedded.rows;
+    for (const auto& [layer, with] : side.layers) {
+      const bool top = &with == &side.layers.back().second;
+      rows = layer->forward(rows, embedded.layout, with, state, top ? looked : nullptr);
+    }
+    state.first_values = Tensor();
     return side.final_norm ? side.final_norm->forward(rows) : rows;
   }
 
@@ -182,33 +211,53 @@ class Transformer : public Model {
   Side encoder_, decoder_;
 };
 
+void require_values_to_mix(const config::Section& attention, Site site,
+                           const std::vector<AttentionSettings>& sets,
+                           const std::vector<int64_t>& layers) {
+  const auto mixes = [&](int64_t set) { return sets[set].mixes_values; };
+  site_section(attention, site)
+      .require(std::ranges::count_if(layers, mixes) != 1, "value_residual",
+               fmt::format("value_residual has no effect in one layer of the {} alone: the lowest "
+                           "layer that has it gives its values to the others",
+                           site_name(site)));
+}
+
 }  // namespace
 
 ModelSettings read_transformer(config::Section model) {
   TransformerSettings settings;
   settings.depth = read_depth(model, 6);
   settings.width = model.integer("d_model", 512, kWidths, "The width of every layer's output");
-  settings.feed_forward_width =
-      model.integer("d_ff", 2048, kWidths, "The feed-forward networks' inner width");
+  settings.sharing = read_layer_sharing(model, settings.depth);
+  settings.feed_forward = read_feed_forward(model);
   settings.dropout = model.number("dropout", 0.1, config::fraction,
                                   "Dropout on embeddings and on each sublayer's output");
-  settings.activation_dropout =
-      model.number("activation_dropout", 0, config::fraction, "Dropout after the ReLU");
   settings.norm =
       model.choice("norm", NormPlace::post, {{"post", NormPlace::post}, {"pre", NormPlace::pre}},
                    "Normalise each residual sum, as in the paper, or each sublayer's input");
+  settings.norm_type =
+      model.choice("norm_type", NormType::layer,
+                   {{"layer", NormType::layer}, {"rms", NormType::rms}}, "LayerNorm, or RMSNorm");
   settings.final_norm = model.flag("final_norm", settings.norm == NormPlace::pre,
                                    "Normalise each side's output; by default under pre-norm");
-  settings.norm_eps = model.number("norm_eps", 1e-6, config::positive, "LayerNorm's epsilon");
+  settings.norm_eps = model.number("norm_eps", 1e-6, config::positive, "The norms' epsilon");
   settings.embeddings = read_embedding_settings(model, {.width = settings.width});
   settings.positions = read_position_settings(model);
   settings.attentions = read_layered_attentions(model.section("attention"), settings.width,
-                                                settings.depth.encoder, settings.depth.decoder);
+                                                settings.sharing.sets_in(settings.depth.encoder),
+                                                settings.sharing.sets_in(settings.depth.decoder));
+
+  settings.copies = read_copy(model);
+  require_values_to_mix(model.section("attention"), Site::encoder, settings.attentions.encoder,
+                        settings.sharing.sets_of(settings.depth.encoder));
+  require_values_to_mix(model.section("attention"), Site::decoder, settings.attentions.decoder,
+                        settings.sharing.sets_of(settings.depth.decoder));
 
   return {.width = settings.width,
           .tying = settings.embeddings.tying,
           .longest_input = settings.positions.table_size,
-          .has_dropout = settings.dropout > 0 || settings.activation_dropout > 0,
+          .has_dropout = settings.dropout > 0 || settings.feed_forward.dropout > 0,
+          .copies = settings.copies,
           .construct = [settings](VocabularySizes sizes) {
             return std::make_shared<Transformer>(settings, sizes);
           }};

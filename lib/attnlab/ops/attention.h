@@ -10,6 +10,7 @@ namespace attnlab::ops {
 struct FusedScore {
   double scale = 1;
   Tensor additive = {};  ///< v, as [heads, width].
+  Tensor coverage = {};  ///< Internal: w, which adds w times the carried state to k.
 };
 
 /// Which rows attend to which: sentence i's queries to sentence i's keys.

@@ -32,9 +32,9 @@ Layout Layout::in_slots(std::span<const int64_t> slots, int64_t capacity, int64_
   return Layout(std::move(spans));
 }
 
-Layout Layout::select(std::span<const int64_t> sentences) const {
+Layout Layout::select(std::span<const int64_t> sentences, int64_t padded_length) const {
   Spans spans;
-  spans.longest = longest();
+  spans.longest = padded_length;
   for (const int64_t sentence : sentences) {
     spans.starts.push_back(starts()[sentence]);
     spans.lengths.push_back(lengths()[sentence]);

@@ -33,7 +33,10 @@ class Layout {
 
   /// Some of the sentences, in a new order. Their rows stay where they are, and `longest()` stays
   /// as it is, so that padded tensors keep their shape.
-  Layout select(std::span<const int64_t> sentences) const;
+  Layout select(std::span<const int64_t> sentences) const { return select(sentences, longest()); }
+
+  /// Internal: likewise, but padded tensors get `padded_length` rows for each sentence.
+  Layout select(std::span<const int64_t> sentences, int64_t padded_length) const;
 
   /// The sentences' numbers, longest first; equal ones keep their order.
   std::vector<int64_t> longest_first() const;

@@ -43,14 +43,58 @@ at::Tensor fused_linear(const at::Tensor& input, const Affine& affine, Activatio
   return output;
 }
 
+at::Tensor fused_head_linear(const at::Tensor& input, std::span<const Affine> heads) {
+  const int64_t count = std::ssize(heads), out = heads[0].weight.size(0);
+  const auto part = [count](const kernels::Matrix& all, int64_t head) {
+    return all.column_block(head * (all.columns / count), all.columns / count);
+  };
+  at::Tensor output = at::empty({input.size(0), count * out}, activation_type(heads[0].weight));
+  std::vector<at::Tensor> inputs{input};
+  std::vector<std::pair<const PackedWeight*, std::shared_ptr<WeightCache>>> weights;
+  for (int64_t head = 0; head < count; ++head) {
+    weights.emplace_back(&packed_weight(heads[head]), heads[head].cache);
+    inputs.insert(inputs.end(), {heads[head].weight, heads[head].bias});
+    kernels::multiply(part(matrix_of(input), head), weights.back().first->forward,
+                      part(matrix_of(output), head), {floats_of(heads[head].bias)});
+  }
+  record("head_linear", inputs, {output}, [=](Backward& pass) {
+    const kernels::Matrix to_input = pass.outgoing(0);
+    for (int64_t head = 0; head < count; ++head) {
+      kernels::linear_backward(part(pass.incoming(0), head), part(matrix_of(input), head),
+                               weights[head].first->backward,
+                               {part(to_input, head), pass.outgoing(1 + 2 * head, Writes::some),
+                                pass.outgoing(2 + 2 * head, Writes::some)});
+    }
+  });
+  return output;
+}
+
+/// A product reads and writes nothing narrower than its own type.
+at::Tensor product_input(const at::Tensor& input) {
+  return current_mode().precision == Precision::full ? widen(input) : input;
+}
+
 }  // namespace
+
+at::Tensor head_linear(const at::Tensor& input, std::span<const Affine> heads) {
+  const int64_t in = heads[0].weight.size(1);
+  TORCH_CHECK(input.dim() == 2 && input.size(1) == std::ssize(heads) * in, "a linear layer for ",
+              heads.size(), " heads of width ", in, " got ", input.sizes());
+  if (fuses(heads[0].weight) && input.numel() > 0) {
+    return fused_head_linear(readable(product_input(input)), heads);
+  }
+  std::vector<at::Tensor> parts = input.split(in, 1);
+  for (size_t head = 0; head < parts.size(); ++head) {
+    parts[head] = plain_linear(parts[head], heads[head], Activation::none);
+  }
+  return at::cat(parts, 1);
+}
 
 at::Tensor linear(const at::Tensor& input, const Affine& affine, Activation activation) {
   TORCH_CHECK(input.size(-1) == affine.weight.size(1), "linear expected width ",
               affine.weight.size(1), " but got ", input.sizes());
   if (!fuses(affine.weight) || input.numel() == 0) return plain_linear(input, affine, activation);
-  // A product reads and writes nothing narrower than its own type.
-  const at::Tensor rows = current_mode().precision == Precision::full ? widen(input) : input;
+  const at::Tensor rows = product_input(input);
   if (input.dim() == 2) return fused_linear(readable(rows), affine, activation);
   std::vector<int64_t> shape = input.sizes().vec();
   shape.back() = affine.weight.size(0);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 namespace attnlab::ops {
 
@@ -23,5 +24,8 @@ enum class Activation : uint8_t { none, relu };
 /// [..., in] -> [..., out], in the mode's activation type.
 at::Tensor linear(const at::Tensor& input, const Affine& affine,
                   Activation activation = Activation::none);
+
+/// Internal: [rows, heads * in] -> [rows, heads * out], with a layer for each head.
+at::Tensor head_linear(const at::Tensor& input, std::span<const Affine> heads);
 
 }  // namespace attnlab::ops

@@ -20,16 +20,18 @@ TargetShares target_shares(Smoothing smoothing, int64_t size) {
   return {1 - each * others, each};
 }
 
-Loss plain_loss(const at::Tensor& logs, const at::Tensor& gold, TargetShares shares) {
-  const at::Tensor gold_log = logs.gather(1, gold.unsqueeze(1)).squeeze(1);
-  const at::Tensor others_log = logs.sum(1) - gold_log;
+Loss plain_loss(const at::Tensor& logs, const at::Tensor& gold, TargetShares shares,
+                const at::Tensor& rival = {}) {
+  const at::Tensor own_log = logs.gather(1, gold.unsqueeze(1)).squeeze(1);
+  const at::Tensor gold_log = rival.defined() ? at::logaddexp(own_log, rival) : own_log;
+  const at::Tensor others_log = logs.sum(1) - own_log;
   return {-(shares.on_gold * gold_log + shares.on_others * others_log).sum(), gold_log.detach(),
-          gold_log >= logs.amax(1)};
+          own_log >= logs.amax(1)};
 }
 
 // The gradients are computed with the loss, while the logits are in cache, and only scaled later.
 Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
-                TargetShares shares, double on_divergence = 0) {
+                TargetShares shares, double on_divergence = 0, const at::Tensor& rival = {}) {
   const int64_t size = output.weight.size(0);
   TORCH_CHECK(features.dim() == 2 && features.size(1) == output.weight.size(1) &&
                   gold.numel() == features.size(0),
@@ -51,7 +53,7 @@ Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tens
   kernels::cross_entropy(
       matrix_of(features), packed_output(output),
       {gold.const_data_ptr<int64_t>(), static_cast<float>(shares.on_gold),
-       static_cast<float>(shares.on_others), static_cast<float>(on_divergence)},
+       static_cast<float>(shares.on_others), static_cast<float>(on_divergence), floats_of(rival)},
       {floats_of(losses), floats_of(loss.gold_log), loss.correct.data_ptr<bool>(),
        matrix_of(slopes[0]), matrix_of(slopes[1]).accumulating(),
        matrix_of(slopes[2]).accumulating()});
@@ -71,10 +73,17 @@ at::Tensor log_probabilities(const at::Tensor& features, const Affine& output) {
 }
 
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
-                 Smoothing smoothing) {
+                 Smoothing smoothing, const at::Tensor& rival) {
   const TargetShares shares = target_shares(smoothing, output.weight.size(0));
-  if (!fuses(output.weight)) return plain_loss(log_probabilities(features, output), gold, shares);
-  return fused_loss(readable(features), output, gold.contiguous(), shares);
+  if (!fuses(output.weight)) {
+    return plain_loss(log_probabilities(features, output), gold, shares, rival);
+  }
+  if (!rival.defined()) return fused_loss(readable(features), output, gold.contiguous(), shares);
+  // The kernel allows for the rival in the logits' gradient, and leaves the rest to this.
+  const at::Tensor wide = widen(rival).contiguous();
+  Loss loss = fused_loss(readable(features), output, gold.contiguous(), shares, 0, wide);
+  const at::Tensor gain = at::softplus(wide - loss.gold_log);
+  return {loss.total - shares.on_gold * gain.sum(), loss.gold_log + gain.detach(), loss.correct};
 }
 
 at::Tensor consistent_loss(const at::Tensor& first, const at::Tensor& second, const Affine& output,

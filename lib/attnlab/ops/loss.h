@@ -27,8 +27,9 @@ struct Loss {
 at::Tensor log_probabilities(const at::Tensor& features, const Affine& output);
 
 /// Output projection, softmax and cross-entropy. The fused form never holds all the logits.
+/// If `rival` is given, exp(rival), [tokens], is added to each gold token's probability.
 Loss output_loss(const at::Tensor& features, const Affine& output, const at::Tensor& gold,
-                 Smoothing smoothing);
+                 Smoothing smoothing, const at::Tensor& rival = {});
 
 /// R-Drop (Liang et al. 2021), for two passes over one batch that give the distributions p and q:
 /// the mean of their losses, plus `weight` (KL(p || q) + KL(q || p)) / 4, summed over tokens. That

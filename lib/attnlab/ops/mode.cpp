@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <attnlab/base/random.h>
+#include <attnlab/kernels/onednn.h>
 #include <attnlab/kernels/product.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
@@ -63,6 +64,8 @@ kernels::Dropout draw_dropout(double probability) {
 }
 
 bool has_fast_bf16() { return kernels::has_bf16_products(); }
+
+void forget_shapes() { kernels::onednn::forget_plans(); }
 
 void configure_runtime(int threads) {
   static KeepingAllocator allocator;

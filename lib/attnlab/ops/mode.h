@@ -53,6 +53,9 @@ void seed_pass(uint64_t seed);
 /// Whether the processor has bfloat16 product instructions.
 bool has_fast_bf16();
 
+/// Frees the code that was generated for the shapes met so far. Call it before a new model's work.
+void forget_shapes();
+
 /// Sets the number of compute threads and installs an allocator that keeps freed blocks.
 void configure_runtime(int threads);
 

@@ -12,8 +12,11 @@ at::Tensor plain_norm(const at::Tensor& input, const NormWeights& weights, const
                       double probability) {
   const at::Tensor sum =
       update.defined() ? widen(input) + dropout(widen(update), probability) : widen(input);
-  return at::layer_norm(sum, {sum.size(-1)}, weights.gain, weights.bias, weights.eps)
-      .to(activation_type(weights.gain));
+  const at::Tensor normed =
+      weights.bias.defined()
+          ? at::layer_norm(sum, {sum.size(-1)}, weights.gain, weights.bias, weights.eps)
+          : sum * at::rsqrt(sum.square().mean(-1, true) + weights.eps) * weights.gain;
+  return normed.to(activation_type(weights.gain));
 }
 
 at::Tensor fused_norm(const at::Tensor& input, const NormWeights& weights, const at::Tensor& update,

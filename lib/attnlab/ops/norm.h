@@ -6,7 +6,7 @@ namespace attnlab::ops {
 
 struct NormWeights {
   at::Tensor gain;
-  at::Tensor bias;
+  at::Tensor bias;  ///< Undefined for RMSNorm, which takes no mean off either.
   double eps = 0;
 };
 

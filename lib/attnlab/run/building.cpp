@@ -113,7 +113,9 @@ RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabulari
   const VocabularySizes sizes = sizes_of(vocabularies);
   construct_if_it_fits(settings.model, sizes, copies_in_training);
   const std::shared_ptr<Model> model = make_model(settings.model, sizes, settings.train.seed);
-  if (runtime.fused) check_paths_agree(*model, sizes);
+  if (runtime.fused) {
+    check_paths_agree(*model, sizes, {settings.model.longest_input, runtime.mode().precision});
+  }
   return assemble(settings, std::move(vocabularies), model, runtime);
 }
 

@@ -30,13 +30,18 @@ class BeamSearch {
         end_token_(limits.end_token),
         going_(counting(std::ssize(sources))),
         finished_(sources.size()) {
-    for (const Sentence source : sources) caps_.push_back(output_cap(source, settings, limits));
+    for (const Sentence source : sources) {
+      caps_.push_back(output_cap(source, settings, limits));
+      floors_.push_back(std::max<int64_t>(
+          1, std::llround(settings.min_length_ratio * static_cast<double>(source.size() - 1))));
+    }
     steps_.emplace_back(sources.size(), Extension{-1, end_token_, 0});
   }
 
   std::vector<std::vector<Hypothesis>> run(Predictor& predictor, const ops::Shortlist& wanted) {
     while (!going_.empty()) {
       const ops::Candidates candidates = predictor.predict(column(&Extension::token), wanted);
+      coverage_logs_ = predictor.coverage_logs();
       const int64_t rows = std::ssize(steps_.back());
       const int64_t group = rows / std::ssize(going_);
 
@@ -73,7 +78,7 @@ class BeamSearch {
     for (int64_t row = first; row < first + group; ++row) {
       const double before = steps_.back()[row].log_probability;
       // An empty translation is never right, though label smoothing can make it score best.
-      if (written > 0 || must_end) {
+      if (written >= floors_[sentence] || must_end) {
         pool_.push_back({row, end_token_, before + candidates.watched_logs[row]});
       }
       if (must_end) continue;
@@ -114,6 +119,8 @@ class BeamSearch {
     Hypothesis hypothesis{std::vector<int32_t>(steps_.size() - 1), ending.log_probability,
                           score_of(ending)};
     int64_t row = ending.parent;
+    if (!coverage_logs_.empty())
+      hypothesis.score += settings_.coverage_penalty * coverage_logs_[row];
     for (size_t step = steps_.size() - 1; step > 0; --step) {
       hypothesis.tokens[step - 1] = static_cast<int32_t>(steps_[step][row].token);
       row = steps_[step][row].parent;
@@ -128,7 +135,9 @@ class BeamSearch {
 
   const SearchSettings& settings_;
   int64_t end_token_;
-  std::vector<int64_t> caps_;   ///< Each sentence's most tokens, the end token apart.
+  std::vector<int64_t> caps_;    ///< Each sentence's most tokens, the end token apart.
+  std::vector<int64_t> floors_;  ///< And its fewest.
+  std::vector<double> coverage_logs_;
   std::vector<int64_t> going_;  ///< The sentences that the predictor still holds.
   std::vector<std::vector<Extension>> steps_;
   std::vector<std::vector<Hypothesis>> finished_;
@@ -171,6 +180,15 @@ SearchSettings read_search_settings(config::Section decode) {
   settings.beam = decode.integer("beam", settings.beam, config::between(1, 1000),
                                  "Hypotheses for each sentence; 1 is greedy search");
   settings.length_penalty = read_length_penalty(decode.section("length_penalty"));
+  if (settings.beam > 1) {
+    settings.coverage_penalty =
+        decode.number("coverage_penalty", 0, config::between(0, 10),
+                      "A finished output loses this times -log(min(attention, 1)) for each source "
+                      "token; 0.2 in Wu et al. (2016)");
+  }
+  settings.min_length_ratio =
+      decode.number("min_length_ratio", 0, config::between(0, 100),
+                    "An output has at least this many tokens for each source token");
   settings.max_length_ratio =
       decode.number("max_length_ratio", settings.max_length_ratio, config::between(0, 100),
                     "An output has at most this many tokens for each source token, plus the extra");
@@ -192,6 +210,7 @@ std::vector<std::vector<Hypothesis>> beam_search(Predictor& predictor,
 
   const at::NoGradGuard no_grad;
   predictor.start(sources);
+  if (settings.coverage_penalty > 0) predictor.track_coverage();
   return BeamSearch(sources, settings, limits).run(predictor, wanted);
 }
 

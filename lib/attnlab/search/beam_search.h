@@ -24,7 +24,9 @@ struct LengthPenalty {
 /// The `decode` section of a config.
 struct SearchSettings {
   int64_t beam = 4;
-  LengthPenalty length_penalty;
+  LengthPenalty length_penalty = {};
+  double coverage_penalty = 0;  ///< Beta of Wu et al. (2016), equation 14.
+  double min_length_ratio = 0;
   double max_length_ratio = 1;  ///< An output has at most ratio * source + extra tokens.
   int64_t max_length_extra = 50;
 };
@@ -44,7 +46,7 @@ int64_t output_cap(Sentence source, const SearchSettings& settings, const Search
 struct Hypothesis {
   std::vector<int32_t> tokens;  ///< Without the end token.
   double log_probability = 0;   ///< With it.
-  double score = 0;             ///< After the length penalty.
+  double score = 0;             ///< After the length and coverage penalties.
 };
 
 /// For each source, its best finished hypotheses, best first: at least one and at most `beam`.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace attnlab {
 
@@ -19,6 +20,13 @@ class Predictor {
   /// Gives each hypothesis its newest token, and returns the candidates for its next.
   virtual ops::Candidates predict(std::span<const int64_t> tokens,
                                   const ops::Shortlist& wanted) = 0;
+
+  /// After `start`: makes it add up the attention that each source position gets.
+  virtual void track_coverage() {}
+
+  /// For each hypothesis, the sum over its source of log(min(that attention, 1)), up to the latest
+  /// prediction. Empty unless it is tracked.
+  virtual std::vector<double> coverage_logs() { return {}; }
 
   /// Keeps these sentences and these hypotheses, in this order. A hypothesis may repeat.
   virtual void reorder(std::span<const int64_t> sentences, std::span<const int64_t> hypotheses) = 0;

@@ -85,6 +85,13 @@ Settings read_settings(config::Section root) {
   if (settings.train.validates_by_search()) {
     read_validate_decode(root.section("train"), settings.validate_decode);
   }
+  root.section("model").require(!settings.model.copies || settings.vocab.joint, "copy",
+                                "model.copy needs one vocabulary for both sides; make it joint");
+  root.section("train").require(!settings.model.copies || settings.train.consistency == 0,
+                                "consistency", "train.consistency cannot be used with model.copy");
+  root.section("decode").require(settings.model.attends || settings.decode.coverage_penalty == 0,
+                                 "coverage_penalty",
+                                 "decode.coverage_penalty needs a model with attention");
   settings.evaluate =
       read_evaluate_settings(root.section("evaluate"), settings.data, settings.train.validate_by);
   return settings;

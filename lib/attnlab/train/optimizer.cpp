@@ -3,17 +3,20 @@
 #include <attnlab/ops/update.h>
 #include <attnlab/train/optimizer.h>
 
+#include <map>
 #include <string>
 
 namespace attnlab {
 
-Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weights)
+Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weights,
+                     const std::set<std::string>& undecayed)
     : settings_(settings) {
   using Type = OptimizerSettings::Type;
   for (const auto& entry : weights) {
     const at::Tensor& weight = entry.second;
     if (!weight.requires_grad()) continue;
     weights_.push_back(weight);
+    decays_.push_back(undecayed.contains(entry.first) ? 0 : settings.weight_decay);
     weight.mutable_grad() = at::zeros_like(weight);
     const auto add_state = [&](const std::string& kind, std::vector<at::Tensor>& tensors) {
       tensors.push_back(at::zeros_like(weights_.back()));
@@ -42,27 +45,29 @@ void Optimizer::step(int64_t update, double rate, double gradient_scale) {
     const at::Tensor& weight = weights_[index];
     const at::Tensor& gradient = weight.grad();
     gradient.mul_(gradient_scale);
-    if (settings_.weight_decay > 0) gradient.add_(weight, settings_.weight_decay);
+    if (decays_[index] > 0) gradient.add_(weight, decays_[index]);
     weight.sub_(adadelta ? adadelta_direction(index, gradient) : gradient, rate);
     gradient.zero_();
   }
 }
 
 void Optimizer::adam_step(int64_t update, double rate, double gradient_scale) {
-  std::vector<ops::AdamSlot> slots;
-  slots.reserve(weights_.size());
+  std::map<double, std::vector<ops::AdamSlot>> by_decay;
   for (size_t index = 0; index < weights_.size(); ++index) {
-    slots.push_back({weights_[index], gradient_means_[index], gradient_squares_[index]});
+    by_decay[decays_[index]].push_back(
+        {weights_[index], gradient_means_[index], gradient_squares_[index]});
   }
   const bool decoupled = settings_.type == OptimizerSettings::Type::adamw;
-  ops::adam_step(slots, {.rate = rate,
-                         .beta1 = settings_.beta1,
-                         .beta2 = settings_.beta2,
-                         .eps = settings_.eps,
-                         .l2 = decoupled ? 0 : settings_.weight_decay,
-                         .decay = decoupled ? settings_.weight_decay : 0,
-                         .gradient_scale = gradient_scale,
-                         .step = update});
+  for (const auto& [decay, slots] : by_decay) {
+    ops::adam_step(slots, {.rate = rate,
+                           .beta1 = settings_.beta1,
+                           .beta2 = settings_.beta2,
+                           .eps = settings_.eps,
+                           .l2 = decoupled ? 0 : decay,
+                           .decay = decoupled ? decay : 0,
+                           .gradient_scale = gradient_scale,
+                           .step = update});
+  }
 }
 
 // Zeiler (2012), Algorithm 1.

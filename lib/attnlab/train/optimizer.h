@@ -4,6 +4,8 @@
 #include <attnlab/weights/safetensors.h>
 
 #include <cstdint>
+#include <set>
+#include <string>
 #include <vector>
 
 namespace attnlab {
@@ -12,7 +14,8 @@ namespace attnlab {
 class Optimizer {
  public:
   /// Gives each trainable weight a zero gradient, which stays allocated.
-  Optimizer(const OptimizerSettings& settings, const NamedTensors& weights);
+  Optimizer(const OptimizerSettings& settings, const NamedTensors& weights,
+            const std::set<std::string>& undecayed = {});
 
   /// The L2 norm of all the gradients together.
   double gradient_norm() const;
@@ -30,6 +33,7 @@ class Optimizer {
 
   OptimizerSettings settings_;
   std::vector<at::Tensor> weights_;
+  std::vector<double> decays_;                ///< Each one's weight decay.
   std::vector<at::Tensor> gradient_means_;    ///< Adam's.
   std::vector<at::Tensor> gradient_squares_;  ///< Adam's and Adadelta's.
   std::vector<at::Tensor> step_squares_;      ///< Adadelta's.

@@ -1,4 +1,5 @@
 #include <attnlab/base/random.h>
+#include <attnlab/layers/added_losses.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/updater.h>
@@ -12,12 +13,14 @@ namespace attnlab {
 namespace {
 
 Tensor training_loss(Model& model, const Batch& batch, const TrainSettings& settings) {
-  if (settings.consistency == 0) return model.loss(batch, settings.smoothing).total;
+  AddedLosses added;
+  if (settings.consistency == 0) return added.added_to(model.loss(batch, settings.smoothing).total);
   // The second pass draws new dropout masks.
   const Tensor first = model.features(batch);
   const Tensor second = model.features(batch);
-  return ops::consistent_loss(first, second, model.output(), batch.gold, settings.smoothing,
-                              settings.consistency);
+  return added.added_to(ops::consistent_loss(first, second, model.output(), batch.gold,
+                                             settings.smoothing, settings.consistency),
+                        0.5);
 }
 
 }  // namespace
@@ -70,7 +73,7 @@ Updater::Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainS
       corpus_(corpus),
       settings_(settings),
       crew_(crew),
-      optimizer_(settings.optimizer, named_weights(model)) {}
+      optimizer_(settings.optimizer, named_weights(model), undecayed_weights(model)) {}
 
 UpdateReport Updater::run(std::span<const int64_t> pairs, int64_t update, double rate) {
   UpdateReport report;

@@ -1,0 +1,93 @@
+# The catalogue: `formula: NAME`, or `formula: {name: NAME, constants: {...}}`. An entry with `sites`
+# is published only for those. docs/formulas.md has the language.
+
+soft_cap:
+  about: Scores level off at plus and minus c
+  paper: Gemma Team (2024)
+  constants: {c: 50}
+  score: c * tanh(z / c)
+
+scalable_softmax:
+  about: Scores grow with the log of the number of keys
+  paper: Nakanishi (2025)
+  parameters: {s: {per: head, init: 0.43}}
+  score: s * log(n) * z
+
+sigmoid:
+  about: Each key is weighed on its own; the bias is b - scaling * log(n)
+  paper: Ramapuram et al. (2025)
+  # The paper's bias is a constant, -ln(training length): scaling 0, and that as b.
+  constants: {b: 0, scaling: 1}
+  weights: sigmoid(z + (b - scaling * log(n)))
+
+relu:
+  about: Weights are max(0, z) / n^exponent
+  paper: Wortsman et al. (2023); with exponent 0, Zhang et al. (2021) without their gated norm
+  constants: {exponent: 1}
+  weights: relu(z) * n ^ -exponent
+
+sink:
+  about: A learned score for each head takes weight away from the keys
+  paper: OpenAI (2025), gpt-oss
+  parameters: {s: {per: head, init: 0}}
+  define:
+    top: max(largest(z), s)
+    terms: exp(z - top)
+  weights: terms / (exp(s - top) + sum(terms))
+
+softmax_plus_one:
+  about: A sink whose score is fixed
+  paper: Miller (2023)
+  constants: {s: 0}
+  define:
+    top: max(largest(z), s)
+    terms: exp(z - top)
+  weights: terms / (exp(s - top) + sum(terms))
+
+softpick:
+  about: Only keys with a positive score get weight
+  paper: Zuhri et al. (2025)
+  constants: {eps: 1.0e-8}
+  define:
+    top: max(largest(z), -80)
+    terms: exp(z - top) - exp(-top)
+  weights: relu(terms) / (sum(abs(terms)) + eps)
+
+stick_breaking:
+  about: From the nearest key back, each takes a share of what is left
+  paper: Tan et al. (2025)
+  sites: [decoder]
+  visible: j < i
+  define:
+    taken: softplus(z)
+  weights: exp(z - taken - sum_after(taken))
+
+forgetting:
+  about: Each token's gate makes all before it fade
+  paper: Lin et al. (2025)
+  sites: [decoder]
+  tokens: {f: {bias: 0}}
+  score: z + sum_after(logsigmoid(f[j]))
+
+cope:
+  about: Distance is counted in the keys that the query finds relevant
+  paper: Golovneva et al. (2024)
+  sites: [decoder]
+  vectors: {e: {size: 64, init: 0}}
+  define:
+    counts: sigmoid(z)
+  score: z + e[counts + sum_after(counts)]
+
+dilated:
+  about: Every dilation-th key, up to radius of them on each side
+  paper: Beltagy et al. (2020)
+  sites: [encoder, decoder]
+  constants: {radius: 4, dilation: 2}
+  visible: abs(j - i) <= radius * dilation and (j - i) % dilation == 0
+
+global:
+  about: A sliding window; the first tokens see, and are seen by, all
+  paper: Beltagy et al. (2020)
+  sites: [encoder, decoder]
+  constants: {radius: 4, first: 1}
+  visible: abs(j - i) <= radius or j < first or i < first

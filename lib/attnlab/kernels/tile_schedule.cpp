@@ -1,0 +1,97 @@
+#include <attnlab/kernels/tile_schedule.h>
+
+#include <algorithm>
+
+namespace attnlab::kernels {
+namespace {
+
+constexpr int64_t kMostKeptKeys = 64;
+
+int64_t grid_size(const AttentionSpan& span, int64_t heads) {
+  return span.keys * round_up(heads * span.queries, 16);
+}
+
+/// Starts loading some rows. Heads walk them in an order that the processor cannot foresee.
+void prefetch(const Matrix& all, int64_t first, int64_t count) {
+  constexpr int64_t kMostBytes = 32768;
+  const auto* start = static_cast<const std::byte*>(all.row_block(first, count).data);
+  const int64_t bytes = all ? std::min(kMostBytes, count * all.stride * size_of(all.type)) : 0;
+  for (int64_t offset = 0; offset < bytes; offset += 64) __builtin_prefetch(start + offset, 0, 2);
+}
+
+}  // namespace
+
+Tiling::Tiling(const Attention& attention, int64_t sentence)
+    : attention_(attention),
+      sentence_(sentence),
+      span_(attention.sentences[sentence]),
+      block_(span_.queries) {
+  if (attention.carries()) {
+    block_ = 1;
+  } else if (span_.keys > kMostKeptKeys) {
+    const bool narrow = attention.program != nullptr && attention.program->reach.back < 32;
+    block_ = narrow ? 16 : 32;
+  }
+}
+
+Tile Tiling::operator[](int64_t index) const {
+  const Interval queries{index * block_, std::min(span_.queries, (index + 1) * block_)};
+  Interval keys{0, span_.keys};
+  if (attention_.program != nullptr) {
+    const formula::Reach reach = attention_.program->reach;
+    const Interval positions = attention_.period > 0 ? Interval{0, attention_.period} : queries;
+    keys.end = std::min(keys.end, attention_.first_position + positions.end + reach.ahead);
+    keys.begin =
+        std::clamp(attention_.first_position + positions.begin - reach.back, keys.begin, keys.end);
+  } else if (attention_.causal) {
+    keys.end = std::max<int64_t>(0, keys.end - (span_.queries - queries.end));
+  }
+  return {attention_, sentence_, queries, keys};
+}
+
+int64_t Tiling::kept_count() const {
+  if (attention_.carries()) return 2 * span_.queries * span_.keys * attention_.heads;
+  return span_.keys <= kMostKeptKeys && !attention_.given ? grid_size(span_, attention_.heads) : 0;
+}
+
+int64_t kept_count(const Attention& attention) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < std::ssize(attention.sentences); ++i) {
+    count += Tiling(attention, i).kept_count();
+  }
+  return count;
+}
+
+TileSchedule::TileSchedule(const Attention& attention) : attention_(attention), offsets_{0} {
+  float* next = attention.kept;
+  for (int64_t i = 0; i < std::ssize(attention.sentences); ++i) {
+    offsets_.push_back(offsets_.back() + grid_size(attention.sentences[i], attention.heads));
+    const int64_t size = next == nullptr ? 0 : Tiling(attention, i).kept_count();
+    kept_.push_back(size > 0 ? next : nullptr);
+    if (size > 0) next += size;
+  }
+  parts_ = parts_for(offsets_.back() * 16);
+}
+
+int64_t TileSchedule::first_of(int64_t run) const {
+  return std::ranges::lower_bound(offsets_, offsets_.back() * run / runs()) - offsets_.begin();
+}
+
+void TileSchedule::for_sentences(std::initializer_list<Matrix> by_query,
+                                 std::initializer_list<Matrix> by_key,
+                                 const std::function<void(int64_t, float*, int64_t)>& body) const {
+  const auto on_run = [&](int64_t run) {
+    for (int64_t i = first_of(run), end = first_of(run + 1); i < end; ++i) {
+      if (i + 1 < end) {
+        const AttentionSpan& next = attention_.sentences[i + 1];
+        for (const Matrix& rows : by_query) prefetch(rows, next.first_query, next.queries);
+        for (const Matrix& rows : by_key) prefetch(rows, next.first_key, next.keys);
+      }
+      body(i, kept_[i], run);
+    }
+  };
+  Jobs jobs(runs(), parts_);
+  run_parts(parts_, [&](int part) { jobs.drain(part, on_run); });
+}
+
+}  // namespace attnlab::kernels

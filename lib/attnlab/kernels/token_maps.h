@@ -1,0 +1,30 @@
+#pragma once
+
+#include <attnlab/kernels/matrix.h>
+
+#include <cstdint>
+#include <span>
+
+// Maps of one token's row: gates and rotations.
+namespace attnlab::kernels {
+
+/// GELU is in its tanh form.
+enum class Curve : uint8_t { sigmoid, silu, gelu };
+
+/// curve(gates) * values. The values may be absent, or a multiple of the gates in width.
+struct Gating {
+  Curve curve = Curve::sigmoid;
+  Matrix gates;
+  Matrix values;
+};
+
+void gate_forward(const Gating& gating, const Matrix& out);
+void gate_backward(const Gating& gating, const Matrix& incoming, const Matrix& to_gates,
+                   const Matrix& to_values);
+
+/// For each head x of a row: x * cosines + direction * (x, with its pairs swapped) * sines. The
+/// table has a head's cosines and then its signed sines, in a row for each position.
+void rotate(const Matrix& in, const Matrix& table, std::span<const int64_t> positions,
+            float direction, const Matrix& out);
+
+}  // namespace attnlab::kernels

@@ -1,0 +1,41 @@
+#include <attnlab/models/depth.h>
+#include <attnlab/models/feed_forward.h>
+#include <attnlab/ops/dropout.h>
+
+namespace attnlab {
+
+FeedForwardSettings read_feed_forward(config::Section model) {
+  FeedForwardSettings settings{
+      model.integer("d_ff", 2048, kWidths, "The feed-forward networks' inner width")};
+  const std::string name = model.name(
+      "activation", "relu", {"relu", "gelu", "silu", "swiglu", "geglu"},
+      "Of the feed-forward networks. GELU is in its tanh form. The last two have a third matrix, "
+      "so two thirds of d_ff keeps the size");
+  settings.gated = name == "swiglu" || name == "geglu";
+  if (name == "gelu" || name == "geglu") settings.curve = ops::Curve::gelu;
+  if (name == "silu" || name == "swiglu") settings.curve = ops::Curve::silu;
+  settings.dropout =
+      model.number("activation_dropout", 0, config::fraction, "Dropout after the activation");
+  return settings;
+}
+
+FeedForward::FeedForward(int64_t width, const FeedForwardSettings& settings)
+    : settings_(settings),
+      expand_(register_module("expand",
+                              make_linear(width, settings.width, Bias::yes, Role::before_relu))),
+      contract_(
+          register_module("contract", make_linear(settings.width, width, Bias::yes, Role::inner))) {
+  if (settings.gated) {
+    gated_ =
+        register_module("gated", make_linear(width, settings.width, Bias::yes, Role::before_relu));
+  }
+}
+
+Tensor FeedForward::forward(const Tensor& rows) const {
+  const Tensor hidden = settings_.curve ? ops::gate(expand_->forward(rows), *settings_.curve,
+                                                    gated_ ? gated_->forward(rows) : Tensor())
+                                        : expand_->forward(rows, ops::Activation::relu);
+  return contract_->forward(ops::dropout(hidden, in_training(settings_.dropout)));
+}
+
+}  // namespace attnlab

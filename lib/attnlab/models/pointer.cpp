@@ -1,0 +1,69 @@
+#include <ATen/ATen.h>
+#include <attnlab/base/error.h>
+#include <attnlab/models/pointer.h>
+#include <attnlab/ops/mode.h>
+
+namespace attnlab {
+namespace {
+
+/// Stands for a probability of 0 under a logarithm.
+constexpr double kLeastProbability = 1e-30;
+
+}  // namespace
+
+Tensor alignment_of(const Attended& attended, const Layout& queries) {
+  const Tensor& weights = attended.weights;
+  if (!weights.defined()) {
+    throw InputError(
+        "copy and coverage_penalty need the source attention's weights, but this type of attention "
+        "ignores State::wants_weights");
+  }
+  return (weights.dim() == 3 ? weights.mean(1) : unpad(weights.mean(1), queries)).relu();
+}
+
+Pointer::Shares Pointer::shares_of(const State::Alignment& alignment) const {
+  const Tensor total = alignment.weights.sum(1, true);
+  const Tensor looks = total > 1e-6;
+  const Tensor logit = ops::widen(switch_->forward(alignment.switch_input));
+  return {at::log_sigmoid(logit) * looks,
+          alignment.weights * (at::sigmoid(-logit) * looks / total.clamp_min(1e-6))};
+}
+
+Tensor Pointer::log_probabilities(const Tensor& features, const ops::Affine& output,
+                                  const State::Alignment& alignment) const {
+  const Shares shares = shares_of(alignment);
+  const Tensor generated = ops::log_probabilities(features, output) + shares.log_generated;
+  // A token that stands at several positions gets the same sum at each.
+  const Tensor& tokens = alignment.tokens;
+  const Tensor copied =
+      at::zeros_like(generated).scatter_add_(1, tokens, shares.copied).gather(1, tokens);
+  const Tensor both =
+      at::logaddexp(generated.gather(1, tokens), copied.clamp_min(kLeastProbability).log());
+  return generated.scatter(1, tokens, both);
+}
+
+ops::Loss Pointer::loss(const Tensor& features, const ops::Affine& output,
+                        const State::Alignment& alignment, const Tensor& gold,
+                        ops::Smoothing smoothing) const {
+  const Shares shares = shares_of(alignment);
+  const Tensor log_generated = shares.log_generated.squeeze(1);
+  const Tensor copied = (shares.copied * (alignment.tokens == gold.unsqueeze(1))).sum(1);
+  const Tensor rival = copied.clamp_min(kLeastProbability).log() - log_generated;
+  ops::Loss loss = ops::output_loss(features, output, gold, smoothing, rival);
+  loss.total = loss.total - log_generated.sum();
+  loss.gold_log = loss.gold_log + log_generated.detach();
+  if (at::GradMode::is_enabled()) return loss;
+
+  // Validation also wants the best token, for which it needs them all.
+  constexpr int64_t kRows = 256;
+  for (int64_t top = 0; top < gold.size(0); top += kRows) {
+    const auto rows = [&](const Tensor& all) { return all.slice(0, top, top + kRows); };
+    const Tensor logs = log_probabilities(
+        rows(features), output,
+        {rows(alignment.weights), rows(alignment.switch_input), rows(alignment.tokens)});
+    rows(loss.correct).copy_(logs.argmax(1) == rows(gold));
+  }
+  return loss;
+}
+
+}  // namespace attnlab
