@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--run", type=Path, metavar="DIR", help="the Transformer to decode with; default: train one"
     )
+    add("--only", nargs="+", default=[], metavar="VARIANT", help="of the variants; default: all")
     add("--json", type=Path, metavar="FILE", help="also write every measurement here")
     options = parser.parse_args()
     for name in ("repeats", "threads", "updates"):
@@ -91,7 +92,7 @@ def print_tables(contenders: list[Contender], ratios: list[Ratio]) -> None:
     header = ["Contender", "Median", "Range", "Runs", "Peak MiB", "Notes"]
     print_table(header, [contender_cells(contender) for contender in contenders])
     body = [[ratio.label, f"{ratio.value:.2f}" if ratio.value else "none"] for ratio in ratios]
-    print_table(["Ratio of medians", "Value"], body)
+    print_table(["Ratio, of medians unless it says otherwise", "Value"], body)
 
 
 def as_json(contender: Contender) -> dict[str, Any]:
@@ -104,7 +105,7 @@ def main() -> int:
     name, has_bf16 = processor()
     with tempfile.TemporaryDirectory(prefix="attnlab-benchmark-") as work:
         precisions = ["bf16", "fp32"] if has_bf16 else ["fp32"]
-        rows = Rows(Path(work), options.threads, precisions, options.updates, options.run)
+        rows = Rows(Path(work), options.threads, precisions, options.updates, options.run, options.only)
         ratios = [ratio for row in ROWS if row.__name__ in options.rows for ratio in row(rows)]
         contenders = list(rows.contenders.values())
         measure(contenders, options.repeats)

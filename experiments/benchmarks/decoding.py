@@ -1,5 +1,6 @@
 """One timed translation of test2016 by each contender, in sentences a second."""
 
+import hashlib
 import json
 import re
 import sys
@@ -8,13 +9,35 @@ from functools import cached_property
 from pathlib import Path
 
 from processes import ATTNLAB, HERE, ROOT, Measurement, run
-from workloads import multi30k
+from training import Job
+from workloads import attnlab_config, multi30k
 
 CTRANSLATE2_BATCH_TOKENS = 1024  # its fastest on Tiny, of 256 to 4,096
 
 
 def read_lines(file: Path) -> list[str]:
     return file.read_text(encoding="utf-8").splitlines()
+
+
+def translate(
+    run_folder: Path, output: Path, beam: int, precision: str, threads: int
+) -> Measurement:
+    flags = ["--device", "cpu", "--precision", precision, "--threads", threads]
+    files = [run_folder, "-i", multi30k("test_2016_flickr", "en"), "-o", output]
+    process = run([ATTNLAB, "translate", *files, "--beam", beam, *flags])
+    seconds = float(re.findall(r"in ([\d.]+) s", process.text)[-1])
+    return Measurement(len(read_lines(output)) / seconds, process.peak_mib, {})
+
+
+def untrained_decoding(job: Job, precision: str) -> Measurement:
+    """At beam 5. Each output is held to its source's length, so every variant does equal work."""
+    name = hashlib.sha256(json.dumps(job.model).encode()).hexdigest()[:12]
+    folder = job.corpus.folder / f"untrained-{name}"
+    if not folder.exists():
+        config = attnlab_config(job.model, job.corpus, {"steps": 1})
+        lengths = ["--set", "decode={min_length_ratio: 1, max_length_ratio: 1, max_length_extra: 0}"]
+        run([ATTNLAB, "train", config, "--out", folder, *lengths])
+    return translate(folder, job.corpus.folder / "untrained.hyp", 5, precision, job.threads)
 
 
 @dataclass
@@ -35,11 +58,7 @@ class Decoding:
 
     def attnlab(self, beam: int, precision: str) -> Measurement:
         output = self.work / f"attnlab-{precision}-{beam}.hyp"
-        flags = ["--device", "cpu", "--precision", precision, "--threads", self.threads]
-        files = [self.run_folder, "-i", self.source, "-o", output]
-        process = run([ATTNLAB, "translate", *files, "--beam", beam, *flags])
-        seconds = float(re.findall(r"in ([\d.]+) s", process.text)[-1])
-        return Measurement(len(read_lines(output)) / seconds, process.peak_mib, {})
+        return translate(self.run_folder, output, beam, precision, self.threads)
 
     def ctranslate2(self, beam: int, compute_type: str, workers: int) -> Measurement:
         """Runs after `attnlab` in fp32, with whose output it compares its own."""

@@ -71,3 +71,12 @@ def tuned_allocator() -> dict[str, str]:
     """tcmalloc, told to keep freed blocks: glibc returns large ones and faults them in again."""
     library = environment("pytorch") / "lib/libtcmalloc_minimal.so"
     return {"LD_PRELOAD": str(library), "TCMALLOC_RELEASE_RATE": "0"}
+
+
+@functools.cache
+def example_plugin() -> Path:
+    """experiments/custom-attention, as the tests build it against the installed package."""
+    build = ATTNLAB.parent.parent
+    ctest = Path(run([ROOT / "tools/install-environment", "env", ROOT / "environment.yml"]).text.split()[-1])
+    run([ctest / "bin/ctest", "--test-dir", build, "-R", "package_build"])
+    return next((build / "package").rglob("*distance_score.so"))

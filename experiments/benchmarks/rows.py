@@ -1,16 +1,17 @@
 """What is compared with what."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
 
 import training
+import variants
 import workloads
-from decoding import Decoding
+from decoding import Decoding, untrained_decoding
 from processes import Measurement
-from workloads import MODELS, Corpus, flops_per_token
+from workloads import MODELS, Config, Corpus, flops_per_token
 
 GROWTH = 10
 
@@ -29,6 +30,10 @@ class Contender:
         return median(measurement.speed for measurement in self.measurements)
 
     @property
+    def best_speed(self) -> float:
+        return max(measurement.speed for measurement in self.measurements)
+
+    @property
     def peak_mib(self) -> float:
         return median(measurement.peak_mib for measurement in self.measurements)
 
@@ -42,6 +47,7 @@ class Ratio:
     others: list[Contender]
     of_memory: bool = False
     factor: float = 1
+    of_best_times: bool = False  # our least time over the others' least, in place of speeds
 
     @property
     def value(self) -> float | None:
@@ -50,6 +56,8 @@ class Ratio:
             return None
         if self.of_memory:
             return self.ours.peak_mib / min(other.peak_mib for other in others)
+        if self.of_best_times:
+            return max(other.best_speed for other in others) / self.ours.best_speed
         return self.factor * self.ours.speed / max(other.speed for other in others)
 
 
@@ -62,11 +70,16 @@ class Rows:
     precisions: list[str]  # the fastest first
     update_scale: float
     run_folder: Path | None
+    only: list[str]  # of the variants; all if it is empty
     contenders: dict[str, Contender] = field(default_factory=dict)
 
     @cached_property
     def corpus(self) -> Corpus:
         return workloads.standard_corpus(self.work)
+
+    @cached_property
+    def long_corpus(self) -> Corpus:
+        return workloads.with_longer_sentences(self.corpus, variants.JOINED_LINES)
 
     def enter(self, contender: Contender) -> Contender:
         return self.contenders.setdefault(contender.name, contender)
@@ -122,9 +135,82 @@ class Rows:
     def lstm(self) -> list[Ratio]:
         return self.against_stock("lstm", self.precisions)
 
-    def additive(self) -> list[Ratio]:
-        additive, dot = (self.attnlab(model, self.precisions[0]) for model in ("additive", "tiny"))
-        return [Ratio("tiny with additive scores: speed over scaled_dot", additive, [dot])]
+    def variant_job(self, model: str, change: Config, corpus: Corpus) -> training.Job:
+        job = self.job(model, corpus, (3, 10))
+        return replace(job, model=variants.changed(job.model, change))
+
+    def costs(
+        self,
+        title: str,
+        changes: dict[str, Config],
+        measure: Callable[[Config], Measurement],
+        unit: str = "tokens/s",
+    ) -> list[Ratio]:
+        """Each variant's time and memory over those of the unchanged model."""
+        chosen = {name: change for name, change in changes.items() if name in (self.only or changes)}
+        if not chosen:
+            return []
+        ordinary = self.enter(Contender(f"{title}: ordinary", unit, partial(measure, {})))
+        ratios = []
+        for name, change in chosen.items():
+            ours = self.enter(Contender(f"{title}: {name}", unit, partial(measure, change)))
+            ratios += [
+                Ratio(f"{ours.name}: time, best round", ours, [ordinary], of_best_times=True),
+                Ratio(f"{ours.name}: peak memory", ours, [ordinary], of_memory=True),
+            ]
+        return ratios
+
+    def training_costs(
+        self, model: str, changes: dict[str, Config], long: bool = False
+    ) -> list[Ratio]:
+        def measure(change: Config) -> Measurement:
+            job = self.variant_job(model, change, self.long_corpus if long else self.corpus)
+            return training.attnlab(job, self.precisions[0])
+
+        return self.costs(f"{model}, long" if long else model, changes, measure)
+
+    def built_in(self) -> list[Ratio]:
+        return [
+            *self.training_costs("tiny", variants.BUILT_IN),
+            *self.training_costs("tiny", variants.ON_LONG_SENTENCES, long=True),
+            *self.training_costs("gru", variants.IN_A_GRU),
+        ]
+
+    def newer(self) -> list[Ratio]:
+        return [
+            *self.training_costs("tiny", variants.NEWER),
+            *self.training_costs("tiny", variants.NEWER, long=True),
+        ]
+
+    def plugin(self) -> list[Ratio]:
+        return self.training_costs("tiny", {"distance": variants.attention(score="distance")})
+
+    def variant_decoding(self) -> list[Ratio]:
+        def measure(change: Config) -> Measurement:
+            job = self.variant_job("tiny", change, self.corpus)
+            return untrained_decoding(job, self.precisions[0])
+
+        return self.costs("tiny, beam 5", variants.BUILT_IN, measure, "sentences/s")
+
+    def variants_against_stock(self) -> list[Ratio]:
+        ratios = []
+        for name in ("entmax15", "alibi", "relative"):
+            job = self.variant_job("tiny", variants.BUILT_IN[name], self.corpus)
+            measure = partial(training.attnlab, job, self.precisions[0])
+            ours = self.enter(Contender(f"tiny: {name}", "tokens/s", measure))
+            short = replace(self.job("tiny", self.corpus, (1, 3)), model=job.model)
+            peers = [
+                self.enter(
+                    Contender(
+                        f"tiny: {name}, stock {precision}, tuned allocator",
+                        "tokens/s",
+                        partial(training.stock, short, precision, True),
+                    )
+                )
+                for precision in self.precisions
+            ]
+            ratios.append(Ratio(f"{ours.name}: speed over stock with a tuned allocator", ours, peers))
+        return ratios
 
     def toolkits(self) -> list[Ratio]:
         job = self.job("tiny", self.corpus, (2, 4))
@@ -194,7 +280,11 @@ ROWS = [
     Rows.base,
     Rows.gru,
     Rows.lstm,
-    Rows.additive,
+    Rows.built_in,
+    Rows.newer,
+    Rows.plugin,
+    Rows.variant_decoding,
+    Rows.variants_against_stock,
     Rows.toolkits,
     Rows.scaling,
     Rows.decoding,

@@ -8,7 +8,16 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from processes import ATTNLAB, HERE, Finished, Measurement, environment, run, tuned_allocator
+from processes import (
+    ATTNLAB,
+    HERE,
+    Finished,
+    Measurement,
+    environment,
+    example_plugin,
+    run,
+    tuned_allocator,
+)
 from workloads import (
     BATCH_TOKENS,
     LABEL_SMOOTHING,
@@ -43,6 +52,8 @@ def attnlab(job: Job, precision: str) -> Measurement:
     out = job.corpus.folder / "attnlab"
     shutil.rmtree(out, ignore_errors=True)
     flags = ["--device", "cpu", "--precision", precision, "--threads", job.threads]
+    if job.model["attention"]["score"] == "distance":
+        flags += ["--plugin", example_plugin()]
     process = run([ATTNLAB, "train", config, "--out", out, *flags])
     rows = map(json.loads, (out / "metrics.jsonl").read_text().splitlines())
     by_update = {row["update"]: row for row in rows}

@@ -34,7 +34,6 @@ def recurrent(cell: str, score: str) -> Config:
 
 MODELS = {
     "tiny": transformer(4, 128, 256, 4, "scaled_dot"),
-    "additive": transformer(4, 128, 256, 4, "additive"),
     "base": transformer(6, 512, 2048, 8, "scaled_dot"),
     "gru": recurrent("gru", "additive"),
     "lstm": recurrent("lstm", "general"),
@@ -135,7 +134,7 @@ def trained_tiny(threads: int) -> Path:
 
 def with_longer_sentences(corpus: Corpus, times: int) -> Corpus:
     """The same text, with consecutive lines joined."""
-    longer = corpus.variant("longer")
+    longer = corpus.variant(f"longer-{times}")
     files = tuple(longer.folder / f"text.{language}" for language in LANGUAGES)
     for text, file in zip(corpus.text, files, strict=True):
         lines = text.read_text(encoding="utf-8").rstrip("\n").split("\n")

@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:
       - ctranslate2==4.9.4
+      - entmax==1.3
       - protobuf~=6.0
       - PyYAML~=6.0
       - safetensors==0.8.0

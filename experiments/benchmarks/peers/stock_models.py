@@ -8,6 +8,7 @@ import math
 from typing import Any
 
 import torch
+from stock_variants import VariantAttention
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
@@ -35,10 +36,22 @@ class Transformer(nn.Module):
         encoder.self_attn.dropout = decoder.self_attn.dropout = decoder.multihead_attn.dropout = 0.0
         self.encoder = nn.TransformerEncoder(encoder, layers, enable_nested_tensor=False)
         self.decoder = nn.TransformerDecoder(decoder, layers)
+        self.swap_attentions(width, config["attention"])
         self.embedding = tied_embedding(vocabulary, width)
         self.dropout = nn.Dropout(config["dropout"])
         angles = torch.arange(1024)[:, None] / 10000 ** (torch.arange(0, width, 2) / width)
         self.positions = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+
+    def swap_attentions(self, width: int, attention: dict[str, Any]) -> None:
+        """PyTorch's own attention stays wherever the variant changes nothing."""
+        heads, positions = attention["heads"], attention.get("positions")
+        sparse = attention.get("normalizer") == "entmax15"
+        if sparse or positions:
+            for layer in (*self.encoder.layers, *self.decoder.layers):
+                layer.self_attn = VariantAttention(width, heads, positions, sparse)
+        if sparse:
+            for layer in self.decoder.layers:
+                layer.multihead_attn = VariantAttention(width, heads, None, sparse)
 
     def embed(self, ids: Tensor) -> Tensor:
         scale = math.sqrt(self.embedding.embedding_dim)
