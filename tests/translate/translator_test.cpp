@@ -66,13 +66,13 @@ TEST_CASE("a file of several chunks keeps every line in its place", "[translator
   Translator(reverser(), {.beam = 1}).translate_file({folder.write("input", input)}, output, {});
   output.commit();
   CHECK((folder.read("output") == expected));
-  CHECK(text::LineChunks(folder / "input").next().size() < 4500);
+  CHECK(text::LineChunks({folder / "input"}).next().size() < 4500);
 }
 
 TEST_CASE("a pipe's line is handed over while its writer waits", "[translator]") {
   const TempFolder folder;
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
-  text::LineChunks chunks(folder / "pipe");
+  text::LineChunks chunks({folder / "pipe"});
   std::ofstream writer(folder / "pipe");
   for (const std::string line : {"a", "second"}) {
     writer << line << '\n' << std::flush;
