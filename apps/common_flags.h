@@ -47,6 +47,8 @@ inline void add_runtime_flags(CLI::App& flags, RuntimeOptions& options) {
                                         "auto is bf16 where the processor has it")
       ->check(CLI::IsMember({"auto", "fp32", "bf16"}))
       ->default_str("auto");
+  flags.add_flag("--nondeterministic", options.nondeterministic,
+                 "On a GPU, allow quicker ops with which runs do not repeat exactly");
   add_path_flags(flags, options);
 }
 

@@ -57,6 +57,7 @@ class StudyCommand : public Command {
                                       "--precision=" + options_.runtime.precision()};
     for (const auto& file : plugin_files()) words.push_back("--plugin=" + file.string());
     if (runtime_.plain) words.emplace_back("--plain");
+    if (runtime_.nondeterministic) words.emplace_back("--nondeterministic");
     if (options_.dev_only) words.emplace_back("--dev-only");
     if (options_.accept_plugins) words.emplace_back("--accept-plugins");
     return words;

@@ -1,4 +1,5 @@
 #include <attnlab/formula/parser.h>
+#include <attnlab/formula/shifts.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -134,6 +135,21 @@ TEST_CASE("equal steps are made once, and unused ones dropped", "[formula]") {
   const Id value = parse("exp(z) / (1 + exp(z))", usual_names(steps), steps).value;
   // z, exp, 1, + and /
   CHECK(steps.finish(value).steps.size() == 5);
+}
+
+TEST_CASE("a program that only shifts its scores is told from others", "[formula]") {
+  const auto only_shifts = [](const std::string& text) {
+    Builder steps;
+    return is_shifted_softmax(steps.finish(parse(text, usual_names(steps), steps).value));
+  };
+  CHECK(only_shifts("softmax(z)"));
+  CHECK(only_shifts("softmax(table[j] + (z - slope * abs(j - i)))"));
+  CHECK_FALSE(only_shifts("softmax(i - z)"));
+  CHECK_FALSE(only_shifts("softmax(z + z)"));
+  CHECK_FALSE(only_shifts("softmax(z + mean(z))"));
+  CHECK_FALSE(only_shifts("softmax(where(i > j, z, 0))"));
+  CHECK_FALSE(only_shifts("softmax(z) * 2"));
+  CHECK_FALSE(only_shifts("sparsemax(z)"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/translate/run_model.h>
+#include <run/pretend_device.h>
 #include <run/toy_run.h>
 #include <support/varied_runs.h>
 
@@ -11,8 +12,7 @@
 namespace attnlab::testing {
 namespace {
 
-/// See pretend_device.cpp.
-const std::string other_device = "pretend:0";
+const std::string other_device = pretend::kName;
 
 TEST_CASE("the pretended device refuses what a GPU would", "[device]") {
   const at::Tensor there = at::ones({2, 2}).to(at::Device(other_device));

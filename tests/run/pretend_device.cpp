@@ -1,9 +1,11 @@
 // A LibTorch backend, "pretend", whose tensors are ordinary memory under another name. As on
-// a GPU, an op refuses tensors from two devices.
+// a GPU, an op refuses tensors from two devices. It counts what a GPU would launch or wait for.
 #include <ATen/ATen.h>
 #include <ATen/EmptyTensor.h>
+#include <ATen/SDPBackend.h>
 #include <ATen/detail/PrivateUse1HooksInterface.h>
 #include <ATen/native/CPUFallback.h>
+#include <ATen/native/transformers/attention.h>
 #include <ATen/ops/_reshape_alias_native.h>
 #include <ATen/ops/as_strided_native.h>
 #include <ATen/ops/resize_native.h>
@@ -11,12 +13,19 @@
 #include <ATen/ops/view_as_real_native.h>
 #include <ATen/ops/view_native.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <c10/util/ScopeExit.h>
+#include <run/pretend_device.h>
 #include <torch/library.h>
 
 #include <cstdlib>
+#include <set>
+#include <utility>
 
 namespace attnlab::testing::pretend {
 namespace {
+
+Tally counted;
+bool in_kernel = false;  ///< Autograd's thread and the caller's never run at once.
 
 class Allocator final : public c10::Allocator {
  public:
@@ -52,7 +61,14 @@ at::Tensor on_host(const at::Tensor& tensor) {
   return tensor.is_conj() ? host.conj() : host;
 }
 
-at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool /*non_blocking*/) {
+at::Tensor copy_from(const at::Tensor& from, const at::Tensor& to, bool non_blocking) {
+  if (!in_kernel && to.is_cpu()) {
+    ++counted.reads;
+  } else if (!in_kernel && from.is_cpu() && from.dim() > 0) {
+    ++(non_blocking ? counted.queued_uploads : counted.blocking_uploads);
+  } else if (!in_kernel) {
+    ++counted.kernels;
+  }
   on_host(to).copy_(on_host(from));
   return to;
 }
@@ -71,7 +87,53 @@ void run_on_host(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
                   " was given tensors on two devices");
     }
   }
+  // The host needs these ops' results, or their sizes.
+  static const std::set<std::string> reading{"aten::_local_scalar_dense", "aten::nonzero",
+                                             "aten::masked_select", "aten::equal"};
+  ++(reading.contains(op.schema().name()) ? counted.reads : counted.kernels);
+  in_kernel = true;
+  const auto done = c10::make_scope_exit([] { in_kernel = false; });
   at::native::cpu_fallback(op, stack);
+}
+
+/// The CPU's one-kernel attention has neither dropout nor a gradient for its mask.
+int64_t choose_attention(const at::Tensor& queries, const at::Tensor& /*keys*/,
+                         const at::Tensor& values, const std::optional<at::Tensor>& mask,
+                         double dropout, bool /*causal*/, std::optional<double> /*scale*/,
+                         bool /*grouped*/) {
+  const bool fits =
+      dropout == 0 && !(mask && mask->requires_grad()) && queries.size(-1) == values.size(-1);
+  return static_cast<int64_t>(fits ? at::SDPBackend::flash_attention : at::SDPBackend::math);
+}
+
+// CUDA's cells, from LibTorch's own for the CPU: the state's gates pass as a part of the input.
+
+using Optional = const std::optional<at::Tensor>&;
+
+std::tuple<at::Tensor, at::Tensor, at::Tensor> lstm_cell(const at::Tensor& input_gates,
+                                                         const at::Tensor& state_gates,
+                                                         const at::Tensor& memory, Optional /*bias*/,
+                                                         Optional /*state_bias*/) {
+  TORCH_CHECK(input_gates.dtype() == memory.dtype() && state_gates.dtype() == memory.dtype());
+  const at::Tensor identity = at::eye(input_gates.size(1), memory.options());
+  const auto [output, next] = at::_ops::lstm_cell::call(
+      (input_gates + state_gates).cpu(), {at::zeros_like(memory).cpu(), memory.cpu()},
+      identity.cpu(), identity.narrow(1, 0, memory.size(1)).cpu(), {}, {});
+  return {output.to(memory.device()), next.to(memory.device()), {}};
+}
+
+/// A state four times as wide carries the gates, and only its first quarter is read back.
+std::tuple<at::Tensor, at::Tensor> gru_cell(const at::Tensor& input_gates,
+                                            const at::Tensor& state_gates, const at::Tensor& state,
+                                            Optional /*bias*/, Optional /*state_bias*/) {
+  TORCH_CHECK(input_gates.dtype() == state.dtype() && state_gates.dtype() == state.dtype());
+  const int64_t width = state.size(1);
+  const at::Tensor spread =
+      at::constant_pad_nd(at::eye(3 * width).view({3, width, -1}), {0, 0, 0, 3 * width})
+          .flatten(0, 1);
+  const at::Tensor wide = at::gru_cell(input_gates.cpu(), at::cat({state, state_gates}, 1).cpu(),
+                                       spread, at::constant_pad_nd(spread, {width, 0}));
+  return {wide.narrow(1, 0, width).to(state.device()), {}};
 }
 
 struct Hooks final : at::PrivateUse1HooksInterface {
@@ -93,6 +155,8 @@ C10_REGISTER_GUARD_IMPL(PrivateUse1, Guard)
 
 }  // namespace
 
+Tally take_tally() { return std::exchange(counted, {}); }
+
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   static Hooks hooks;
   c10::register_privateuse1_backend("pretend");
@@ -111,6 +175,18 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("_has_compatible_shallow_copy_type",
                [](const at::Tensor&, const at::Tensor&) { return true; });
   library.impl("resize_", at::native::resize_);
+  // A GPU has kernels for these; other devices would compose them of many.
+  for (const char* name :
+       {"_foreach_add_.List", "_foreach_copy_", "_foreach_mul_.Scalar", "_foreach_mul_.Tensor",
+        "_foreach_norm.Scalar", "_foreach_zero_", "native_layer_norm"}) {
+    library.impl(name, torch::CppFunction::makeFromBoxedFunction<&run_on_host>());
+  }
+  at::native::_fused_sdp_choice_stub.set_privateuse1_dispatch_ptr(&choose_attention);
+}
+
+TORCH_LIBRARY_IMPL(aten, AutogradPrivateUse1, library) {
+  library.impl("_thnn_fused_gru_cell", gru_cell);
+  library.impl("_thnn_fused_lstm_cell", lstm_cell);
 }
 
 TORCH_LIBRARY_IMPL(aten, Conjugate, library) {

@@ -37,6 +37,12 @@ inline std::vector<VariedRun> varied_runs() {
       {transformer + "attention: {heads: 2, positions: alibi, window: local_m, score: cosine, "
                      "normalizer: sparsemax}}",
        "{optimizer: {type: adadelta}}"},
+      {transformer + "norm: pre, norm_type: rms, activation: swiglu, copy: true, attention: "
+                     "{heads: 2, positions: t5, qk_norm: true, gate: head}}",
+       "{clip_norm: 0.1, optimizer: {weight_decay: 0.1}}"},
+      {transformer + "attention: {heads: 2, differential: true, encoder: {formula: softpick}, "
+                     "decoder: {formula: forgetting}, source: {score: additive}}}",
+       "{final: last}"},
       {rnn + "cell: bahdanau_gru, wiring: bahdanau, layer_norm: true}", "{optimizer: {type: sgd}}"},
       {rnn + "cell: lstm, layers: 2, reverse_source: true, attention: {score: general, window: "
              "local_p}}",

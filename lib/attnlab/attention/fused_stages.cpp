@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/formula/shifts.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/attention/wording.h>
 #include <attnlab/ops/mode.h>
@@ -146,6 +147,14 @@ int64_t FusedStages::window_radius() const {
   return program_ && program_->reach.back < formula::Reach::kAny ? program_->reach.back : 0;
 }
 
+bool FusedStages::only_shifts_products() const {
+  const std::optional<ops::FusedScore> score = stages_.score->fused();
+  return is_whole() && score && !score->additive.defined() && score->scale > 0 &&
+         !stages_.of_score.words && program_ && formula::is_shifted_softmax(*program_) &&
+         !(stages_.written != nullptr && !stages_.of_written.words->weights.empty()) &&
+         !stages_.of_normalizer.words;
+}
+
 std::optional<Mixed> FusedStages::run(const StageCall& call, const PaddedStages& padded) const {
   const StandardSettings& settings = stages_.settings;
   ops::PairAttention problem{.queries = {},
@@ -160,16 +169,18 @@ std::optional<Mixed> FusedStages::run(const StageCall& call, const PaddedStages&
                              .noisy = call.training && settings.score.traits.draws_noise,
                              .wants_weights = call.state.wants_weights,
                              .packs_weights = call.packs_weights};
-  if (!compares_) problem.given_places.resize(call.pairing.queries.size());
-  if (!weighs_ || !ops::can_fuse(problem)) return std::nullopt;
-
+  if (!weighs_) return std::nullopt;
   if (!compares_) {
-    const std::vector<ops::Group> groups = ops::like_groups(call.pairing);
-    give_scores(problem, groups, padded.compare(call, groups));
+    problem.given_places.resize(call.pairing.queries.size());
   } else if (std::optional<ops::FusedScore> score = stages_.score->fused()) {
     problem.queries = call.rows.prepared;
     problem.keys = call.memory.keys;
     problem.score = std::move(*score);
+  }
+  if (!ops::can_fuse(problem)) return std::nullopt;
+  if (!compares_) {
+    const std::vector<ops::Group> groups = ops::like_groups(call.pairing, problem.values.device());
+    give_scores(problem, groups, padded.compare(call, groups));
   }
   if (settings.talking_heads) problem.operands = {stages_.score_mixing, stages_.weight_mixing};
   for (const Stage* stage : stages_.all()) {

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu_attention.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/attention/wording.h>
 #include <attnlab/ops/fused.h>
@@ -65,11 +66,11 @@ class PaddedStages::Call {
     return compare(padded);
   }
 
-  Mixed run() {
+  Mixed run(bool only_shifts) {
     const StandardSettings& settings = stages_.settings;
     const bool has_state = settings.score.traits.has_state;
     const std::vector<ops::Group> groups = ops::like_groups(
-        call_.pairing, has_state ? ops::KeyPadding::steady : ops::KeyPadding::least);
+        call_.pairing, call_.rows.prepared.device(), has_state ? ops::KeyPadding::steady : ops::KeyPadding::least);
     const ops::HeadRows values(call_.memory.values, settings.value_heads());
     const ops::HeadRows projected(
         stages_.of_positions.traits.reads_queries ? call_.rows.projected : Tensor(), heads_);
@@ -89,6 +90,10 @@ class PaddedStages::Call {
       };
       PaddedGroup padded = pad_group(group);
       padded.projected = projected.padded(group.pairing.queries, heads_);
+      if (only_shifts) {
+        all_sums.push_back(shifted_sums(padded, values.padded(group.pairing.keys, heads_)));
+        continue;
+      }
       if (noisy) padded.noise = draws(formula::Op::noise, noise);
       const Tensor weights = has_state ? weigh_in_turn(padded, group) : weigh(padded);
       const Tensor used = call_.dropout > 0 ? weights * draws(formula::Op::kept, mask) : weights;
@@ -177,11 +182,15 @@ class PaddedStages::Call {
     return result.value.expand_as(scores);
   }
 
-  /// [batch, heads, queries, keys]. A query that sees no key gets zeros.
-  Tensor weigh(PaddedGroup& padded) {
+  struct Modified {
+    Tensor scores, visible;
+    Tensor factors;  ///< Of the weights, or undefined.
+  };
+
+  /// All that lies between the score and the normalizer.
+  Modified modify(PaddedGroup& padded, Tensor scores) {
     const ops::ModeGuard mode(full_precision());
     const std::vector<int64_t> shape = padded.shape();
-    Tensor scores = across_heads(stages_.score_mixing, compare(padded));
     if (stages_.positions != nullptr) {
       const Stage& stage = stages_.of_positions;
       scores = stage.run([&] {
@@ -203,7 +212,23 @@ class PaddedStages::Call {
     if (owner_.visible_)
       visible = evaluate(*owner_.visible_, written, padded, scores, visible) != 0;
     if (owner_.score_) scores = evaluate(*owner_.score_, written, padded, scores, visible);
+    return {scores, visible, factors};
+  }
 
+  Tensor shifted_sums(PaddedGroup& padded, const Tensor& values) {
+    const Modified shifts = modify(padded, values.new_zeros({}).expand(padded.shape()));
+    return ops::shifted_attention({padded.prepared, padded.keys, values,
+                                   at::where(shifts.visible, shifts.scores, -formula::kInfinity),
+                                   stages_.score->fused()->scale, call_.dropout,
+                                   call_.memory.values.scalar_type()});
+  }
+
+  /// [batch, heads, queries, keys]. A query that sees no key gets zeros.
+  Tensor weigh(PaddedGroup& padded) {
+    const ops::ModeGuard mode(full_precision());
+    const std::vector<int64_t> shape = padded.shape();
+    const auto [scores, visible, factors] =
+        modify(padded, across_heads(stages_.score_mixing, compare(padded)));
     const auto normalize = [&](const Tensor& shown) {
       const Stage& stage = stages_.of_normalizer;
       const Tensor weights = stage.run([&] { return stages_.normalizer->normalize(shown); });
@@ -287,7 +312,9 @@ PaddedStages::PaddedStages(const Stages& stages) : stages_(stages) {
   }
 }
 
-Mixed PaddedStages::run(const StageCall& call) const { return Call(*this, call).run(); }
+Mixed PaddedStages::run(const StageCall& call, bool only_shifts) const {
+  return Call(*this, call).run(only_shifts);
+}
 
 std::vector<Tensor> PaddedStages::compare(const StageCall& call,
                                           std::span<const ops::Group> groups) const {

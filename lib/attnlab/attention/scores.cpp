@@ -1,5 +1,6 @@
 // The built-in scores.
 #include <ATen/ATen.h>
+#include <attnlab/ops/additive.h>
 #include <attnlab/attention/score.h>
 #include <attnlab/ops/norm.h>
 #include <fmt/format.h>
@@ -130,8 +131,7 @@ class AdditiveScore : public Score {
   virtual Tensor vector() const { return vector_; }
 
   Tensor match(const Tensor& queries, const Tensor& keys) const {
-    const Tensor hidden = at::tanh(queries.unsqueeze(3) + keys.unsqueeze(2));
-    return at::einsum("bhqkw,hw->bhqk", {hidden, vector()});
+    return ops::additive_scores(queries, keys, vector());
   }
 
  private:

@@ -78,7 +78,8 @@ class PaddedStages {
  public:
   explicit PaddedStages(const Stages& stages);
 
-  Mixed run(const StageCall& call) const;
+  /// With `only_shifts`, the parts give just their shifts, and LibTorch's attention does the rest.
+  Mixed run(const StageCall& call, bool only_shifts) const;
 
   /// Only the first stage: each group's [members, heads, queries, keys].
   std::vector<Tensor> compare(const StageCall& call, std::span<const ops::Group> groups) const;
@@ -104,6 +105,10 @@ class FusedStages {
   bool compares() const { return compares_; }
 
   int64_t window_radius() const;
+
+  /// Whether the weights are a softmax of scaled products plus numbers that do not depend on them,
+  /// as under ALiBi, T5's buckets and fixed windows.
+  bool only_shifts_products() const;
 
   /// Empty where the op cannot run. A score that has no fused form is computed by `padded`.
   std::optional<Mixed> run(const StageCall& call, const PaddedStages& padded) const;

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/attention/projections.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/ops/mode.h>
@@ -65,7 +66,10 @@ class StandardAttention : public Attention {
         state.wants_alignment && !hook};
 
     std::optional<Mixed> mixed = fused_.run(call, padded_);
-    if (!mixed) mixed = padded_.run(call);
+    if (!mixed) {
+      mixed = padded_.run(call, ops::takes_gpu_form(prepared) && !state.wants_weights &&
+                                    fused_.only_shifts_products());
+    }
     if (mixed->failed_checks != 0 && is_finite(call)) {
       stages_.written->fail(mixed->failed_checks, place_name());
     }

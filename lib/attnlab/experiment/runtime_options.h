@@ -13,6 +13,7 @@ struct RuntimeOptions {
   std::string device = "auto";  ///< "auto", "cpu", "cuda" or "cuda:N".
   PrecisionChoice precision = PrecisionChoice::automatic;
   bool plain = false;  ///< Every op takes its ATen formula.
+  bool nondeterministic = false;  ///< A GPU may take quicker ops that do not repeat exactly.
 };
 
 }  // namespace attnlab

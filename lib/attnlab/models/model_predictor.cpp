@@ -8,6 +8,9 @@
 namespace attnlab {
 
 void ModelPredictor::start(std::span<const Sentence> sources) {
+  if (!narrow_ && ops::takes_gpu_form(model_.output().weight)) {
+    narrow_ = std::make_shared<ops::NarrowWeights>(model_.parameters());
+  }
   state_ = model_.encode(pack_tokens(sources, model_.output().weight.device()));
   sources_.assign(sources.begin(), sources.end());
   tracks_coverage_ = false;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <attnlab/models/model.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/search/predictor.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -28,6 +30,7 @@ class ModelPredictor : public Predictor {
   Tensor& coverage();
 
   Model& model_;
+  std::shared_ptr<ops::NarrowWeights> narrow_;
   std::vector<Sentence> sources_;
   bool tracks_coverage_ = false;
   State state_;

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/additive.h>
 #include <attnlab/ops/attention.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/fused.h>
@@ -49,15 +50,14 @@ Tensor plain_attention(const PairAttention& attention) {
   const HeadRows queries(attention.queries, heads), keys(attention.keys, heads);
   const HeadRows values(attention.values, heads);
   const kernels::Dropout mask = draw_dropout(attention.dropout);
-  const std::vector<Group> groups = like_groups(pairing);
+  const std::vector<Group> groups = like_groups(pairing, attention.values.device());
   std::vector<Tensor> contexts;
   for (const Group& group : groups) {
     const Tensor q = queries.padded(group.pairing.queries, heads);
     const Tensor k = keys.padded(group.pairing.keys, heads);
     const Tensor scores =
         score.additive.defined()
-            ? at::einsum("bhqkw,hw->bhqk",
-                         {at::tanh(q.unsqueeze(3) + k.unsqueeze(2)), score.additive})
+            ? additive_scores(q, k, score.additive)
             : q.matmul(k.transpose(2, 3));
     Tensor weights = masked_softmax(scores * score.scale, visible_keys(group.pairing, q.device()));
     if (attention.dropout > 0) {

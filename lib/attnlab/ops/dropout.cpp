@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/elementwise.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/fused.h>
@@ -31,6 +32,7 @@ at::Tensor dropout_mask(at::IntArrayRef shape, double probability, at::Device de
 
 at::Tensor dropout(const at::Tensor& input, double probability) {
   if (probability == 0) return input;
+  if (takes_gpu_form(input)) return at::dropout(input, probability, true);
   if (fuses(input)) return fused_dropout({}, readable(input), probability);
   return (input * dropout_mask(input.sizes(), probability, input.device())).to(input.scalar_type());
 }

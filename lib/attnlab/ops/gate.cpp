@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/gate.h>
 #include <attnlab/ops/mode.h>
@@ -7,7 +8,7 @@ namespace attnlab::ops {
 namespace {
 
 at::Tensor plain_gate(const at::Tensor& gates, Curve curve, const at::Tensor& values) {
-  const at::Tensor x = widen(gates);
+  const at::Tensor x = takes_gpu_form(gates) ? gates : widen(gates);
   const at::Tensor open = curve == Curve::sigmoid ? x.sigmoid()
                           : curve == Curve::silu  ? at::silu(x)
                                                   : at::gelu(x, "tanh");

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/tile_program.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/groups.h>
@@ -18,11 +19,12 @@ int64_t padded_cost(int64_t queries, int64_t keys) { return queries * keys + 8 *
 /// A group may cost this much more than its members would alone, and then as much again as the
 /// calls of a further group would.
 constexpr double kMostPadding = 1.15;
-constexpr double kCostOfGroup = 6000;
+constexpr double kCostOfGroup = 6000, kCostOfGpuGroup = 400'000;
 
 }  // namespace
 
-std::vector<Group> like_groups(const Pairing& pairing, KeyPadding padding) {
+std::vector<Group> like_groups(const Pairing& pairing, at::Device device, KeyPadding padding) {
+  const double group_cost = device.is_cpu() ? kCostOfGroup : kCostOfGpuGroup;
   const Layout keys = keys_of_hypotheses(pairing);
   const std::span<const int64_t> query_counts = pairing.queries.lengths();
   std::vector<int64_t> key_counts(keys.lengths().begin(), keys.lengths().end());
@@ -46,7 +48,7 @@ std::vector<Group> like_groups(const Pairing& pairing, KeyPadding padding) {
       const int64_t width = std::max(most_keys, key_counts[*next]);
       alone += own_cost(*next);
       const int64_t together = (std::ssize(members) + 1) * padded_cost(queries, width);
-      if (static_cast<double>(together) > kMostPadding * static_cast<double>(alone) + kCostOfGroup ||
+      if (static_cast<double>(together) > kMostPadding * static_cast<double>(alone) + group_cost ||
           (steady && width != key_counts[*next])) {
         break;
       }
@@ -81,7 +83,7 @@ Tensor HeadRows::padded(const Layout& layout, int64_t heads) const {
       }
     }
   }
-  return widen(gather_rows(flat_, indices.to(flat_.device())))
+  return widen(gather_rows(flat_, upload(indices, flat_.device())))
       .view({layout.size(), heads, layout.longest(), -1});
 }
 

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/layout.h>
 #include <attnlab/ops/rows.h>
 
@@ -67,7 +68,7 @@ std::vector<int64_t> counting(int64_t count) {
 Tensor index_tensor(std::span<const int64_t> indices, at::Device device) {
   const Tensor result = at::empty({std::ssize(indices)}, at::kLong);
   std::ranges::copy(indices, result.data_ptr<int64_t>());
-  return result.to(device);
+  return ops::upload(result, device);
 }
 
 Packed pack_tokens(std::span<const Sentence> sentences, at::Device device) {

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/elementwise.h>
 #include <attnlab/kernels/product.h>
 #include <attnlab/ops/fused.h>
@@ -11,8 +12,7 @@ namespace {
 
 at::Tensor plain_linear(const at::Tensor& input, const Affine& affine, Activation activation) {
   const at::ScalarType type = activation_type(affine.weight);
-  const at::Tensor output = at::linear(input.to(type), affine.weight.to(type),
-                                       affine.bias.defined() ? affine.bias.to(type) : affine.bias);
+  const at::Tensor output = at::linear(input.to(type), weight_as(affine.weight, type), weight_as(affine.bias, type));
   return activation == Activation::relu ? output.relu() : output;
 }
 

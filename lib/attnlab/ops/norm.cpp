@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/norm.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/fused.h>
@@ -16,6 +17,17 @@ at::Tensor plain_norm(const at::Tensor& input, const NormWeights& weights, const
       weights.bias.defined()
           ? at::layer_norm(sum, {sum.size(-1)}, weights.gain, weights.bias, weights.eps)
           : sum * at::rsqrt(sum.square().mean(-1, true) + weights.eps) * weights.gain;
+  return normed.to(activation_type(weights.gain));
+}
+
+at::Tensor gpu_norm(const at::Tensor& input, const NormWeights& weights, const at::Tensor& update,
+                    double probability) {
+  const at::Tensor sum = update.defined() ? input + dropout(update, probability) : input;
+  const at::Tensor gain = weight_as(weights.gain, sum.scalar_type());
+  const at::Tensor normed =
+      weights.bias.defined() ? at::layer_norm(sum, {sum.size(-1)}, gain,
+                                              weight_as(weights.bias, sum.scalar_type()), weights.eps)
+                             : at::rms_norm(sum, {sum.size(-1)}, gain, weights.eps);
   return normed.to(activation_type(weights.gain));
 }
 
@@ -51,6 +63,7 @@ at::Tensor layer_norm(const at::Tensor& input, const NormWeights& weights, const
               "layer_norm expected [rows, ", weights.gain.numel(), "] but got ", input.sizes());
   TORCH_CHECK(!update.defined() || update.sizes() == input.sizes(),
               "layer_norm expected an update of ", input.sizes(), " but got ", update.sizes());
+  if (takes_gpu_form(input)) return gpu_norm(input, weights, update, probability);
   if (!fuses(weights.gain)) return plain_norm(input, weights, update, probability);
   return fused_norm(readable(input), weights, readable(update), probability);
 }

@@ -1,4 +1,6 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu_attention.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/pair_attention.h>
@@ -147,7 +149,9 @@ Layout keys_of_hypotheses(const Pairing& pairing) {
 }
 
 bool can_fuse(const PairAttention& attention) {
-  if (!fuses(attention.values)) return false;
+  if (takes_gpu_form(attention.values) ? !is_ordinary(attention) : !fuses(attention.values)) {
+    return false;
+  }
   if (!at::GradMode::is_enabled()) return true;
   const Layout& keys = attention.pairing.keys;
   if (attention.pairing.queries.size() > keys.size() && !runs_hypotheses_together(attention)) {
@@ -160,6 +164,7 @@ bool can_fuse(const PairAttention& attention) {
 
 PairResults attend_pairs(const PairAttention& attention) {
   require_fit(attention);
+  if (takes_gpu_form(attention.values)) return {gpu_attention(attention)};
   const auto call = std::make_shared<PairCall>(attention);
   PairAttention& own = call->settings;
   call->spans = spans_of(own);

@@ -47,7 +47,8 @@ struct PairResults {
   uint32_t failed_checks = 0;
 };
 
-/// Whether the op can run: in this mode, and with one writer for each key's gradient.
+/// Whether the op can run: in this mode, and with one writer for each key's gradient. On a GPU it
+/// runs only ordinary attention.
 bool can_fuse(const PairAttention& attention);
 
 PairResults attend_pairs(const PairAttention& attention);

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/recurrent.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
@@ -44,6 +45,10 @@ CellState gru_step(const at::Tensor& from_input, const at::Tensor& from_state,
     return fused_step({"gru_step", 3, false, kernels::gru_forward, kernels::gru_backward},
                       from_input, from_state, state.output);
   }
+  if (takes_gpu_form(state.output)) {
+    return {std::get<0>(
+        at::_thnn_fused_gru_cell(widen(from_input), widen(from_state), widen(state.output)))};
+  }
   const std::vector<at::Tensor> x = widen(from_input).chunk(3, 1);
   const std::vector<at::Tensor> h = widen(from_state).chunk(3, 1);
   const at::Tensor reset = at::sigmoid(x[0] + h[0]);
@@ -57,6 +62,11 @@ CellState lstm_step(const at::Tensor& from_input, const at::Tensor& from_state,
   if (fuses(state.memory)) {
     return fused_step({"lstm_step", 4, true, kernels::lstm_forward, kernels::lstm_backward},
                       from_input, from_state, state.memory);
+  }
+  if (takes_gpu_form(state.memory)) {
+    const auto [output, memory, kept] =
+        at::_thnn_fused_lstm_cell(widen(from_input), widen(from_state), widen(state.memory));
+    return {output, memory};
   }
   const std::vector<at::Tensor> gates = (widen(from_input) + widen(from_state)).chunk(4, 1);
   const at::Tensor memory =

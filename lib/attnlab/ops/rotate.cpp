@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/token_maps.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
@@ -26,7 +27,7 @@ Tensor plain_rotate(const Tensor& rows, const Layout& layout, int64_t first,
   const Tensor angles = angles_of(rotation, first, first + layout.longest());
   const Tensor positions = index_tensor(layout.positions(rows.size(0)), rows.device());
   const auto by_row = [&](const Tensor& table) {
-    return table.to(heads.options()).index_select(0, positions).unsqueeze(1);
+    return upload(table.to(heads.scalar_type()), heads.device()).index_select(0, positions).unsqueeze(1);
   };
   const Tensor cos = by_row(angles.cos()), sin = by_row(angles.sin());
   const Tensor turned = at::stack({pair[0] * cos - pair[1] * sin, pair[0] * sin + pair[1] * cos}, 3);

@@ -17,22 +17,27 @@ Candidates room_for(int64_t rows, int64_t size, const Shortlist& wanted) {
           std::vector<float>(rows)};
 }
 
-template <typename T>
-void copy_out(const at::Tensor& from, std::vector<T>& to) {
-  at::from_blob(to.data(), from.sizes(), at::dtype<T>()).copy_(from);
-}
-
 }  // namespace
 
 Candidates best_tokens(const at::Tensor& logs, const Shortlist& wanted) {
   Candidates best = room_for(logs.size(0), logs.size(1), wanted);
-  const at::Tensor allowed = at::ones({logs.size(1)}, at::kBool);
-  for (const int32_t token : wanted.excluded) allowed.data_ptr<bool>()[token] = false;
-  const at::Tensor tokens = allowed.nonzero().squeeze(1).to(logs.device());
-  const auto [values, places] = logs.index_select(1, tokens).topk(best.count, 1);
-  copy_out(tokens.take(places), best.tokens);
-  copy_out(values, best.logs);
-  copy_out(logs.select(1, wanted.watched), best.watched_logs);
+  const int64_t enough = best.count + std::ssize(wanted.excluded);
+  const auto [values, tokens] = logs.topk(enough, 1);
+  // One read brings all of it from the device.
+  const at::Tensor all = at::cat({tokens.to(at::kDouble), values.to(at::kDouble),
+                                  logs.narrow(1, wanted.watched, 1).to(at::kDouble)},
+                                 1)
+                             .cpu();
+  for (int64_t row = 0; row < logs.size(0); ++row) {
+    const double* numbers = all.const_data_ptr<double>() + row * all.size(1);
+    best.watched_logs[row] = static_cast<float>(numbers[2 * enough]);
+    for (int64_t rank = 0, at = row * best.count; at < (row + 1) * best.count; ++rank) {
+      const auto token = static_cast<int32_t>(numbers[rank]);
+      if (std::ranges::count(wanted.excluded, token) > 0) continue;
+      best.tokens[at] = token;
+      best.logs[at++] = static_cast<float>(numbers[enough + rank]);
+    }
+  }
   return best;
 }
 

@@ -1,4 +1,5 @@
 #include <ATen/ATen.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/adam.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/mode.h>
@@ -26,6 +27,24 @@ void plain_adam(const AdamSlot& slot, const AdamOptions& options) {
   slot.weight.grad().zero_();
 }
 
+void gpu_adam(std::span<const AdamSlot> slots, const AdamOptions& options) {
+  std::vector<at::Tensor> weights, gradients, means, squares;
+  for (const AdamSlot& slot : slots) {
+    weights.push_back(slot.weight);
+    gradients.push_back(slot.weight.grad());
+    means.push_back(slot.mean);
+    squares.push_back(slot.square);
+  }
+  if (options.gradient_scale != 1) at::_foreach_mul_(gradients, options.gradient_scale);
+  if (options.l2 > 0) at::_foreach_add_(gradients, weights, options.l2);
+  const std::vector<at::Tensor> steps(slots.size(),
+                                      at::scalar_tensor(options.step, weights[0].options()));
+  at::_fused_adamw_(weights, gradients, means, squares, {}, steps, options.rate, options.beta1,
+                    options.beta2, options.decay, options.eps, /*amsgrad=*/false,
+                    /*maximize=*/false);
+  at::_foreach_zero_(gradients);
+}
+
 bool fuses_update(const at::Tensor& weight) {
   return fuses(weight) && weight.is_contiguous() && weight.grad().is_contiguous();
 }
@@ -34,6 +53,10 @@ bool fuses_update(const at::Tensor& weight) {
 
 void adam_step(std::span<const AdamSlot> slots, const AdamOptions& options) {
   const at::NoGradGuard no_grad;
+  if (!slots.empty() && takes_gpu_form(slots[0].weight)) {
+    gpu_adam(slots, options);
+    return;
+  }
   std::vector<kernels::AdamArrays> arrays;
   for (const AdamSlot& slot : slots) {
     if (!fuses_update(slot.weight)) {
@@ -54,6 +77,16 @@ void adam_step(std::span<const AdamSlot> slots, const AdamOptions& options) {
                .step_size = single(options.rate / bias_correction(options.beta1, options.step)),
                .square_scale = single(1 / std::sqrt(bias_correction(options.beta2, options.step))),
                .eps = single(options.eps)});
+}
+
+at::Tensor clip_on_device(std::span<const at::Tensor> weights, double scale, double most) {
+  const at::NoGradGuard no_grad;
+  std::vector<at::Tensor> gradients;
+  for (const at::Tensor& weight : weights) gradients.push_back(weight.grad());
+  at::Tensor norm = at::stack(at::_foreach_norm(gradients)).norm() * scale;
+  at::_foreach_mul_(gradients,
+                    most > 0 ? scale * most / norm.clamp_min(most) : at::full_like(norm, scale));
+  return norm;
 }
 
 double gradient_norm(std::span<const at::Tensor> weights) {

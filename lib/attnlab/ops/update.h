@@ -31,4 +31,8 @@ void adam_step(std::span<const AdamSlot> slots, const AdamOptions& options);
 /// The L2 norm of all the weights' gradients together, summed in a fixed order.
 double gradient_norm(std::span<const at::Tensor> weights);
 
+/// Multiplies the gradients by `scale`, and by less if their norm would then exceed a positive
+/// `most`. Returns the norm before that clipping, without waiting for a GPU.
+at::Tensor clip_on_device(std::span<const at::Tensor> weights, double scale, double most);
+
 }  // namespace attnlab::ops

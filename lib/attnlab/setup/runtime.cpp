@@ -1,4 +1,6 @@
+#include <ATen/Context.h>
 #include <ATen/detail/CUDAHooksInterface.h>
+#include <attnlab/base/log.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/hash.h>
 #include <attnlab/base/version.h>
@@ -10,6 +12,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <filesystem>
 #include <string_view>
 
@@ -42,11 +45,23 @@ std::string choose_device(const std::string& name, Sharing sharing) {
   return device;
 }
 
+void start_gpu(at::Device device, const RuntimeOptions& options) {
+  // cuBLAS repeats itself only with a workspace of its own for each stream.
+  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*overwrite=*/0);
+  at::globalContext().setDeterministicAlgorithms(!options.nondeterministic, /*warn_only=*/false);
+  at::globalContext().setDeterministicFillUninitializedMemory(false);
+  at::globalContext().lazyInitDevice(device.type());
+  c10::impl::getDeviceGuardImpl(device.type())->setDevice(device);
+}
+
+/// Of the current GPU. This hook asks for compute capability 8, from which products have bfloat16.
+bool gpu_has_bf16() { return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8(); }
+
 }  // namespace
 
 ops::Mode Runtime::mode() const {
   return {.precision = bf16 ? ops::Precision::bf16 : ops::Precision::full,
-          .path = fused ? ops::Path::fused : ops::Path::plain};
+          .path = fused || (device != "cpu" && !plain) ? ops::Path::fused : ops::Path::plain};
 }
 
 Runtime start_runtime(const RuntimeOptions& options, Sharing sharing) {
@@ -54,8 +69,11 @@ Runtime start_runtime(const RuntimeOptions& options, Sharing sharing) {
   runtime.threads = options.threads > 0 ? options.threads : available_cores(sharing);
   runtime.device = choose_device(options.device, sharing);
   const bool on_cpu = runtime.device == "cpu";
+  if (!on_cpu) start_gpu(at::Device(runtime.device), options);
+  if (on_cpu && options.nondeterministic) log::warn("--nondeterministic has no effect on a CPU");
+  runtime.plain = options.plain;
   runtime.bf16 = options.precision == PrecisionChoice::automatic
-                     ? !on_cpu || ops::has_fast_bf16()
+                     ? (on_cpu ? ops::has_fast_bf16() : gpu_has_bf16())
                      : options.precision == PrecisionChoice::bf16;
   runtime.fused = on_cpu && !options.plain && (!runtime.bf16 || ops::has_fast_bf16());
   ops::configure_runtime(runtime.threads);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ class Optimizer {
 
   /// The L2 norm of all the gradients together.
   double gradient_norm() const;
+
+  std::span<const at::Tensor> weights() const { return weights_; }
 
   /// Takes step number `update` (from 1) along `gradient_scale` times the gradients, and zeroes
   /// them.

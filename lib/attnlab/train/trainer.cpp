@@ -24,6 +24,9 @@ namespace {
 /// The most work that a kill can lose, however rare the scheduled checkpoints are.
 constexpr double most_unsaved_seconds = 15 * 60;
 
+/// A GPU is waited for only this often, and before anything is logged, validated or saved.
+constexpr int64_t most_queued_updates = 20;
+
 class Trainer {
  public:
   Trainer(Model& model, const corpus::EncodedCorpus& corpus, const TrainingJob& job)
@@ -77,12 +80,18 @@ class Trainer {
     if (state_.owes_validation) settle(/*is_saved=*/true);
     Stopwatch unsaved;
     while (!finished()) {
-      if (due(settings_.log_every) && state_.recent.target_tokens > 0) add_row(std::nullopt);
+      if (due(settings_.log_every)) {
+        catch_up();
+        if (state_.recent.target_tokens > 0) add_row(std::nullopt);
+      }
       update();
-      const auto tokens = static_cast<double>(state_.recent.target_tokens);
-      progress.update(state_.update,
-                      fmt::format("loss {:.3f}, {:.0f} tokens/s", state_.recent.loss / tokens,
-                                  tokens / state_.recent.seconds));
+      if (updater_.queued() % most_queued_updates == 0) {
+        catch_up();
+        const auto tokens = static_cast<double>(state_.recent.target_tokens);
+        progress.update(state_.update,
+                        fmt::format("loss {:.3f}, {:.0f} tokens/s", state_.recent.loss / tokens,
+                                    tokens / state_.recent.seconds));
+      }
       state_.owes_validation = due(settings_.validate_every);
       // Before validation, which may run out of memory or time.
       const bool saves = due(settings_.checkpoint_every) || has_full_length(settings_, state_) ||
@@ -95,7 +104,10 @@ class Trainer {
     }
   }
 
-  void save() const { checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_}); }
+  void save() {
+    catch_up();
+    checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_});
+  }
 
   /// Makes the validation that is owed, and saves if training stops here.
   void settle(bool is_saved) {
@@ -125,7 +137,7 @@ class Trainer {
                               .epochs_done = state_.epochs_done,
                               .plateau_cuts = state_.plateau_cuts};
     const double rate = settings_.optimizer.rate * rate_share(settings_.schedule, point);
-    const UpdateReport report = updater_.run(epoch_plan_.at(state_.next_batch), point.update, rate);
+    updater_.start(epoch_plan_.at(state_.next_batch), point.update, rate);
 
     state_.update = point.update;
     state_.longest_wait = std::max(state_.longest_wait, state_.validations_since_best);
@@ -138,14 +150,26 @@ class Trainer {
       state_.next_batch = 0;
       epoch_plan_.clear();
     }
+    state_.recent.rate = rate;
+    add_time(stopwatch);
+  }
+
+  void add_time(const Stopwatch& stopwatch) {
     const double seconds = stopwatch.seconds();
     state_.seconds += seconds;
+    state_.recent.seconds += seconds;
+  }
+
+  /// Brings the state level with the updates that have been started.
+  void catch_up() {
+    const Stopwatch stopwatch;
+    const UpdateReport report = updater_.finish();
+    if (report.target_tokens == 0) return;
+    add_time(stopwatch);
     state_.target_tokens += report.target_tokens;
-    state_.recent = {.loss = state_.recent.loss + report.loss,
-                     .target_tokens = state_.recent.target_tokens + report.target_tokens,
-                     .seconds = state_.recent.seconds + seconds,
-                     .rate = rate,
-                     .gradient_norm = report.gradient_norm};
+    state_.recent.loss += report.loss;
+    state_.recent.target_tokens += report.target_tokens;
+    state_.recent.gradient_norm = report.gradient_norm;
   }
 
   void add_row(const std::optional<Validation>& validation) {
@@ -155,6 +179,7 @@ class Trainer {
   }
 
   void validate() {
+    catch_up();
     Validation validation = job_.validate();
     validation.metric = settings_.validate_by;
     if (validation.metric == "loss") validation.score.reset();

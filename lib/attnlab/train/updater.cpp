@@ -1,3 +1,6 @@
+#include <ATen/ATen.h>
+#include <attnlab/ops/update.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/base/random.h>
 #include <attnlab/layers/added_losses.h>
 #include <attnlab/ops/mode.h>
@@ -7,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace attnlab {
@@ -50,21 +54,37 @@ Batch gather_batch(const corpus::EncodedCorpus& corpus, std::span<const int64_t>
   return make_batch(sources, targets, device);
 }
 
-double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
-                     std::span<const int64_t> pairs, const TrainSettings& settings, Turn turn) {
+namespace {
+
+/// `add_gradients`, whose loss stays on the device.
+Tensor queue_gradients(Model& model, const corpus::EncodedCorpus& corpus,
+                       std::span<const int64_t> pairs, const TrainSettings& settings, Turn turn) {
   model.train();
   const at::Device device = model.output().weight.device();
   const uint64_t update_seed = derive_seed(derive_seed(settings.seed, "dropout"), turn.update);
   uint64_t pass = static_cast<uint64_t>(turn.rank) << 32U;
-  double total = 0;
+  const ops::NarrowWeights narrow(model.parameters());
+  Tensor total = at::zeros({}, at::device(device).dtype(at::kDouble));
   for (const corpus::Batch& part :
        corpus::split_batch(corpus, pairs, settings.micro_batch_tokens)) {
     ops::seed_pass(derive_seed(update_seed, pass++));
     const Tensor loss = training_loss(model, gather_batch(corpus, part, device), settings);
     loss.backward();
-    total += loss.item<double>();
+    narrow.hand_back_gradients();
+    total += loss.detach();
   }
   return total;
+}
+
+void require_sane_norm(double norm, int64_t update) {
+  if (!std::isfinite(norm)) throw Diverged(update, "gradient's norm", norm);
+}
+
+}  // namespace
+
+double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
+                     std::span<const int64_t> pairs, const TrainSettings& settings, Turn turn) {
+  return queue_gradients(model, corpus, pairs, settings, turn).item<double>();
 }
 
 Updater::Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainSettings& settings,
@@ -75,26 +95,44 @@ Updater::Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainS
       crew_(crew),
       optimizer_(settings.optimizer, named_weights(model), undecayed_weights(model)) {}
 
-UpdateReport Updater::run(std::span<const int64_t> pairs, int64_t update, double rate) {
-  UpdateReport report;
-  report.loss = crew_ != nullptr ? crew_->add_gradients(model_, corpus_, pairs, settings_, update)
-                                 : add_gradients(model_, corpus_, pairs, settings_, {update});
-  report.target_tokens = corpus_.target_tokens(pairs);
-  const auto tokens = static_cast<double>(report.target_tokens);
-  require_sane_loss(report.loss / tokens, "loss per token", update);
-
-  // The gradients are of the summed loss. The step both averages and clips them, in its own pass.
+void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate) {
+  const int64_t tokens = corpus_.target_tokens(pairs);
+  // The gradients are of the summed loss.
   double scale =
-      1 / (settings_.loss_unit == LossUnit::token ? tokens : static_cast<double>(pairs.size()));
-  report.gradient_norm = scale * optimizer_.gradient_norm();
-  if (!std::isfinite(report.gradient_norm)) {
-    throw Diverged(update, "gradient's norm", report.gradient_norm);
+      1 / static_cast<double>(settings_.loss_unit == LossUnit::token ? tokens : std::ssize(pairs));
+  report_.target_tokens += tokens;
+  if (crew_ == nullptr && ops::takes_gpu_form(model_.output().weight)) {
+    const Tensor loss = queue_gradients(model_, corpus_, pairs, settings_, {update});
+    const Tensor norm = ops::clip_on_device(optimizer_.weights(), scale, settings_.clip_norm);
+    optimizer_.step(update, rate, 1);
+    queued_.push_back({update, tokens, at::stack({loss, norm.to(at::kDouble)})});
+    return;
   }
-  if (settings_.clip_norm > 0 && report.gradient_norm > settings_.clip_norm) {
-    scale *= settings_.clip_norm / report.gradient_norm;
+
+  const double loss = crew_ != nullptr
+                          ? crew_->add_gradients(model_, corpus_, pairs, settings_, update)
+                          : add_gradients(model_, corpus_, pairs, settings_, {update});
+  require_sane_loss(loss / static_cast<double>(tokens), "loss per token", update);
+  report_.loss += loss;
+  report_.gradient_norm = scale * optimizer_.gradient_norm();
+  require_sane_norm(report_.gradient_norm, update);
+  if (settings_.clip_norm > 0 && report_.gradient_norm > settings_.clip_norm) {
+    scale *= settings_.clip_norm / report_.gradient_norm;
   }
-  optimizer_.step(update, rate, scale);
-  return report;
+  optimizer_.step(update, rate, scale);  // It both averages and clips, in its own pass.
+}
+
+UpdateReport Updater::finish() {
+  for (const Queued& queued : std::exchange(queued_, {})) {
+    const Tensor read = queued.loss_and_norm.cpu();
+    const double* numbers = read.const_data_ptr<double>();
+    require_sane_loss(numbers[0] / static_cast<double>(queued.tokens), "loss per token",
+                      queued.update);
+    require_sane_norm(numbers[1], queued.update);
+    report_.loss += numbers[0];
+    report_.gradient_norm = numbers[1];
+  }
+  return std::exchange(report_, {});
 }
 
 }  // namespace attnlab

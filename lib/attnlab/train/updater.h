@@ -9,6 +9,7 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 namespace attnlab {
 
@@ -47,8 +48,21 @@ class Updater {
   Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainSettings& settings,
           Crew* crew = nullptr);
 
-  /// `update` counts from 1. If it throws Diverged, the weights are unchanged.
-  UpdateReport run(std::span<const int64_t> pairs, int64_t update, double rate);
+  /// `update` counts from 1. On a GPU this only queues the work. Elsewhere it may throw Diverged,
+  /// and the weights are then unchanged.
+  void start(std::span<const int64_t> pairs, int64_t update, double rate);
+
+  /// Waits for the updates started since the last call, and adds them up; the norm is the last
+  /// one's. If it throws Diverged, the weights are spoilt.
+  UpdateReport finish();
+
+  /// How many updates `finish` would have to wait for.
+  int64_t queued() const { return std::ssize(queued_); }
+
+  UpdateReport run(std::span<const int64_t> pairs, int64_t update, double rate) {
+    start(pairs, update, rate);
+    return finish();
+  }
 
   const Optimizer& optimizer() const { return optimizer_; }
 
@@ -58,6 +72,13 @@ class Updater {
   const TrainSettings& settings_;
   Crew* crew_;
   Optimizer optimizer_;
+
+  struct Queued {
+    int64_t update, tokens;
+    Tensor loss_and_norm;
+  };
+  std::vector<Queued> queued_;
+  UpdateReport report_;
 };
 
 /// Some pairs of a corpus, as a model reads them.
