@@ -265,7 +265,8 @@ TEST_CASE("groups of like length pad little, whatever the batch", "[pairs]") {
   const int64_t real = 297 * 10 * 12 + 1000 * 12 + 10 * 1000 + 250 * 250;
   for (const auto padding : {ops::KeyPadding::least, ops::KeyPadding::steady}) {
     int64_t padded = 0, members = 0;
-    for (const ops::Group& group : ops::like_groups({Layout(queries), Layout(keys)}, at::kCPU, padding)) {
+    for (const ops::Group& group :
+         ops::like_groups({Layout(queries), Layout(keys)}, at::kCPU, padding)) {
       members += group.pairing.queries.size();
       padded += group.pairing.queries.size() * group.pairing.queries.longest() *
                 group.pairing.keys.longest();

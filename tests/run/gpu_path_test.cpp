@@ -65,7 +65,9 @@ TEST_CASE("no built-in part makes an update wait", "[device]") {
   const std::string yaml =
       GENERATE_COPY(small + "positions: rotary}}", small + "positions: relative}}",
                     small + "positions: t5, window: local_p}}", small + "normalizer: entmax15}}",
-                    small + "score: additive, source: {score: coverage}}}", toy_rnn);
+                    small + "score: additive, source: {score: coverage}}}",
+                    // The other cells pass through the host on this device.
+                    "{type: rnn, d_embed: 8, d_hidden: 16, cell: bahdanau_gru, summary: mean}");
   CAPTURE(yaml);
   const std::shared_ptr<Model> model = model_on(pretend::kName, yaml);
   const corpus::EncodedCorpus pairs = toy_corpus({3, 6});
@@ -75,15 +77,14 @@ TEST_CASE("no built-in part makes an update wait", "[device]") {
   updater.start(counting(2), 1, 1e-3);
   const pretend::Tally tally = pretend::take_tally();
   CHECK(tally.blocking_uploads == 0);
-  // The pretended cells pass through the host.
-  if (yaml != toy_rnn) CHECK(tally.reads == 0);
+  CHECK(tally.reads == 0);
 }
 
 TEST_CASE("a GPU's update is the CPU's, in several groups and micro-batches", "[device]") {
-  const std::string attention = GENERATE(
-      as<std::string>{}, "heads: 2", "heads: 4, kv_heads: 2, positions: rotary",
-      "heads: 2, positions: alibi, window: sliding, radius: 2", "heads: 2, positions: t5",
-      "heads: 2, formula: forgetting");
+  const std::string attention =
+      GENERATE(as<std::string>{}, "heads: 2", "heads: 4, kv_heads: 2, positions: rotary",
+               "heads: 2, positions: alibi, window: sliding, radius: 2", "heads: 2, positions: t5",
+               "heads: 2, formula: forgetting");
   CAPTURE(attention);
   const std::string yaml =
       "{layers: 1, d_model: 16, d_ff: 16, dropout: 0, attention: {" + attention + "}}";
@@ -107,7 +108,8 @@ TEST_CASE("a GPU names the update at which it diverged, though it ran ahead", "[
   const corpus::EncodedCorpus pairs = toy_corpus({3, 6});
   const TrainSettings settings = train_settings("{optimizer: {type: sgd}, clip_norm: 0}");
   Updater updater(*model, pairs, settings);
-  for (const int64_t update : {1, 2, 3, 4}) updater.start(counting(2), update, update == 2 ? 1e9 : 0);
+  for (const int64_t update : {1, 2, 3, 4})
+    updater.start(counting(2), update, update == 2 ? 1e9 : 0);
   CHECK_THROWS_WITH(updater.finish(), Catch::Matchers::ContainsSubstring("at update 3"));
 }
 
@@ -120,7 +122,8 @@ TEST_CASE("additive scores in pieces have the whole formula's gradients", "[devi
   std::vector<std::vector<at::Tensor>> found;
   for (const char* device : {"cpu", pretend::kName}) {
     std::vector<at::Tensor> own;
-    for (const at::Tensor& input : inputs) own.push_back(input.to(device).detach().requires_grad_());
+    for (const at::Tensor& input : inputs)
+      own.push_back(input.to(device).detach().requires_grad_());
     const at::Tensor scores = ops::additive_scores(own[0], own[1], own[2]);
     scores.backward(slopes.to(device));
     found.push_back({scores.cpu(), own[0].grad().cpu(), own[1].grad().cpu(), own[2].grad().cpu()});
@@ -143,7 +146,7 @@ TEST_CASE("a beam step reads from the device once, and finds what the CPU does",
     model->eval();
     ModelPredictor predictor(*model);
     pretend::take_tally();
-    best.push_back(beam_search(predictor, sources, settings, {.end_token = 1})[1][0].tokens);
+    best.push_back(beam_search(predictor, sources, settings, {1, {0}})[1][0].tokens);
   }
   const pretend::Tally tally = pretend::take_tally();
   CHECK(tally.reads <= settings.max_length_extra + 1);

@@ -112,7 +112,8 @@ using Optional = const std::optional<at::Tensor>&;
 
 std::tuple<at::Tensor, at::Tensor, at::Tensor> lstm_cell(const at::Tensor& input_gates,
                                                          const at::Tensor& state_gates,
-                                                         const at::Tensor& memory, Optional /*bias*/,
+                                                         const at::Tensor& memory,
+                                                         Optional /*bias*/,
                                                          Optional /*state_bias*/) {
   TORCH_CHECK(input_gates.dtype() == memory.dtype() && state_gates.dtype() == memory.dtype());
   const at::Tensor identity = at::eye(input_gates.size(1), memory.options());

@@ -33,7 +33,8 @@ std::optional<Tensor> attend_in_groups(Attention& attention, const Packed& queri
   std::vector<Tensor> contexts;
   std::vector<int64_t> places(queries.layout.tokens());
   int64_t done = 0;
-  for (const ops::Group& group : ops::like_groups({queries.layout, memory.layout}, queries.rows.device())) {
+  for (const ops::Group& group :
+       ops::like_groups({queries.layout, memory.layout}, queries.rows.device())) {
     const Layout& own = group.pairing.queries;
     std::vector<int64_t> rows;
     for (int64_t i = 0; i < own.size(); ++i) {

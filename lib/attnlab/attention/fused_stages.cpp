@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/formula/shifts.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/attention/wording.h>
+#include <attnlab/formula/shifts.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/pair_attention.h>
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu_attention.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/attention/wording.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu_attention.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/normalizers.h>
 #include <attnlab/ops/padded_program.h>
@@ -69,8 +69,9 @@ class PaddedStages::Call {
   Mixed run(bool only_shifts) {
     const StandardSettings& settings = stages_.settings;
     const bool has_state = settings.score.traits.has_state;
-    const std::vector<ops::Group> groups = ops::like_groups(
-        call_.pairing, call_.rows.prepared.device(), has_state ? ops::KeyPadding::steady : ops::KeyPadding::least);
+    const std::vector<ops::Group> groups =
+        ops::like_groups(call_.pairing, call_.rows.prepared.device(),
+                         has_state ? ops::KeyPadding::steady : ops::KeyPadding::least);
     const ops::HeadRows values(call_.memory.values, settings.value_heads());
     const ops::HeadRows projected(
         stages_.of_positions.traits.reads_queries ? call_.rows.projected : Tensor(), heads_);

@@ -1,7 +1,7 @@
 // The built-in scores.
 #include <ATen/ATen.h>
-#include <attnlab/ops/additive.h>
 #include <attnlab/attention/score.h>
+#include <attnlab/ops/additive.h>
 #include <attnlab/ops/norm.h>
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/attention/projections.h>
 #include <attnlab/attention/stages.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 #include <fmt/format.h>
 

@@ -12,7 +12,7 @@ struct RuntimeOptions {
   int threads = 0;              ///< 0 for OMP_NUM_THREADS, or every usable physical core.
   std::string device = "auto";  ///< "auto", "cpu", "cuda" or "cuda:N".
   PrecisionChoice precision = PrecisionChoice::automatic;
-  bool plain = false;  ///< Every op takes its ATen formula.
+  bool plain = false;             ///< Every op takes its ATen formula.
   bool nondeterministic = false;  ///< A GPU may take quicker ops that do not repeat exactly.
 };
 

@@ -86,6 +86,50 @@ inline void dot_scores(const Tile& tile, const Matrix& queries, KeyRows keys,
   score_blocks<Terms::f32>(tile, queries, keys, scores);
 }
 
+// With several queries, tanh(q + k) is 1 - 2 / (1 + e^2q e^2k), so that a pair needs no exponential
+// of its own. That holds q and k within 43 of zero, which changes a result only if they cancel
+// there.
+
+/// e^2x of each number.
+inline Matrix doubled_exponentials(const Matrix& in, Scratch& scratch) {
+  const Matrix out = scratch.matrix(Element::f32, in.rows, in.columns);
+  for (int64_t row = 0; row < in.rows; ++row) {
+    const Row from(in, row);
+    for_chunks(in.columns, [&](Chunk chunk) ATTNLAB_INLINED {
+      const Vector held = hn::Max(splat(-43), hn::Min(splat(43), from[chunk]));
+      store(exp(held + held), out.floats(row), chunk);
+    });
+  }
+  return out;
+}
+
+HWY_INLINE Vector tanh_of_sum(Vector of_query, Vector of_key) {
+  const Vector divisor = hn::Min(splat(1e30F), hn::MulAdd(of_query, of_key, splat(1)));
+  return hn::NegMulAdd(splat(2), reciprocal(divisor), splat(1));
+}
+
+inline void additive_scores(const Tile& tile, const Matrix& scores) {
+  thread_local Scratch query_scratch, key_scratch;
+  const Attention& attention = tile.attention;
+  const Matrix queries = doubled_exponentials(tile.query_rows(attention.queries), query_scratch);
+  const Matrix keys = doubled_exponentials(tile.key_rows(attention.keys), key_scratch);
+  const int64_t width = keys.columns / attention.heads;
+  for (int64_t head = 0; head < attention.heads; ++head) {
+    for (int64_t k = 0; k < keys.rows; ++k) {
+      const float* key = keys.floats(k);
+      for (int64_t q = 0; q < queries.rows; ++q) {
+        Vector sum = zeros();
+        for_chunks(width, [&](Chunk local) ATTNLAB_INLINED {
+          const Chunk chunk = local + head * width;
+          const Vector activation = tanh_of_sum(load(queries.floats(q), chunk), load(key, chunk));
+          sum = hn::MulAdd(load(attention.additive, chunk), activation, sum);
+        });
+        scores.floats(k)[head * queries.rows + q] = lane_sum(sum);
+      }
+    }
+  }
+}
+
 /// The tile's scores, before their scale. `carried` is the state's grid, if there is one.
 inline void compare(const Tile& tile, const Matrix& carried, const Matrix& scores) {
   const Attention& attention = tile.attention;
@@ -99,26 +143,29 @@ inline void compare(const Tile& tile, const Matrix& carried, const Matrix& score
     fill_with_zeros(scores);
   } else if (v == nullptr) {
     dot_scores(tile, queries, keys, scores);
+  } else if (w == nullptr && tile.queries > 1) {
+    additive_scores(tile, scores);
   } else if (w == nullptr) {
     score_pairs(tile, queries, keys, scores,
                 [v](Vector query, Vector key, Chunk chunk, int64_t, int64_t)
                     ATTNLAB_INLINED { return load(v, chunk) * tanh(query + key); });
   } else {
-    score_pairs(tile, queries, keys, scores,
-                [=](Vector query, Vector key, Chunk chunk, int64_t k, int64_t head)
-                    ATTNLAB_INLINED {
-                      const Vector covered = splat(carried.floats(k)[head]);
-                      return load(v, chunk) * tanh(hn::MulAdd(covered, load(w, chunk), query + key));
-                    });
+    score_pairs(
+        tile, queries, keys, scores,
+        [=](Vector query, Vector key, Chunk chunk, int64_t k, int64_t head) ATTNLAB_INLINED {
+          const Vector covered = splat(carried.floats(k)[head]);
+          return load(v, chunk) * tanh(hn::MulAdd(covered, load(w, chunk), query + key));
+        });
   }
 }
 
 // In both additive forms the tanh is computed again: keeping it would take [queries, keys, width]
 // for each head.
 inline void additive_backward(const Tile& tile, Matrix slopes, const AttentionGradients& to) {
-  thread_local Scratch scratch;
+  thread_local Scratch scratch, query_scratch, key_scratch;
   const Attention& attention = tile.attention;
-  const Matrix queries = tile.query_rows(attention.queries), keys = tile.key_rows(attention.keys);
+  const Matrix queries = doubled_exponentials(tile.query_rows(attention.queries), query_scratch);
+  const Matrix keys = doubled_exponentials(tile.key_rows(attention.keys), key_scratch);
   const Matrix to_queries = tile.query_rows(to.queries), to_keys = tile.key_rows(to.keys);
   const int64_t width = queries.columns / attention.heads;
   const Matrix sums = scratch.matrix(Element::f32, queries.rows, kLanes);
@@ -129,11 +176,11 @@ inline void additive_backward(const Tile& tile, Matrix slopes, const AttentionGr
       Vector vector_sum = zeros();
       for (int64_t q = 0; q < queries.rows; ++q) store(zeros(), sums.floats(q), Chunk{});
       for (int64_t k = 0; k < keys.rows; ++k) {
-        const Vector key = Row(keys, k)[chunk];
+        const Vector key = load(keys.floats(k), chunk);
         Vector key_sum = zeros();
         for (int64_t q = 0; q < queries.rows; ++q) {
           const Vector slope = splat(slopes.floats(k)[head * queries.rows + q]);
-          const Vector activation = tanh(Row(queries, q)[chunk] + key);
+          const Vector activation = tanh_of_sum(load(queries.floats(q), chunk), key);
           const Vector outer = slope * activation;
           const Vector inner = hn::NegMulAdd(outer, activation, slope);
           vector_sum += outer;

@@ -132,8 +132,18 @@ HWY_INLINE Vector exp(Vector x) {
   return series * hn::BitCast(Floats(), hn::ShiftLeft<23>(hn::BitCast(Words(), shifted)));
 }
 
+/// Of a finite number that is not 0. A division of 16 lanes takes as long as 20 multiplications.
+HWY_INLINE Vector reciprocal(Vector x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const Vector estimate = hn::ApproximateReciprocal(x);  // 14 bits, which Newton's step doubles.
+  return hn::MulAdd(hn::NegMulAdd(x, estimate, splat(1)), estimate, estimate);
+#else
+  return splat(1) / x;
+#endif
+}
+
 HWY_INLINE Vector sigmoid(Vector x) {
-  return splat(1) / (splat(1) + exp(hn::Min(splat(80), hn::Neg(x))));
+  return reciprocal(splat(1) + exp(hn::Min(splat(80), hn::Neg(x))));
 }
 
 HWY_INLINE Vector tanh(Vector x) { return hn::MulSub(splat(2), sigmoid(x + x), splat(1)); }

@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/base/error.h>
 #include <attnlab/layers/positions.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/rows.h>
 #include <fmt/format.h>
 
@@ -52,8 +52,11 @@ Tensor Positions::forward(const Tensor& rows, const Layout& layout, int64_t firs
                                  first + count, table_.size(0)));
   }
   const Tensor table =
-      table_.defined() ? table_.narrow(0, first, count)
-                       : ops::upload(sinusoids(first, count, rows.size(1), settings_.order).to(rows.scalar_type()), rows.device());
+      table_.defined()
+          ? table_.narrow(0, first, count)
+          : ops::upload(
+                sinusoids(first, count, rows.size(1), settings_.order).to(rows.scalar_type()),
+                rows.device());
   if (count == 1) return rows + table;
   return rows +
          ops::gather_rows(table, index_tensor(layout.positions(rows.size(0)), rows.device()));

@@ -101,7 +101,9 @@ Tensor RnnEncoder::summarize(const Packed& annotations, const CellState& top) co
   if (settings_.summary == RnnSettings::Summary::backward) return top.output.chunk(2, 1)[1];
   const Tensor lengths = index_tensor(annotations.layout.lengths(), top.output.device());
   const Tensor sums =
-      at::zeros_like(top.output).index_add(0, at::repeat_interleave(lengths, annotations.layout.tokens()), annotations.rows);
+      at::zeros_like(top.output)
+          .index_add(0, at::repeat_interleave(lengths, std::optional(annotations.layout.tokens())),
+                     annotations.rows);
   return sums / lengths.unsqueeze(1);
 }
 

@@ -55,10 +55,8 @@ Tensor plain_attention(const PairAttention& attention) {
   for (const Group& group : groups) {
     const Tensor q = queries.padded(group.pairing.queries, heads);
     const Tensor k = keys.padded(group.pairing.keys, heads);
-    const Tensor scores =
-        score.additive.defined()
-            ? additive_scores(q, k, score.additive)
-            : q.matmul(k.transpose(2, 3));
+    const Tensor scores = score.additive.defined() ? additive_scores(q, k, score.additive)
+                                                   : q.matmul(k.transpose(2, 3));
     Tensor weights = masked_softmax(scores * score.scale, visible_keys(group.pairing, q.device()));
     if (attention.dropout > 0) {
       weights = weights * padded_draws(formula::Op::kept, mask, group, pairing, q.device());

@@ -1,8 +1,8 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/elementwise.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 
 namespace attnlab::ops {

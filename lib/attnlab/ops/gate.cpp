@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/gate.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 
 namespace attnlab::ops {

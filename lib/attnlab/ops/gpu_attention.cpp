@@ -62,7 +62,8 @@ class GroupPadding {
   /// [rows, stored heads * width] -> each group's [members, heads, longest, width]
   std::vector<Tensor> padded(const Tensor& rows, int64_t stored_heads, int64_t heads) const {
     const Tensor all = moved(rows, to_padded_, to_packed_);
-    std::vector<Tensor> parts = sizes_.size() == 1 ? std::vector{all} : all.split_with_sizes(sizes_);
+    std::vector<Tensor> parts =
+        sizes_.size() == 1 ? std::vector{all} : all.split_with_sizes(sizes_);
     for (size_t g = 0; g < parts.size(); ++g) {
       const int64_t count = groups_[g].size(), longest = groups_[g].longest();
       parts[g] = parts[g]
@@ -182,7 +183,8 @@ Tensor gpu_attention(const PairAttention& attention) {
   const Tensor& values = attention.values;
   const at::ScalarType type = values.scalar_type();
   const int64_t heads = attention.pairing.heads;
-  const PaddingPlan& plan = plan_for({attention.pairing, values.size(0), values.device(), type});
+  const Occasion occasion{attention.pairing, values.size(0), values.device(), type};
+  const PaddingPlan& plan = plan_for(occasion);
   const std::vector<Tensor> q = plan.queries.padded(attention.queries.to(type), heads, heads);
   const std::vector<Tensor> k =
       plan.keys.padded(attention.keys.to(type), attention.key_heads, heads);

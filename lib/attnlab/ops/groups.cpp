@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/tile_program.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/groups.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/pair_attention.h>
@@ -30,7 +30,8 @@ std::vector<Group> like_groups(const Pairing& pairing, at::Device device, KeyPad
   std::vector<int64_t> key_counts(keys.lengths().begin(), keys.lengths().end());
   const bool steady = padding == KeyPadding::steady;
   for (int64_t& count : key_counts) {
-    const auto rounded = static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(count, 16)));
+    const auto rounded =
+        static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(count, 16)));
     if (steady) count = std::min(rounded, keys.longest());
   }
   const auto own_cost = [&](int64_t i) { return padded_cost(query_counts[i], key_counts[i]); };

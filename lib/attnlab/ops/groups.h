@@ -23,7 +23,8 @@ enum class KeyPadding : uint8_t {
 };
 
 /// `pairing` has keys for each hypothesis, or for each group of hypotheses.
-std::vector<Group> like_groups(const Pairing& pairing, at::Device device, KeyPadding padding = KeyPadding::least);
+std::vector<Group> like_groups(const Pairing& pairing, at::Device device,
+                               KeyPadding padding = KeyPadding::least);
 
 /// Rows of `stored_heads` heads, ready to be padded for each group.
 class HeadRows {

@@ -1,8 +1,8 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/elementwise.h>
 #include <attnlab/kernels/product.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/linear.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/weight_cache.h>
@@ -12,7 +12,8 @@ namespace {
 
 at::Tensor plain_linear(const at::Tensor& input, const Affine& affine, Activation activation) {
   const at::ScalarType type = activation_type(affine.weight);
-  const at::Tensor output = at::linear(input.to(type), weight_as(affine.weight, type), weight_as(affine.bias, type));
+  const at::Tensor output =
+      at::linear(input.to(type), weight_as(affine.weight, type), weight_as(affine.bias, type));
   return activation == Activation::relu ? output.relu() : output;
 }
 

@@ -1,8 +1,8 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/norm.h>
 #include <attnlab/ops/dropout.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/norm.h>
 
@@ -25,9 +25,10 @@ at::Tensor gpu_norm(const at::Tensor& input, const NormWeights& weights, const a
   const at::Tensor sum = update.defined() ? input + dropout(update, probability) : input;
   const at::Tensor gain = weight_as(weights.gain, sum.scalar_type());
   const at::Tensor normed =
-      weights.bias.defined() ? at::layer_norm(sum, {sum.size(-1)}, gain,
-                                              weight_as(weights.bias, sum.scalar_type()), weights.eps)
-                             : at::rms_norm(sum, {sum.size(-1)}, gain, weights.eps);
+      weights.bias.defined()
+          ? at::layer_norm(sum, {sum.size(-1)}, gain, weight_as(weights.bias, sum.scalar_type()),
+                           weights.eps)
+          : at::rms_norm(sum, {sum.size(-1)}, gain, weights.eps);
   return normed.to(activation_type(weights.gain));
 }
 

@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu_attention.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
+#include <attnlab/ops/gpu_attention.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/pair_attention.h>
 

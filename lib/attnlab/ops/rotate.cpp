@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/kernels/token_maps.h>
 #include <attnlab/ops/fused.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/rotate.h>
 
@@ -27,11 +27,16 @@ Tensor plain_rotate(const Tensor& rows, const Layout& layout, int64_t first,
   const Tensor angles = angles_of(rotation, first, first + layout.longest());
   const Tensor positions = index_tensor(layout.positions(rows.size(0)), rows.device());
   const auto by_row = [&](const Tensor& table) {
-    return upload(table.to(heads.scalar_type()), heads.device()).index_select(0, positions).unsqueeze(1);
+    return upload(table.to(heads.scalar_type()), heads.device())
+        .index_select(0, positions)
+        .unsqueeze(1);
   };
   const Tensor cos = by_row(angles.cos()), sin = by_row(angles.sin());
-  const Tensor turned = at::stack({pair[0] * cos - pair[1] * sin, pair[0] * sin + pair[1] * cos}, 3);
-  return at::cat({heads.narrow(2, 0, still), turned.flatten(2)}, 2).flatten(1).to(rows.scalar_type());
+  const Tensor turned =
+      at::stack({pair[0] * cos - pair[1] * sin, pair[0] * sin + pair[1] * cos}, 3);
+  return at::cat({heads.narrow(2, 0, still), turned.flatten(2)}, 2)
+      .flatten(1)
+      .to(rows.scalar_type());
 }
 
 /// This thread's table for kernels::rotate, with at least `positions` rows.

@@ -1,8 +1,8 @@
 #include <ATen/Context.h>
 #include <ATen/detail/CUDAHooksInterface.h>
-#include <attnlab/base/log.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/hash.h>
+#include <attnlab/base/log.h>
 #include <attnlab/base/version.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/setup/runtime.h>

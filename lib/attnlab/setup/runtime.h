@@ -16,7 +16,7 @@ struct Runtime {
   int threads = 1;
   std::string device = "cpu";  ///< "cpu" or "cuda:N".
   bool bf16 = false;
-  bool fused = true;  ///< False under `--plain`, on a GPU, and in bf16 without its instructions.
+  bool fused = true;   ///< False under `--plain`, on a GPU, and in bf16 without its instructions.
   bool plain = false;  ///< Under `--plain`. Without it a GPU takes LibTorch's fast ops.
 
   std::string precision() const { return bf16 ? "bf16" : "fp32"; }

@@ -1,9 +1,9 @@
 #include <ATen/ATen.h>
-#include <attnlab/ops/update.h>
-#include <attnlab/ops/gpu.h>
 #include <attnlab/base/random.h>
 #include <attnlab/layers/added_losses.h>
+#include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
+#include <attnlab/ops/update.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/weights/weights.h>
