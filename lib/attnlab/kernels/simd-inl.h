@@ -143,7 +143,7 @@ HWY_INLINE Vector reciprocal(Vector x) {
 }
 
 HWY_INLINE Vector sigmoid(Vector x) {
-  return reciprocal(splat(1) + exp(hn::Min(splat(80), hn::Neg(x))));
+  return splat(1) / (splat(1) + exp(hn::Min(splat(80), hn::Neg(x))));
 }
 
 HWY_INLINE Vector tanh(Vector x) { return hn::MulSub(splat(2), sigmoid(x + x), splat(1)); }
