@@ -8,6 +8,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
 
 namespace attnlab::metrics {
 namespace {
@@ -112,6 +113,40 @@ TEST_CASE("Holm's correction spans comparisons against several baselines") {
   CHECK(found[1].p_adjusted == 1);
   CHECK_THAT(found[2].p_adjusted, WithinRel(4 * 0.0336372489, 1e-6));
   CHECK(found[3].p_adjusted == found[2].p_adjusted);
+}
+
+TEST_CASE("the detectable gap is (t(0.975) + t(0.8)) standard errors") {
+  // The six gaps have a standard error of 0.718795, and t has 5 degrees of freedom.
+  const auto found = compare_two({run_of({3, 5, 4, 9, 7, 6})}, {run_of({2, 5, 1, 6, 8, 3})});
+  CHECK_THAT(found[0].detectable, WithinRel((2.570582 + 0.919544) * 0.718795, 1e-5));
+}
+
+TEST_CASE("the remedy for an open comparison is the larger source of its noise") {
+  CHECK(compare_two(flat_runs({31, 33, 32.5}), flat_runs({30, 29.5, 31}))[0].needs_seeds);
+  const Statistics first = run_of({3, 5, 4, 9, 7, 6});
+  const Statistics second = run_of({2, 5, 1, 6, 8, 3});
+  CHECK_FALSE(compare_two({first, first, first}, {second, second, second})[0].needs_seeds);
+  CHECK(compare_two({first}, {second})[0].needs_seeds);
+}
+
+TEST_CASE("a data set that is given twice adds no evidence to the mean") {
+  const Runs system{run_of({3, 5, 4, 9, 7, 6}), run_of({4, 5, 6, 9, 7, 8})};
+  const Runs baseline{run_of({2, 5, 1, 6, 8, 3}), run_of({2, 4, 1, 5, 8, 3})};
+  const Difference once = compare_two(system, baseline)[0];
+  const std::vector<Suite> twice{{system, system}, {baseline, baseline}};
+  check_difference(compare_suites(SentenceMean(), twice, std::vector<Comparison>{{0, 1}})[0],
+                   once.p, once.low, once.high);
+}
+
+TEST_CASE("data sets weigh alike in their mean, whatever their sizes") {
+  const std::vector<Suite> suites{{{run_of({3, 5, 4, 9, 7, 6})}, {run_of({10, 14})}},
+                                  {{run_of({2, 5, 1, 6, 8, 3})}, {run_of({1, 3})}}};
+  const auto found = compare_suites(SentenceMean(), suites, std::vector<Comparison>{{0, 1}});
+  CHECK_THAT(found[0].delta, WithinRel((1.5 + 10) / 2, 1e-9));
+  // The two gaps have variances of 31/60 and 1, with 5 degrees of freedom and 1.
+  const double variance = (31.0 / 60 + 1) / 4;
+  const double freedom = std::pow(31.0 / 60 + 1, 2) / (std::pow(31.0 / 60, 2) / 5 + 1);
+  CHECK_THAT(found[0].p, WithinRel(student_two_sided_p(5.75 / std::sqrt(variance), freedom), 1e-9));
 }
 
 TEST_CASE("one sentence is too few to compare on") {

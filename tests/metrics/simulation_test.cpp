@@ -1,6 +1,7 @@
 // The error rates of compare_systems on simulated BLEU statistics, as docs/metrics.md reports them.
 
 #include <attnlab/base/random.h>
+#include <attnlab/config/space.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/metrics/significance.h>
 
@@ -49,8 +50,8 @@ double unit_noise(Random& random) { return std::numbers::sqrt3 * (2 * random.uni
 Statistics draw_run(const std::vector<Sentence>& test_set, const World& world, Random& random) {
   const double luck = normal(random) * world.seed_deviation / bleu_per_quality;
   const double noise = sentence_noise * std::sqrt(1 - world.systematic_share);
-  Statistics run(sentences, Bleu::Column::end);
-  for (size_t index = 0; index < sentences; ++index) {
+  Statistics run(test_set.size(), Bleu::Column::end);
+  for (size_t index = 0; index < test_set.size(); ++index) {
     const std::span<double> row = run.row(index);
     const double quality =
         std::min(1.0, test_set[index].quality + luck + noise * unit_noise(random));
@@ -69,12 +70,22 @@ Statistics draw_run(const std::vector<Sentence>& test_set, const World& world, R
   return run;
 }
 
-/// A baseline and a system on a fresh test set.
-std::array<Runs, 2> draw_systems(const World& world, size_t seeds, Random& random) {
-  std::vector<Sentence> test_set(sentences);
+std::vector<Sentence> draw_test_set(size_t size, Random& random) {
+  std::vector<Sentence> test_set(size);
   for (Sentence& sentence : test_set) {
     sentence = {8 + static_cast<int>(random.below(17)), 0.68 + 0.07 * unit_noise(random)};
   }
+  return test_set;
+}
+
+std::vector<Sentence> improved(std::vector<Sentence> test_set, double bleu) {
+  for (Sentence& sentence : test_set) sentence.quality += bleu / bleu_per_quality;
+  return test_set;
+}
+
+/// A baseline and a system on a fresh test set.
+std::array<Runs, 2> draw_systems(const World& world, size_t seeds, Random& random) {
+  const std::vector<Sentence> test_set = draw_test_set(sentences, random);
   const double taste = sentence_noise * std::sqrt(world.systematic_share);
   std::array<Runs, 2> systems;
   double advantage = -world.gap / 2 / bleu_per_quality;
@@ -89,6 +100,7 @@ std::array<Runs, 2> draw_systems(const World& world, size_t seeds, Random& rando
 
 struct Tally {
   std::vector<double> deltas;
+  std::vector<double> detectable;
   double called_different = 0;  ///< In percent, as is `covered`.
   double covered = 0;           ///< The interval holds the true gap.
 };
@@ -107,6 +119,7 @@ std::map<size_t, Tally> simulate(const World& world, const std::vector<size_t>& 
       const Difference found = compare_systems(Bleu(), systems, comparison).front();
       Tally& tally = tallies[seeds];
       tally.deltas.push_back(found.delta);
+      tally.detectable.push_back(found.detectable);
       if (found.p < 0.05) tally.called_different += 100.0 / trials;
       if (found.low <= world.gap && world.gap <= found.high) tally.covered += 100.0 / trials;
     }
@@ -140,6 +153,82 @@ TEST_CASE("three seeds find a gap of 2.5 BLEU", "[simulation]") {
   CHECK_THAT(spread_of(tally.deltas).mean, WithinAbs(2.5, 0.05));
   CHECK(tally.called_different >= 90);
   CHECK(tally.covered >= 94);
+}
+
+TEST_CASE("the gap that is stated as detectable is found about four times in five",
+          "[simulation]") {
+  World world = GENERATE(World{0.4, 0.8}, World{1, 0.8}, World{0.4, 0});
+  CAPTURE(world.seed_deviation, world.systematic_share);
+  world.gap = spread_of(simulate(world, {3}).at(3).detectable).mean;
+  CAPTURE(world.gap);
+  CHECK_THAT(simulate(world, {3}).at(3).called_different, WithinAbs(80, 6));
+}
+
+TEST_CASE("equal systems are rarely called different in the mean over data sets", "[simulation]") {
+  const World world = GENERATE(World{0.4, 0.8}, World{2, 0.8});
+  // What a seed does to all the data sets of a system alike, in BLEU.
+  const double common_luck = GENERATE(0.0, 1.0);
+  CAPTURE(world.seed_deviation, common_luck);
+  constexpr size_t seeds = 3;
+  const double taste = sentence_noise * std::sqrt(world.systematic_share);
+  Random random(2);
+  double called_different = 0;
+  for (size_t trial = 0; trial < trials; ++trial) {
+    // The first two data sets share their test sentences.
+    std::vector test_sets{draw_test_set(200, random), draw_test_set(100, random),
+                          draw_test_set(150, random)};
+    std::array<Suite, 2> suites{Suite(4), Suite(4)};
+    for (Suite& suite : suites) {
+      auto as_seen = test_sets;
+      for (auto& test_set : as_seen) {
+        for (Sentence& sentence : test_set) sentence.quality += taste * unit_noise(random);
+      }
+      for (size_t seed = 0; seed < seeds; ++seed) {
+        const double luck = common_luck * normal(random);
+        for (size_t index = 0; index < suite.size(); ++index) {
+          const auto& test_set = as_seen[index == 0 ? 0 : index - 1];
+          suite[index].push_back(draw_run(improved(test_set, luck), world, random));
+        }
+      }
+    }
+    const std::array comparison{Comparison{.system = 1, .baseline = 0}};
+    if (compare_suites(Bleu(), suites, comparison)[0].is_significant()) {
+      called_different += 100.0 / trials;
+    }
+  }
+  CHECK(called_different <= 6);
+}
+
+TEST_CASE("equal systems are rarely called different after tuning", "[simulation]") {
+  // Every setting is as good as every other, so each winner is only the luckiest of its trials.
+  const World world{.seed_deviation = 1};
+  constexpr size_t size = 300;
+  constexpr size_t settings = 8;
+  const std::array comparison{Comparison{.system = 1, .baseline = 0}};
+  Random random(3);
+  double with_new_seeds = 0;
+  double with_the_trials_seed = 0;
+  for (size_t trial = 0; trial < trials; ++trial) {
+    const std::vector<Sentence> dev = draw_test_set(size, random);
+    const std::vector<Sentence> test = draw_test_set(size, random);
+    std::array<Runs, 2> fresh;
+    std::array<Runs, 2> winners;
+    for (size_t system = 0; system < 2; ++system) {
+      std::vector<double> luck(settings);
+      std::vector<std::optional<double>> dev_scores;
+      for (double& bleu : luck) {
+        bleu = world.seed_deviation * normal(random);
+        dev_scores.emplace_back(Bleu().score(draw_run(improved(dev, bleu), {}, random).totals()));
+      }
+      const size_t best = config::best_trial(dev_scores, false).value();
+      winners[system].push_back(draw_run(improved(test, luck[best]), {}, random));
+      while (fresh[system].size() < 3) fresh[system].push_back(draw_run(test, world, random));
+    }
+    if (compare_systems(Bleu(), fresh, comparison)[0].is_significant()) with_new_seeds += 1;
+    if (compare_systems(Bleu(), winners, comparison)[0].is_significant()) with_the_trials_seed += 1;
+  }
+  CHECK(100 * with_new_seeds / trials <= 6);
+  CHECK(100 * with_the_trials_seed / trials > 10);
 }
 
 }  // namespace

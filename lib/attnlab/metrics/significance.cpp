@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <stdexcept>
 
 namespace attnlab::metrics {
@@ -20,28 +21,43 @@ double square(double value) { return value * value; }
 /// What the test needs to know about one system.
 struct Evidence {
   double runs = 0;
+  /// Over seeds, of the mean over data sets: one seed's runs share their first weights, so they
+  /// are not taken as independent.
   Spread scores;
-  std::vector<double> left_out;  ///< [sentences]: the mean score without each sentence.
+  /// For each size of test set, how the mean moves without each sentence. Sets of one size may be
+  /// translations of each other, so they lose a line together; that does no harm if they are not.
+  std::map<size_t, std::vector<double>> left_out;
 };
 
-Evidence gather_evidence(const Metric& metric, const Runs& runs) {
-  if (runs.empty()) throw std::invalid_argument("a system with no runs cannot be compared");
-  const size_t sentences = runs.front().sentences();
-  if (sentences < 2) throw InputError("comparing systems needs at least two test sentences");
-  const auto count = static_cast<double>(runs.size());
-  std::vector<double> scores;
-  std::vector<double> left_out(sentences);
-  for (const Statistics& run : runs) {
-    if (run.sentences() != sentences) throw std::invalid_argument("runs cover different sentences");
-    const std::vector<double> totals = run.totals();
-    scores.push_back(metric.score(totals));
-    std::vector<double> rest(totals.size());
-    for (size_t sentence = 0; sentence < sentences; ++sentence) {
-      std::ranges::transform(totals, run.row(sentence), rest.begin(), std::minus{});
-      left_out[sentence] += metric.score(rest) / count;
+Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite) {
+  if (suite.empty() || suite.front().empty()) {
+    throw std::invalid_argument("a system with no runs cannot be compared");
+  }
+  std::vector<double> scores(suite.front().size());
+  Evidence evidence{.runs = static_cast<double>(scores.size()), .scores = {}, .left_out = {}};
+  const auto data_sets = static_cast<double>(suite.size());
+  for (const Runs& runs : suite) {
+    if (runs.size() != scores.size()) throw std::invalid_argument("data sets differ in seeds");
+    const size_t sentences = runs.front().sentences();
+    if (sentences < 2) throw InputError("comparing systems needs at least two test sentences");
+    std::vector<double>& left_out = evidence.left_out[sentences];
+    left_out.resize(sentences);
+    for (size_t seed = 0; seed < runs.size(); ++seed) {
+      const Statistics& run = runs[seed];
+      if (run.sentences() != sentences) {
+        throw std::invalid_argument("runs cover different sentences");
+      }
+      const std::vector<double> totals = run.totals();
+      scores[seed] += metric.score(totals) / data_sets;
+      std::vector<double> rest(totals.size());
+      for (size_t sentence = 0; sentence < sentences; ++sentence) {
+        std::ranges::transform(totals, run.row(sentence), rest.begin(), std::minus{});
+        left_out[sentence] += metric.score(rest) / (evidence.runs * data_sets);
+      }
     }
   }
-  return {.runs = count, .scores = spread_of(scores), .left_out = std::move(left_out)};
+  evidence.scores = spread_of(scores);
+  return evidence;
 }
 
 /// A sum of independent variance estimates, with Satterthwaite's (1946) degrees of freedom.
@@ -59,30 +75,65 @@ class VarianceSum {
   double instability_ = 0;
 };
 
-/// The jackknife variance of the difference. Both systems leave out the same sentence.
-void add_sentence_variance(const Evidence& first, const Evidence& second, VarianceSum& sum) {
-  if (first.left_out.size() != second.left_out.size()) {
-    throw std::invalid_argument("systems cover different sentences");
+/// The variance of the difference between two systems, by its source.
+class GapVariance {
+ public:
+  GapVariance(const Evidence& system, const Evidence& baseline) {
+    if (!std::ranges::equal(system.left_out | std::views::keys,
+                            baseline.left_out | std::views::keys)) {
+      throw std::invalid_argument("systems cover different sentences");
+    }
+    for (const auto& [size, left_out] : system.left_out) {
+      add_sentences(left_out, baseline.left_out.at(size));
+    }
+    add_seeds(system, baseline);
+    add_seeds(baseline, system);
   }
-  std::vector<double> gaps(first.left_out.size());
-  std::ranges::transform(first.left_out, second.left_out, gaps.begin(), std::minus{});
-  const auto count = static_cast<double>(gaps.size());
-  sum.add(square((count - 1) * spread_of(gaps).deviation.value_or(0)) / count, count - 1);
-}
 
-/// Welch's variance of the difference. A system with a single run borrows the other's deviation.
-void add_seed_variance(const Evidence& system, const Evidence& other, VarianceSum& sum) {
-  if (!system.scores.deviation) return;
-  const double weight = 1 / system.runs + (other.scores.deviation ? 0 : 1);
-  sum.add(square(*system.scores.deviation) * weight, system.runs - 1);
-}
+  /// As it is, or as it would be with so many times the seeds and the sentences.
+  VarianceSum total(double seeds = 1, double sentences = 1) const {
+    VarianceSum sum;
+    for (const Term& term : sentences_)
+      sum.add(term.variance / sentences, term.count * sentences - 1);
+    for (const Term& term : seeds_) sum.add(term.variance / seeds, term.count * seeds - 1);
+    return sum;
+  }
 
-Difference test_difference(const Evidence& system, const Evidence& baseline) {
-  VarianceSum variance;
-  add_sentence_variance(system, baseline, variance);
-  add_seed_variance(system, baseline, variance);
-  add_seed_variance(baseline, system, variance);
+  double sentence_count() const {
+    double count = 0;
+    for (const Term& term : sentences_) count += term.count;
+    return count;
+  }
 
+ private:
+  struct Term {
+    double variance;
+    double count;
+  };
+
+  /// The jackknife. Both systems leave out the same sentence.
+  void add_sentences(const std::vector<double>& first, const std::vector<double>& second) {
+    std::vector<double> gaps(first.size());
+    std::ranges::transform(first, second, gaps.begin(), std::minus{});
+    const auto count = static_cast<double>(gaps.size());
+    const double deviation = spread_of(gaps).deviation.value_or(0);
+    sentences_.push_back({square((count - 1) * deviation) / count, count});
+  }
+
+  /// Welch's. A system with a single run borrows the other's deviation.
+  void add_seeds(const Evidence& system, const Evidence& other) {
+    if (!system.scores.deviation) return;
+    const double weight = 1 / system.runs + (other.scores.deviation ? 0 : 1);
+    seeds_.push_back({square(*system.scores.deviation) * weight, system.runs});
+  }
+
+  std::vector<Term> sentences_;
+  std::vector<Term> seeds_;
+};
+
+Difference test_difference(const Evidence& system, const Evidence& baseline,
+                           const GapVariance& sources) {
+  const VarianceSum variance = sources.total();
   Difference result;
   result.covers_seeds = system.runs > 1 || baseline.runs > 1;
   result.borrows_deviation = (system.runs > 1) != (baseline.runs > 1);
@@ -91,14 +142,22 @@ Difference test_difference(const Evidence& system, const Evidence& baseline) {
   double margin = 0;
   if (const double error = variance.standard_error(); error >= rounding_noise) {
     result.p = student_two_sided_p(result.delta / error, variance.freedom());
-    margin = error * student_critical_value(0.05, variance.freedom());
+    margin = error * student_critical_value(significance_level, variance.freedom());
   } else if (result.delta != 0) {
     // Every sentence shows the same gap, so t is undefined; this is the sign test's p-value.
-    result.p = std::exp2(1 - static_cast<double>(system.left_out.size()));
+    result.p = std::exp2(1 - sources.sentence_count());
   }
   result.low = result.delta - margin;
   result.high = result.delta + margin;
   return result;
+}
+
+/// The gap that a test at `level` finds with a power of 80%, after Card et al. (2020).
+double detectable_gap(const VarianceSum& variance, double level) {
+  constexpr double power = 0.8;
+  if (variance.standard_error() < rounding_noise) return 0;
+  return variance.standard_error() * (student_critical_value(level, variance.freedom()) +
+                                      student_critical_value(2 * (1 - power), variance.freedom()));
 }
 
 /// Holm (1979): the k-th smallest of n p-values is multiplied by n - k + 1, and order is kept.
@@ -113,6 +172,38 @@ void adjust_by_holm(std::vector<Difference>& differences) {
     largest = std::max(largest, remaining-- * difference->p);
     difference->p_adjusted = std::min(1.0, largest);
   }
+}
+
+/// `suite_of` gives a system's runs on each data set, by its index.
+template <typename SuiteOf>
+std::vector<Difference> compare(const Metric& metric, size_t systems, const SuiteOf& suite_of,
+                                std::span<const Comparison> comparisons) {
+  std::map<size_t, Evidence> evidence;
+  std::vector<GapVariance> variances;
+  std::vector<Difference> differences;
+  for (const Comparison& pair : comparisons) {
+    for (const size_t index : {pair.system, pair.baseline}) {
+      if (index >= systems) throw std::out_of_range("a comparison names no system");
+      if (!evidence.contains(index)) evidence[index] = gather_evidence(metric, suite_of(index));
+    }
+    const Evidence& system = evidence[pair.system];
+    const Evidence& baseline = evidence[pair.baseline];
+    differences.push_back(
+        test_difference(system, baseline, variances.emplace_back(system, baseline)));
+  }
+  adjust_by_holm(differences);
+
+  // Under Holm's method a comparison shares the level with the others that are not significant.
+  const auto open = std::ranges::count(differences, false, &Difference::is_significant);
+  for (size_t index = 0; index < differences.size(); ++index) {
+    Difference& found = differences[index];
+    const GapVariance& variance = variances[index];
+    const double level = significance_level / static_cast<double>(open + found.is_significant());
+    found.detectable = detectable_gap(variance.total(), level);
+    found.needs_seeds = !found.covers_seeds || detectable_gap(variance.total(2, 1), level) <
+                                                   detectable_gap(variance.total(1, 2), level);
+  }
+  return differences;
 }
 
 }  // namespace
@@ -137,18 +228,14 @@ std::vector<double> run_scores(const Metric& metric, const Runs& runs) {
 
 std::vector<Difference> compare_systems(const Metric& metric, std::span<const Runs> systems,
                                         std::span<const Comparison> comparisons) {
-  std::map<size_t, Evidence> evidence;
-  std::vector<Difference> differences;
-  differences.reserve(comparisons.size());
-  for (const Comparison& pair : comparisons) {
-    for (const size_t index : {pair.system, pair.baseline}) {
-      if (index >= systems.size()) throw std::out_of_range("a comparison names no system");
-      if (!evidence.contains(index)) evidence[index] = gather_evidence(metric, systems[index]);
-    }
-    differences.push_back(test_difference(evidence[pair.system], evidence[pair.baseline]));
-  }
-  adjust_by_holm(differences);
-  return differences;
+  const auto alone = [&](size_t index) { return systems.subspan(index, 1); };
+  return compare(metric, systems.size(), alone, comparisons);
+}
+
+std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
+                                       std::span<const Comparison> comparisons) {
+  const auto whole = [&](size_t index) { return std::span(systems[index]); };
+  return compare(metric, systems.size(), whole, comparisons);
 }
 
 std::string describe_test(std::span<const Difference> differences) {

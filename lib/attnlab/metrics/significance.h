@@ -30,6 +30,8 @@ struct Comparison {
   size_t baseline = 0;
 };
 
+inline constexpr double significance_level = 0.05;
+
 struct Difference {
   double delta = 0;  ///< The system's mean score minus the baseline's.
   double low = 0;    ///< With `high`, a 95% interval for `delta`, not adjusted for multiplicity.
@@ -40,12 +42,25 @@ struct Difference {
   bool covers_seeds = false;
   /// True if just one side has a single run; it is assumed to vary as much as the other side.
   bool borrows_deviation = false;
+  /// The smallest true gap that would give `p_adjusted` < 0.05 in about 80% of repetitions.
+  double detectable = 0;
+  /// Whether twice the seeds would lower `detectable` more than twice the sentences would.
+  bool needs_seeds = true;
+
+  bool is_significant() const { return p_adjusted < significance_level; }
 };
 
 /// Tests each comparison against the noise of both training seeds and test sentences, by the method
 /// in docs/metrics.md. Every run of a compared system must cover the same sentences, at least two.
 std::vector<Difference> compare_systems(const Metric& metric, std::span<const Runs> systems,
                                         std::span<const Comparison> comparisons);
+
+/// One system on several data sets, [data set][seed]. Each data set has the same seeds, in order.
+using Suite = std::vector<Runs>;
+
+/// As `compare_systems`, for the mean of a system's scores over its data sets.
+std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
+                                       std::span<const Comparison> comparisons);
 
 /// For a table's footer: names the test behind `differences`, and says what it cannot show.
 std::string describe_test(std::span<const Difference> differences);
