@@ -3,11 +3,14 @@
 #include <attnlab/config/parse.h>
 #include <attnlab/report/table.h>
 #include <attnlab/run/building.h>
+#include <attnlab/run/inputs.h>
 #include <attnlab/setup/explanation.h>
 #include <attnlab/setup/run_config.h>
+#include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -18,11 +21,16 @@
 namespace attnlab::app {
 namespace {
 
+constexpr const char* assumed_vocabulary =
+    "The count assumes that the vocabulary reaches its full size, and the data may give a smaller "
+    "one. `study --dry-run` counts on the real vocabulary.";
+
 /// The settings, then the model in comments, so that the whole is a config.
 std::string description_text(const config::Node& settings, const ModelDescription& model) {
   std::string text = fmt::format("{}\n# parameters: {}\n# vocabulary: {} source, {} target\n",
                                  config::to_yaml(settings), model.parameters,
                                  model.source_vocabulary, model.target_vocabulary);
+  if (model.assumes_vocabulary) text += fmt::format("# {}\n", assumed_vocabulary);
   for (const auto& [site, fused] : model.fused) {
     text += fmt::format("# {} attention: {}\n", site, fused ? "fused" : "plain");
   }
@@ -34,6 +42,7 @@ nlohmann::ordered_json description_json(const config::Node& settings,
   return {
       {"parameters", model.parameters},
       {"vocabulary", {{"source", model.source_vocabulary}, {"target", model.target_vocabulary}}},
+      {"vocabulary_assumed", model.assumes_vocabulary},
       {"fused", model.fused},
       {"settings", nlohmann::ordered_json::parse(config::to_json(settings))}};
 }
@@ -48,6 +57,7 @@ report::Table explanation_table(const std::vector<ValueOrigin>& origins, const F
   table.notes = {fmt::format("Parameters: {}", model.parameters),
                  "Learning rate: " + formulas.learning_rate, "Loss: " + formulas.loss,
                  "Length penalty: " + formulas.length_penalty};
+  if (model.assumes_vocabulary) table.notes.insert(table.notes.begin() + 1, assumed_vocabulary);
   return table;
 }
 
@@ -109,17 +119,35 @@ class DescribeCommand final : public Command {
     report::Table table;
     table.columns = {{"System", false}, {"Parameters"}, {"Peak rate"}};
     nlohmann::ordered_json systems;
-    for (const StudySystem& system : load_study_file(config_, assignments_).systems) {
+    StudyFile study = load_study_file(config_, assignments_);
+    InputReader reader(/*dev_only=*/true);
+    match_sizes(study, reader);
+    table.notes = study.matches;
+    bool assumes = false;
+    for (const StudySystem& system : study.systems) {
       naming_system(system.name, [&] {
-        const RunConfig config = load_run_config(system.layers);
+        const RunConfig config = load_run_config(study.layers_of(system, 0));
         const config::Node& settings = config.resolved.tree;
-        const ModelDescription model = describe_model(*config.settings, runtime);
+        // Matched sizes would not look equal under any other vocabulary than the real one.
+        const ModelDescription model =
+            study.matches.empty()
+                ? describe_model(*config.settings, runtime)
+                : describe_model(*config.settings, real_vocabularies(config, reader), runtime);
+        assumes = assumes || model.assumes_vocabulary;
         const double rate = std::stod(settings.find("train.optimizer.lr")->text);
         table.rows.push_back(
             {system.name, std::to_string(model.parameters), fmt::format("{:.4g}", rate)});
         systems.push_back({{"name", system.name}});
         systems.back().update(description_json(settings, model));
       });
+    }
+    if (assumes) table.notes.emplace_back(assumed_vocabulary);
+    if (study.datasets.size() > 1) {
+      table.notes.push_back(fmt::format("These are the sizes on {}.", study.datasets.front().name));
+    }
+    if (std::ranges::any_of(study.systems,
+                            [](const auto& system) { return system.tune.has_value(); })) {
+      table.notes.emplace_back("Tuned keys have their base's values here.");
     }
     if (json_) {
       print_description({{"systems", systems}});

@@ -1,6 +1,6 @@
 #include <attnlab/base/files.h>
 #include <attnlab/report/archive.h>
-#include <attnlab/report/findings.h>
+#include <attnlab/report/comparisons.h>
 #include <attnlab/report/results_table.h>
 #include <attnlab/study/study.h>
 

@@ -37,6 +37,12 @@ requirements:
     - libcurl 8.23.*
     - openssl 3.6.*
     - libboost-headers 1.91.*
+    - librsvg 2.62.*
+    - glib 2.90.*
+    - expat 2.8.*
+    - libxml2-devel
+    - liblzma-devel 5.8.*
+    - xorg-xorgproto 2025.1.*
     - libhwy 1.4.*
     - onednn 3.13.* omp*
     - mimalloc 3.4.*

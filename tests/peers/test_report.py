@@ -65,8 +65,8 @@ def write_config(folder):
     return folder / "base.yaml"
 
 
-def run_study(folder, seeds, systems):
-    study = {"base": write_config(folder).name, "seeds": seeds, "systems": systems}
+def run_study(folder, seeds, systems, **keys):
+    study = {"base": write_config(folder).name, "seeds": seeds, "systems": systems, **keys}
     (folder / "study.yaml").write_text(json.dumps(study, ensure_ascii=False))
     attnlab("study", folder / "study.yaml", "--out", folder / "out")
     return folder / "out"
@@ -105,17 +105,37 @@ def saved(page, button):
 
 def test_the_page_shows_markup_as_text(study, page):
     page.goto((study / "report.html").as_uri())
-    names = page.locator("#results tbody td:first-child").filter(visible=True)
+    names = page.locator("#overview tbody td:first-child")
     assert names.all_inner_texts() == [SCRIPT, FORMULA, TEX]
     assert MARKUP in page.locator("#sentences .text").first.inner_text()
     assert MARKUP in page.locator("#maps .text").first.inner_text()
     assert page.locator("img, b").count() == 0
 
 
+def test_the_page_opens_with_the_findings_and_ends_with_the_settings(study, page):
+    page.goto((study / "report.html").as_uri())
+    findings = json.loads((study / "results.json").read_text())["findings"]
+    sections = page.locator("section")
+    assert sections.first.locator("p").all_inner_texts() == findings != []
+    assert sections.last.get_attribute("id") == "settings"
+
+
+def test_the_menu_shows_one_data_set_beside_the_mean(page, tmp_path):
+    datasets = {"wide": {}, SCRIPT: {"set": {"model.d_ff": 4}}}
+    systems = {"a": {}, "b": {"set": {"model.layers": 1}}}
+    page.goto((run_study(tmp_path, [1], systems, datasets=datasets) / "report.html").as_uri())
+    page.select_option("[name=set]", f"{SCRIPT}/two")
+    captions = " ".join(page.locator("figcaption").filter(visible=True).all_inner_texts())
+    assert f"by update, on {SCRIPT}." in captions
+    assert f"Difference in BLEU on {SCRIPT}/two" in captions
+    assert "Difference in BLEU on mean/two" in captions
+    assert "wide" not in captions
+
+
 def test_the_menus_choose_the_set_and_the_pair(study, page):
     page.goto((study / "report.html").as_uri())
     page.select_option("[name=set]", "two")
-    assert "on two" in page.locator("#lengths figcaption").filter(visible=True).inner_text()
+    assert "on two" in page.locator("#lengths figcaption").filter(visible=True).first.inner_text()
     viewer = page.locator("#sentences [data-set=two]")
     viewer.locator("[name=system]").select_option(label=TEX)
     viewer.locator("[name=show]").select_option("50")
@@ -155,7 +175,10 @@ def test_the_chosen_map_is_the_one_that_the_command_gives(study, page, tmp_path)
 
 def test_the_buttons_save_the_files(study, page):
     page.goto((study / "report.html").as_uri())
-    assert saved(page, page.get_by_text("LaTeX")) == (study / "results.tex").read_text()
+    assert (
+        saved(page, page.locator("#results").get_by_text("LaTeX"))
+        == (study / "paper/table.tex").read_text()
+    )
     figure = page.locator("[data-name=bleu-by-length-one]")
     numbers = (study / "figures/bleu-by-length-one.csv").read_text()
     assert saved(page, figure.get_by_text("CSV")) == numbers
@@ -186,12 +209,10 @@ def test_the_page_and_the_saved_figure_shade_the_same_cells(study, page, tmp_pat
 
 
 def test_no_labels_collide_with_twenty_systems(page, tmp_path):
-    grid = {
-        "train.optimizer.lr": [0.001, 0.003, 0.01, 0.02],
-        "model.dropout": [0, 0.1, 0.2, 0.3, 0.4],
-    }
+    grid = {"train.label_smoothing": [0, 0.1, 0.2, 0.3], "model.d_ff": [4, 8, 16, 32, 64]}
     systems = {"transformer-with-a-long-name": {"set": {"model.layers": 1}, "grid": grid}}
-    page.goto((run_study(tmp_path, [1], systems) / "report.html").as_uri())
+    tune = {"space": {"train.optimizer.lr": [0.001, 0.02]}, "set": {"train.steps": 5}}
+    page.goto((run_study(tmp_path, [1], systems, tune=tune) / "report.html").as_uri())
     faults = page.locator("svg").evaluate_all("""(figures) => figures.flatMap((svg) => {
       const frame = svg.getBoundingClientRect();
       const boxes = [...svg.querySelectorAll("text")]
@@ -235,6 +256,34 @@ def test_the_tables_agree_with_compare(study):
         ]
 
 
+def compile_paper(folder, body):
+    """Returns the paper's text."""
+    (folder / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+        + body
+        + r"\end{document}"
+    )
+    command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    for _ in range(2):
+        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        assert done.returncode == 0, done.stdout[-1500:].decode(errors="replace")
+    return subprocess.check_output([program("pdftotext"), "paper.pdf", "-"], cwd=folder, text=True)
+
+
+def test_a_paper_with_the_table_the_method_and_two_figures_compiles(study, tmp_path):
+    for name in ("paper", "figures"):
+        shutil.copytree(study / name, tmp_path / name)
+    text = compile_paper(
+        tmp_path,
+        r"See Table~\ref{tab:results}. \input{paper/method} \input{paper/table}"
+        r"\par\input{paper/tabular}\par"
+        r"\includegraphics[width=\linewidth]{figures/bleu-differences-one}\par"
+        r"\includegraphics[width=\linewidth]{figures/bleu-by-target-length-one}",
+    )
+    for phrase in ("See Table 1.", "We studied 3 systems", "p (Holm)", "Target length (words)"):
+        assert phrase in text
+
+
 def test_the_latex_table_compiles(study, tmp_path):
     # The copy has a row that starts with a star, and a note with every character up to Greek.
     state_file = shutil.copytree(study, tmp_path / "copy") / ".study/state.json"
@@ -244,14 +293,8 @@ def test_the_latex_table_compiles(study, tmp_path):
     state_file.write_text(json.dumps(state))
     attnlab("report", tmp_path / "copy")
     for folder in (study, tmp_path / "copy"):
-        (tmp_path / "paper.tex").write_text(
-            r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-            + (folder / "results.tex").read_text()
-            + r"\end{document}"
-        )
-        command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-        assert done.returncode == 0, done.stdout[-1500:].decode(errors="replace")
+        tables = [(folder / name).read_text() for name in ("results.tex", "paper/table.tex")]
+        compile_paper(tmp_path, "".join(tables))
 
 
 def test_tensorboard_reads_each_row_once_after_a_resume(tmp_path):

@@ -25,6 +25,39 @@ TEST_CASE("BLEU by length scores each group of sentences by itself", "[report]")
   }
 }
 
+TEST_CASE("no group of lengths crosses the end of the training range", "[report]") {
+  InventedStudy study;
+  study.text.references[0][0] += " too";
+  archive_text(study.text, "hash", study.folder.path());
+  LengthRanges& trained = study.add("a", "", 0).training_lengths;
+  for (const char* target : {"a b", "a b c d"}) cover_length(trained, "target", target);
+  const std::vector<Figure> figures = length_figures(study.report());
+  CHECK(figures.at(0).svg.find("in training") == std::string::npos);
+  CHECK(figures.at(1).svg.find("lengths in training: 2–4 words") != std::string::npos);
+  CHECK(figures.at(1).caption.ends_with("by target length. Sentences in each group: 29, 1, 30."));
+}
+
+TEST_CASE("trials are drawn against each key, and scores against cost", "[report]") {
+  InventedStudy study;
+  study.results.metrics = {"exact"};
+  study.add("a", "", 30).train_seconds = 7;
+  study.add("b", "a", 15).parameters = 200;
+  study.results.systems[0].tuning = {.trials = {{{{"lr", "0.2"}, {"cell", "gru"}}, "finished", 5},
+                                                {{{"lr", "0.1"}, {"cell", "lstm"}}, "finished", 6},
+                                                {{{"lr", "9"}, {"cell", "gru"}}, "diverged"}},
+                                     .metric = "exact"};
+  study.report();
+  const auto rows = [&](const std::string& name) {
+    CHECK(study.folder.read("figures/" + name + ".pdf").starts_with("%PDF-1.5"));
+    const std::string csv = study.folder.read("figures/" + name + ".csv");
+    return csv.substr(csv.find('\n') + 1);
+  };
+  CHECK(rows("tuning-lr") == "a,0.1,6,6,6,1\na,0.2,5,5,5,1\n");
+  CHECK(rows("tuning-cell") == "a,gru,5,5,5,1\na,lstm,6,6,6,1\n");
+  CHECK(rows("exact-by-time-test") == "a,7,50,50,50,1\nb,0,75,75,75,1\n");
+  CHECK(rows("exact-by-size-test") == "a,100,50,50,50,1\nb,200,75,75,75,1\n");
+}
+
 TEST_CASE("text without spaces is measured in characters", "[report]") {
   CHECK(lengths_of({"我喜欢猫。", "猫"}).counts == std::vector<size_t>{5, 1});
   CHECK(lengths_of({"I like cats.", "Cats"}).counts == std::vector<size_t>{3, 1});

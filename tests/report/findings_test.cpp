@@ -1,100 +1,112 @@
 #include <attnlab/report/findings.h>
 #include <report/invented_study.h>
 
-#include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 namespace attnlab::report::findings_tests {
 namespace {
 
-using Catch::Approx;
 using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
 
-std::string flag_details(const Results& results, size_t system) {
-  std::string text;
-  for (const Flag& flag : flags_of(results, results.systems[system])) {
-    text += fmt::format("{}: {}.", flag.kind->key, flag.detail);
-  }
-  return text;
-}
-
-TEST_CASE("Holm's correction covers every baseline and every set together", "[report]") {
-  InventedStudy study;
-  study.results.sets = {"test", "other"};
-  for (const int wrong : {20, 21}) study.add("a", "", wrong);
-  for (const int wrong : {1, 2}) study.add("b", "a", wrong);
-  for (const int wrong : {2, 1}) study.add("copy", "b", wrong);
-  const Results results = study.report();
-
-  CHECK(results.systems[0].differences.empty());
-  const metrics::Difference& better = results.systems[1].differences.at("test").bleu;
-  CHECK(better.low > 0);
-  CHECK(better.covers_seeds);
-  CHECK(better.p_adjusted / better.p == Approx(4));
-  CHECK(results.systems[2].differences.at("other").chrf.p == 1);
-  CHECK_THAT(study.folder.read("results.md"),
-             ContainsSubstring("the 4 comparisons") && ContainsSubstring("Seeds: 1, 2") &&
-                 ContainsSubstring("Baseline") && !ContainsSubstring("another training seed"));
-}
-
-TEST_CASE("with one seed, every table says what the test cannot show", "[report]") {
-  InventedStudy study;
-  study.add("a", "", 20);
-  study.add("b", "a", 2);
-  CHECK(study.report().systems[1].differences.at("test").bleu.p < 0.01);
-  for (const char* file : {"results.md", "results.tex", "results.json", "report.html"}) {
-    CHECK_THAT(study.folder.read(file), ContainsSubstring("another training seed"));
+/// Three seeds, which get `wrong` sentences wrong, one fewer and one more.
+void add_seeds(InventedStudy& study, const std::string& name, int wrong,
+               const std::string& dataset = "") {
+  for (const int more : {-1, 0, 1}) {
+    study.add(name, name == "base" ? "" : "base", wrong + more, dataset);
   }
 }
 
-TEST_CASE("a run is flagged if its last fifth beat all before it", "[report]") {
-  InventedStudy study;
-  study.set_log(study.add("falling", "", 0), "dev_loss", {{80, 2}, {100, 1.98}});
-  study.set_log(study.add("flat", "", 0), "dev_loss", {{80, 2}, {100, 1.995}});
-  study.set_log(study.add("recovering", "", 0), "dev_loss", {{40, 1}, {80, 2}, {100, 1.5}});
-  study.set_log(study.add("rising BLEU", "", 0), "dev_bleu", {{80, 30}, {100, 31}});
-  study.set_log(study.add("not validated", "", 0), "loss", {{80, 2}, {100, 1}});
-  Run& patient = study.add("out of patience", "", 0);
-  patient.stopped_early = true;
-  study.set_log(patient, "dev_loss", {{80, 2}, {90, 1}, {100, 1.1}});
-  const Results results = study.report();
-  for (const size_t system : {0, 3, 4})
-    CHECK(flag_details(results, system) == "improving: seed 1.");
-  for (const size_t system : {1, 2, 5}) CHECK(flag_details(results, system).empty());
+void add_four_systems(InventedStudy& study) {
+  add_seeds(study, "base", 15);
+  add_seeds(study, "good", 3);
+  add_seeds(study, "bad", 27);
+  add_seeds(study, "alike", 16);
 }
 
-TEST_CASE("failed seeds, and sizes or budgets far from the baseline's, are flagged", "[report]") {
+TEST_CASE("the findings say what is better, worse and unresolved", "[report]") {
   InventedStudy study;
-  study.add("a", "", 0);
-  study.add("near", "a", 0).parameters = 119;
-  study.add("small", "a", 0).parameters = 80;
-  study.add("long", "a", 0).target_tokens = 150;
-  study.results.systems[0].gaps = {{2, "a/seed-2", "failed", "diverged"},
-                                   {3, "a/seed-3", "pending", ""}};
-  const Results results = study.report();
-  CHECK(flag_details(results, 0) == "failed: seed 2.");
-  CHECK(flag_details(results, 1).empty());
-  CHECK(flag_details(results, 2) == "size: 0.80 times the parameters.");
-  CHECK(flag_details(results, 3) == "budget: 1.50 times the target tokens.");
+  study.results.metrics = {"exact", "bleu"};
+  add_four_systems(study);
+  const std::vector<std::string> findings = findings_of(study.report());
+  REQUIRE(findings.size() == 4);
+  CHECK_THAT(findings[0], ContainsSubstring("on test, the best mean is 95.00, from good."));
+  CHECK(findings[1] == "good (+20.00) is better than base.");
+  CHECK(findings[2] == "bad (-20.00) is worse than base.");
+  CHECK_THAT(findings[3],
+             StartsWith("alike (-1.67) is unresolved against base: the smallest gap") &&
+                 ContainsSubstring("more seeds would help most"));
+  const std::string page = study.folder.read("report.html");
+  CHECK(page.find(findings[1]) < page.find("<table"));
 }
 
-TEST_CASE("a translation that was edited or lost is named, and is not tested", "[report]") {
+TEST_CASE("in every metric the system with the fewest errors is the better one", "[report]") {
   InventedStudy study;
-  study.add("a", "", 20);
-  study.add("edited", "a", 2);
-  study.add("short", "a", 2);
-  study.add("lost", "a", 2);
-  study.add("intact", "a", 2);
-  study.folder.write("edited/seed-1/test/test.hyp", study.folder.read("a/seed-1/test/test.hyp"));
-  study.folder.write("short/seed-1/test/test.hyp", "one line\n");
-  std::filesystem::remove_all(study.folder / "lost");
-  const Results results = study.report();
-  for (const size_t system : {1, 2, 3}) CHECK(results.systems[system].differences.empty());
-  CHECK(results.systems[4].differences.size() == 1);
-  CHECK_THAT(study.folder.read("results.md"), ContainsSubstring("no longer gives") &&
-                                                  ContainsSubstring("it has 1 lines") &&
-                                                  ContainsSubstring("lost/seed-1/test/test.hyp"));
+  const std::string metric = GENERATE("bleu", "chrf", "chrf++", "exact", "wer", "cer", "ter");
+  CAPTURE(metric);
+  study.results.metrics = {metric};
+  add_four_systems(study);
+  const std::vector<std::string> findings = findings_of(study.report());
+  CHECK(findings.at(0).ends_with("from good."));
+  CHECK_THAT(findings.at(1), StartsWith("good") && ContainsSubstring("is better"));
+  CHECK_THAT(findings.at(2), StartsWith("bad") && ContainsSubstring("is worse"));
+  CHECK_THAT(study.folder.read("paper/tabular.tex"), ContainsSubstring("good & 100 & \\textbf{"));
+  CHECK(std::filesystem::exists(study.folder / "figures" / (metric + "-by-length-test.pdf")));
+}
+
+TEST_CASE("a paper's table has the best in bold, a mark for each finding, and a label",
+          "[report]") {
+  InventedStudy study;
+  study.results.metrics = {"exact"};
+  add_four_systems(study);
+  study.report();
+  const std::string tabular = R"(\begin{tabular}{lrr}
+\toprule
+System & Parameters & test \\
+\midrule
+base & 100 & 75.00 $\pm$ 1.67 \\
+good & 100 & \textbf{95.00 $\pm$ 1.67}\rlap{$^*$} \\
+bad & 100 & 55.00 $\pm$ 1.67\rlap{\textsuperscript{\dag{}}} \\
+alike & 100 & 73.33 $\pm$ 1.67 \\
+\bottomrule
+\end{tabular})";
+  CHECK(study.folder.read("paper/tabular.tex").ends_with("\n" + tabular + "\n"));
+  CHECK_THAT(study.folder.read("paper/table.tex"),
+             ContainsSubstring(tabular) && ContainsSubstring("\\label{tab:results}"));
+  CHECK_THAT(study.folder.read("report.html"), ContainsSubstring("96.67, 95.00, 93.33"));
+}
+
+TEST_CASE("with data sets the mean is judged, and a single set that differs is named", "[report]") {
+  InventedStudy study;
+  study.use_datasets({"x", "y"});
+  add_seeds(study, "base", 15, "x");
+  add_seeds(study, "base", 15, "y");
+  add_seeds(study, "uneven", 2, "x");
+  add_seeds(study, "uneven", 28, "y");
+  const std::vector<std::string> findings = findings_of(study.report());
+  CHECK_THAT(findings.at(0), ContainsSubstring("averaged over 2 data sets"));
+  CHECK_THAT(findings.at(1), ContainsSubstring("is unresolved"));
+  CHECK_THAT(findings.at(2),
+             ContainsSubstring("uneven is better on x/test and uneven is worse on y"));
+}
+
+TEST_CASE("the method names the trials, the seeds, the signatures and the hardware", "[report]") {
+  InventedStudy study;
+  add_four_systems(study);
+  study.results.systems[1].tuning = {
+      .trials = {{{{"lr", "1"}}, "finished", 5, 60}, {{{"lr", "2"}}, "diverged"}},
+      .metric = "bleu",
+      .seed = 9,
+      .shortcuts = {{"epochs", "2"}}};
+  CHECK_THAT(
+      method_of(study.report()),
+      ContainsSubstring("good was tuned in 2 trials over lr, with the seed 9 and with epochs 2") &&
+          ContainsSubstring("base, bad and alike were used as configured") &&
+          ContainsSubstring("Each system was trained with the seeds 1, 2 and 3.") &&
+          ContainsSubstring("BLEU (nrefs:1|case:mixed") && ContainsSubstring("Holm") &&
+          ContainsSubstring("a core, fp32"));
 }
 
 }  // namespace

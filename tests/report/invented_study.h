@@ -1,8 +1,7 @@
 #pragma once
 
 #include <attnlab/base/log.h>
-#include <attnlab/metrics/bleu.h>
-#include <attnlab/metrics/chrf.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/page.h>
 #include <fmt/ranges.h>
@@ -27,24 +26,32 @@ struct InventedStudy {
   }
 
   /// Adds a run that copies the source, but writes nonsense of equal length for the last `wrong`.
-  Run& add(const std::string& name, const std::string& baseline, int wrong) {
+  Run& add(const std::string& name, const std::string& baseline, int wrong,
+           const std::string& dataset = "") {
     if (results.systems.empty() || results.systems.back().name != name) {
       results.systems.push_back({name, baseline});
     }
     std::vector<Run>& runs = results.systems.back().runs;
     std::vector<std::string> lines = text.sources;
     std::fill(lines.end() - wrong, lines.end(), "q q q q q q q q");
-    const auto score = [&](const metrics::Metric& metric) {
-      return Score{metric.corpus_score(lines, text.references), metric.signature(1)};
-    };
+    const int64_t seed = std::ranges::count(runs, dataset, &Run::dataset) + 1;
     Run& run = runs.emplace_back();
-    run.seed = std::ssize(runs);
-    run.dir = fmt::format("{}/seed-{}", name, run.seed);
+    run.seed = seed;
+    run.dataset = dataset;
+    run.dir = fmt::format("{}/{}", name, set_name(dataset, fmt::format("seed-{}", seed)));
     run.parameters = run.updates = run.target_tokens = 100;
     run.record = "{}";
+    run.hardware = "a core, fp32";
     for (const std::string& set : results.sets) {
-      run.sets[set] = {score(metrics::Bleu()), score(metrics::Chrf()), "hash"};
-      folder.write(run.dir + "/test/" + set + ".hyp", fmt::format("{}\n", fmt::join(lines, "\n")));
+      if (results.dataset_of(set) != dataset) continue;
+      run.sets[set].text_hash = "hash";
+      for (const std::string& key : results.metrics) {
+        const auto metric = metrics::make_metric(key);
+        run.sets[set].scores[key] = {metric->corpus_score(lines, text.references),
+                                     metric->signature(1)};
+      }
+      folder.write(run.dir + "/test/" + results.local_name(set) + ".hyp",
+                   fmt::format("{}\n", fmt::join(lines, "\n")));
     }
     set_log(run, "dev_loss", {{50, 2}, {100, 2}});
     return run;
@@ -60,6 +67,13 @@ struct InventedStudy {
                '\n';
     }
     folder.write(run.dir + "/metrics.jsonl", lines + R"({"update":9)");
+  }
+
+  void use_datasets(const std::vector<std::string>& datasets) {
+    results.datasets = datasets;
+    results.sets.clear();
+    for (const std::string& dataset : datasets) results.sets.push_back(dataset + "/test");
+    results.sets.emplace_back("mean/test");
   }
 
   Results report() const {

@@ -17,7 +17,7 @@ Run run_scoring(int64_t seed, double bleu) {
           .parameters = 2'357'000,
           .train_seconds = 60 * static_cast<double>(seed),
           .dev_perplexity = 4 + static_cast<double>(seed),
-          .sets = {{"test", {{bleu, "tok:13a"}, {2 * bleu, "nc:6"}, "hash"}}},
+          .sets = {{"test", {{{"bleu", {bleu, "tok:13a"}}, {"chrf", {2 * bleu, "nc:6"}}}, "hash"}}},
           .fused = {{"encoder", true}, {"source", seed == 1}},
           .machine = "one core",
           .record = R"({"updates": 7})"};
@@ -55,7 +55,7 @@ TEST_CASE("scores on other text or under other settings are not subtracted", "[r
   CHECK(has_note(results_table(other_text), "The text of test differs"));
 
   Results other_tokens = example_results();
-  other_tokens.systems[1].runs[0].sets["test"].bleu.signature = "tok:none";
+  other_tokens.systems[1].runs[0].sets["test"].scores["bleu"].signature = "tok:none";
   CHECK(results_table(other_tokens).rows[1][7] == "-");
   CHECK(has_note(results_table(other_tokens), "BLEU of b: tok:none"));
 }
@@ -64,7 +64,9 @@ TEST_CASE("signatures name their sets if those were scored differently", "[repor
   Results results = example_results();
   results.sets.emplace_back("news");
   for (System& system : results.systems) {
-    for (Run& run : system.runs) run.sets["news"] = {{1, "nrefs:2"}, {2, "nc:6"}, "news"};
+    for (Run& run : system.runs) {
+      run.sets["news"] = {{{"bleu", {1, "nrefs:2"}}, {"chrf", {2, "nc:6"}}}, "news"};
+    }
   }
   CHECK(has_note(results_table(results), "BLEU on test: tok:13a"));
   CHECK(has_note(results_table(results), "BLEU on news: nrefs:2"));
@@ -86,6 +88,20 @@ TEST_CASE("results.json holds each finished run's record, and lists the others",
   CHECK(systems[1].at("scores").at("test").at("chrf").at("sd").is_null());
   CHECK(systems[1].at("runs").dump() == R"([{"dir":"x/seed-1","seed":1,"updates":7}])");
   CHECK(systems[1].at("incomplete").at(0).at("status") == "failed");
+}
+
+TEST_CASE("runs.csv has a row for each run and set, with the settings that vary", "[report]") {
+  Results results = example_results();
+  results.systems[0].runs.resize(2);
+  results.systems[0].settings = {{"same", "1"}, {"bias", "-1"}, {"type", "\"=x\""}};
+  results.systems[1].settings = {{"same", "1"}, {"bias", "2"}};
+  results.systems[0].runs[1].settings = {{"bias", "3"}};
+  CHECK(results_files(results).at("runs.csv") ==
+        "system,dataset,seed,set,dir,parameters,updates,target_tokens,train_seconds,"
+        "dev_perplexity,hardware,bleu,chrf,bias,type\n"
+        "a,,1,test,x/seed-1,2357000,0,0,60,5,,10,20,-1,'=x\n"
+        "a,,2,test,x/seed-2,2357000,0,0,120,6,,12,24,3,'=x\n"
+        "b,,1,test,x/seed-1,2357000,0,0,60,5,,11.5,23,2,\n");
 }
 
 }  // namespace

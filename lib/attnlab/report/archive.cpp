@@ -2,8 +2,7 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
 #include <attnlab/base/log.h>
-#include <attnlab/metrics/bleu.h>
-#include <attnlab/metrics/chrf.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/report/archive.h>
 
 #include <algorithm>
@@ -14,14 +13,16 @@
 namespace attnlab::report {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, value, signature)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetResult, bleu, chrf, text_hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetResult, scores, text_hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, seed, dir, parameters, updates, target_tokens,
                                    stopped_early, train_seconds, dev_perplexity, sets, fused,
-                                   machine, record)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, seed, dir, status, cause)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(System, name, baseline, runs, gaps, settings, defaults)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Results, systems, sets, notes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetText, sources, references)
+                                   machine, record, hardware, dataset, settings, training_lengths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, seed, dir, status, cause, dataset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, values, status, dev, train_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, trials, metric, seed, shortcuts, winner, edges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(System, name, baseline, runs, gaps, settings, defaults, tuning)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Results, systems, sets, notes, metrics, datasets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SetText, sources, references, links)
 
 namespace {
 
@@ -29,7 +30,7 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 /// Of state.json. A file without a number has format 1.
-constexpr int state_format = 1;
+constexpr int state_format = 2;
 
 fs::path archive_file(const fs::path& study, const std::string& name) {
   return study / ".study" / (name + ".json");
@@ -39,13 +40,35 @@ void save_json(const fs::path& file, const Json& value) {
   write_file(file, json_text(value) + '\n');
 }
 
+/// Format 1 had two fixed metrics, and neither data sets nor tuning.
+void upgrade_first_format(Json& state) {
+  state.update({{"metrics", {"bleu", "chrf"}}, {"datasets", Json::array()}});
+  for (Json& system : state.at("systems")) {
+    system["tuning"] = Tuning();
+    for (Json& gap : system.at("gaps")) gap["dataset"] = "";
+    for (Json& run : system.at("runs")) {
+      for (Json& set : run.at("sets")) {
+        set["scores"] = Json{{"bleu", set.at("bleu")}, {"chrf", set.at("chrf")}};
+      }
+      const Json origin = Json::parse(run.at("record").get<std::string>()).at("provenance");
+      run.update(
+          {{"hardware", fmt::format("{}, {}, {}", origin.value("processor", ""),
+                                    origin.value("device", ""), origin.value("precision", ""))},
+           {"dataset", ""},
+           {"settings", Json::object()},
+           {"training_lengths", Json::object()}});
+    }
+  }
+}
+
 template <typename Value>
 Value load_json(const fs::path& file) {
   try {
-    const Json json = Json::parse(read_file(file));
+    Json json = Json::parse(read_file(file));
     if (json.value("format", 1) > state_format) {
       throw InputError({file.string()}, "its format needs a newer attnlab");
     }
+    if (std::is_same_v<Value, Results> && json.value("format", 1) == 1) upgrade_first_format(json);
     return json.get<Value>();
   } catch (const Json::exception& error) {
     throw InputError({file.string()},
@@ -78,28 +101,31 @@ TrainingLog read_training_log(const fs::path& file) {
   return rows;
 }
 
-metrics::BleuOptions options_in(const std::string& signature) {
-  const size_t start = signature.find("tok:") + 4;
-  const std::string tokenizer = signature.substr(start, signature.find('|', start) - start);
-  return {metrics::parse_tokenizer(tokenizer), signature.find("case:lc") != std::string::npos};
-}
-
-void add_translations(SetResult& result, const SetText& text, const fs::path& file) {
+std::vector<std::string> lines_for(const SetText& text, const fs::path& file) {
   std::vector<std::string> lines = lines_of(file);
   if (lines.size() != text.sources.size()) {
     throw InputError({file.string()}, fmt::format("it has {} lines, but its set has {}",
                                                   lines.size(), text.sources.size()));
   }
-  const metrics::BleuOptions options = options_in(result.bleu.signature);
-  const auto count = [&](const metrics::Metric& metric, const Score& score) {
-    metrics::Statistics statistics = metric.statistics(lines, text.references);
-    if (std::abs(metric.score(statistics.totals()) - score.value) > 1e-6) {
-      throw InputError({file.string()}, "it no longer gives the run's " + metric.name());
+  return lines;
+}
+
+/// `translations` lies beside any links.
+void add_translations(SetResult& result, const SetText& text, const fs::path& translations) {
+  std::vector<std::string> lines = lines_for(text, translations);
+  std::map<std::string, Score> scores = result.scores;
+  for (auto& [key, score] : scores) {
+    const auto metric = metrics::make_metric(key, metrics::options_in_signature(score.signature));
+    const bool of_links = metrics::scores_links(key);
+    const fs::path file =
+        of_links ? fs::path(translations).replace_extension(".links") : translations;
+    score.statistics = of_links ? metric->statistics(lines_for(text, file), {&text.links, 1})
+                                : metric->statistics(lines, text.references);
+    if (std::abs(metric->score(score.statistics->totals()) - score.value) > 1e-6) {
+      throw InputError({file.string()}, "it no longer gives the run's " + metric->name());
     }
-    return statistics;
-  };
-  result.chrf.statistics = count(metrics::Chrf({.lowercase = options.lowercase}), result.chrf);
-  result.bleu.statistics = count(metrics::Bleu(options), result.bleu);
+  }
+  result.scores = std::move(scores);
   result.lines = std::move(lines);
 }
 
@@ -127,7 +153,8 @@ void add_run_evidence(Results& results, Run& run, const fs::path& study) {
       if (!results.texts.contains(hash)) {
         results.texts.emplace(hash, load_json<SetText>(archive_file(study, hash)));
       }
-      add_translations(result, results.texts.at(hash), study / run.dir / "test" / (set + ".hyp"));
+      add_translations(result, results.texts.at(hash),
+                       study / run.dir / "test" / (results.local_name(set) + ".hyp"));
     });
   }
 }
@@ -142,6 +169,18 @@ void archive_results(const Results& results, const fs::path& study) {
 
 void archive_text(const SetText& text, const std::string& hash, const fs::path& study) {
   save_json(archive_file(study, hash), text);
+}
+
+LengthRanges archived_lengths(const std::string& key, const fs::path& study,
+                              const std::function<LengthRanges()>& measure) {
+  const fs::path file = archive_file(study, "lengths-" + key);
+  try {
+    return load_json<LengthRanges>(file);
+  } catch (const InputError&) {
+    LengthRanges lengths = measure();
+    save_json(file, lengths);
+    return lengths;
+  }
 }
 
 Results archived_results(const fs::path& study) {

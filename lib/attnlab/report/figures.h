@@ -1,8 +1,10 @@
 #pragma once
 
-#include <attnlab/report/findings.h>
+#include <attnlab/report/plots.h>
+#include <attnlab/report/results.h>
 #include <attnlab/report/table.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,7 @@ namespace attnlab::report {
 /// A picture and the numbers that it shows.
 struct Figure {
   std::string name;  ///< Of its files, without the extension.
-  std::string set;   ///< Empty if it is about no set.
+  std::string set;   ///< The set, or "<data set>/", under which the page shows it; or empty.
   std::string caption;
   std::string svg;
   Table numbers;
@@ -20,10 +22,16 @@ struct Figure {
 /// For each set and metric, the tested differences with their intervals.
 std::vector<Figure> difference_figures(const Results& results);
 
-/// Dev loss, dev BLEU where it was measured, and training loss; each by update and by time.
+/// For each tuned key, the trials' dev scores.
+std::vector<Figure> tuning_figures(const Results& results);
+
+/// For each main set, the leading metric against training time and against size.
+std::vector<Figure> cost_figures(const Results& results);
+
+/// For each data set: dev loss, any dev score, and training loss; each by update and by time.
 std::vector<Figure> curve_figures(const Results& results);
 
-/// For each cohort, BLEU by the length of the source.
+/// For each cohort, the leading metric by the length of the source and of the reference.
 std::vector<Figure> length_figures(const Results& results);
 
 struct Lengths {
@@ -32,5 +40,23 @@ struct Lengths {
 };
 
 Lengths lengths_of(const std::vector<std::string>& sentences);
+
+/// Widens `ranges` to cover a sentence of a side, "source" or "target".
+void cover_length(LengthRanges& ranges, const std::string& side, std::string_view sentence);
+
+// What the figures' makers share.
+
+Sample sample_of(double x, const std::vector<double>& values);
+Series empty_series(const Results& results, const System& system);
+
+/// A row for each sample. `x_cells` says where a sample is, under `x_columns`.
+Table sample_table(const LinePlot& plot, const std::vector<Table::Column>& x_columns,
+                   const std::function<std::vector<std::string>(double)>& x_cells);
+
+/// As above, with x as it is.
+Table sample_table(const LinePlot& plot, const std::string& x_column);
+
+/// Turns x from seconds into the unit that suits the longest series.
+void choose_time_unit(LinePlot& plot);
 
 }  // namespace attnlab::report

@@ -1,179 +1,213 @@
-#include <attnlab/base/error.h>
-#include <attnlab/metrics/bleu.h>
-#include <attnlab/metrics/chrf.h>
+#include <attnlab/base/counted.h>
+#include <attnlab/report/comparisons.h>
 #include <attnlab/report/findings.h>
+#include <attnlab/report/flags.h>
+#include <attnlab/report/metric_names.h>
+#include <attnlab/report/table.h>
+#include <attnlab/report/text.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
+#include <cmath>
 
 namespace attnlab::report {
 namespace {
 
-/// A run is still improving if its last fifth beat all before it by one of these margins.
-constexpr double last_share = 0.2;
-constexpr double loss_margin = 0.01;  // In nats, so 1% of perplexity.
-constexpr double bleu_margin = 0.5;
+using Names = std::vector<std::string>;
 
-/// Sizes and budgets are far apart beyond this ratio, either way.
-constexpr double far_ratio = 1.2;
+/// The table has the rest.
+constexpr size_t most_named = 5;
 
-bool can_test(const System& system, const System& baseline, const std::string& set) {
-  return has_evidence(system, set) && has_evidence(baseline, set) &&
-         comparable(*system.first_result(set), *baseline.first_result(set)) &&
-         system.first_result(set)->lines.size() > 1;
-}
+/// Systems in the order of how much there is to say for them.
+class Ranking {
+ public:
+  void add(std::string words, double weight = 0) { entries_.emplace(-weight, std::move(words)); }
+  bool empty() const { return entries_.empty(); }
 
-void test_metric(Results& results, const metrics::Metric& metric, const MetricSlot& slot) {
-  std::vector<metrics::Runs> samples;
-  std::vector<metrics::Comparison> comparisons;
-  std::vector<metrics::Difference*> places;
-  for (const std::string& set : results.sets) {
-    std::map<const System*, size_t> sample_of;
-    const auto add_sample = [&](const System& system) {
-      const auto [entry, is_new] = sample_of.emplace(&system, samples.size());
-      if (is_new) {
-        metrics::Runs& runs = samples.emplace_back();
-        for (const Run& run : system.runs)
-          runs.push_back(*(run.sets.at(set).*slot.score).statistics);
-      }
-      return entry->second;
-    };
-    for (System& system : results.systems) {
-      const System* baseline = results.baseline_of(system);
-      if (baseline == nullptr || !can_test(system, *baseline, set)) continue;
-      comparisons.push_back({add_sample(system), add_sample(*baseline)});
-      places.push_back(&(system.differences[set].*slot.difference));
+  /// Such as "a and b are".
+  std::string subject() const { return names() + (entries_.size() == 1 ? " is" : " are"); }
+
+  std::string names() const {
+    Names words;
+    for (const auto& entry : entries_) words.push_back(entry.second);
+    if (words.size() > most_named + 1) {
+      words.resize(most_named);
+      words.push_back(counted(entries_.size() - most_named, "other"));
+    }
+    return listed(words);
+  }
+
+ private:
+  std::multimap<double, std::string> entries_;
+};
+
+/// What the main sets show of the systems that share a baseline.
+class Contest {
+ public:
+  Contest(const Results& results, std::string baseline)
+      : results_(results), sets_(results.main_sets()), baseline_(std::move(baseline)) {
+    for (const System& system : results.systems) {
+      if (system.baseline == baseline_) judge(system);
     }
   }
-  const auto found = metrics::compare_systems(metric, samples, comparisons);
-  for (size_t index = 0; index < found.size(); ++index) *places[index] = found[index];
-}
 
-/// How far the last fifth of a run raised `sign` times a measure above its earlier best.
-std::optional<double> late_gain(const Run& run, const std::string& measure, double sign) {
-  std::optional<double> early;
-  std::optional<double> late;
-  for (const auto& row : run.log) {
-    if (!row.contains(measure)) continue;
-    const bool is_late = row.at("update") > (1 - last_share) * static_cast<double>(run.updates);
-    std::optional<double>& best = is_late ? late : early;
-    best = std::max(best, std::optional(sign * row.at(measure)));
+  void tell(Names& sentences) const {
+    const auto say = [&](const Ranking& group, const std::string& what) {
+      if (!group.empty()) sentences.push_back(fmt::format("{} {}.", group.subject(), what));
+    };
+    say(better_, "better than " + baseline_);
+    say(worse_, "worse than " + baseline_);
+    say(mixed_, fmt::format("better than {} on some sets and worse on others", baseline_));
+    if (!open_.empty()) say(open_, fmt::format("unresolved against {}{}", baseline_, reach()));
+    if (!exceptions_.empty()) {
+      sentences.push_back(
+          fmt::format("Unlike in the mean, and against {}, {}.", baseline_, exceptions_.names()));
+    }
+    say(untested_, fmt::format("not tested against {}, for want of comparable runs", baseline_));
   }
-  if (!early || !late) return std::nullopt;
-  return *late - *early;
+
+ private:
+  Names sets_with(const System& system, const Names& sets, Verdict verdict) const {
+    Names found = sets;
+    std::erase_if(found,
+                  [&](const auto& set) { return verdict_of(results_, system, set) != verdict; });
+    return found;
+  }
+
+  void judge(const System& system) {
+    const Names better = sets_with(system, sets_, Verdict::better);
+    const Names worse = sets_with(system, sets_, Verdict::worse);
+    const Names open = sets_with(system, sets_, Verdict::unresolved);
+    if (!better.empty() && !worse.empty()) {
+      mixed_.add(system.name);
+    } else if (!better.empty()) {
+      rank(better_, system, better);
+    } else if (!worse.empty()) {
+      rank(worse_, system, worse);
+    } else if (!open.empty()) {
+      open_.add(sets_.size() == 1 ? with_gap(system) : system.name);
+      for (const auto& set : open) nulls_.push_back(system.difference(set, results_.lead()));
+    } else {
+      untested_.add(system.name);
+    }
+    if (better.empty()) add_exception(system, Verdict::better, "better");
+    if (worse.empty()) add_exception(system, Verdict::worse, "worse");
+  }
+
+  std::string with_gap(const System& system) const {
+    return fmt::format("{} ({:+.2f})", system.name,
+                       system.difference(sets_.front(), results_.lead())->delta);
+  }
+
+  void rank(Ranking& group, const System& system, const Names& sets) const {
+    double weight = 0;
+    for (const auto& set : sets) weight += std::abs(system.difference(set, results_.lead())->delta);
+    const std::string where = sets.size() == 1 ? sets.front()
+                              : sets.size() == sets_.size()
+                                  ? "every set"
+                                  : fmt::format("{} of {} sets", sets.size(), sets_.size());
+    group.add(sets_.size() == 1 ? with_gap(system) : fmt::format("{} (on {})", system.name, where),
+              weight);
+  }
+
+  /// A verdict on single data sets that their mean does not share.
+  void add_exception(const System& system, Verdict verdict, const char* word) {
+    const Names sets = sets_with(system, results_.sets, verdict);
+    if (sets.empty()) return;
+    exceptions_.add(fmt::format("{} is {} on {}", system.name, word,
+                                sets.size() == 1 ? sets.front() : counted(sets.size(), "set")),
+                    static_cast<double>(sets.size()));
+  }
+
+  std::string reach() const {
+    const auto [least, most] = std::ranges::minmax(nulls_, {}, &metrics::Difference::detectable);
+    if (most->detectable == 0) return ", with the same score on every sentence";
+    const std::string low = gap_cell(least->detectable);
+    const std::string high = gap_cell(most->detectable);
+    const auto seeds = std::ranges::count(nulls_, true, &metrics::Difference::needs_seeds);
+    const char* remedy = seeds == 0                    ? "more test sentences would help most"
+                         : seeds == std::ssize(nulls_) ? "more seeds would help most"
+                                                       : "some need more seeds, and others more "
+                                                         "test sentences";
+    if (least->detectable > 100) {
+      return fmt::format(": the study could hardly have found any gap, and {}", remedy);
+    }
+    return fmt::format(": the smallest gap that the study would likely have found is {}, and {}",
+                       low == high ? low : low + " to " + high, remedy);
+  }
+
+  const Results& results_;
+  Names sets_;
+  std::string baseline_;
+  Ranking better_;
+  Ranking worse_;
+  Ranking mixed_;
+  Ranking open_;
+  Ranking untested_;
+  Ranking exceptions_;
+  std::vector<const metrics::Difference*> nulls_;
+};
+
+std::string opening(const Results& results) {
+  const Names sets = results.main_sets();
+  const std::string measure =
+      metric_title(results.lead()) + (lower_is_better(results.lead()) ? " (lower is better)" : "");
+  std::string where = sets.size() == 1 ? results.local_name(sets[0]) : counted(sets.size(), "set");
+  if (results.is_mean(sets.front())) {
+    where += ", averaged over " + counted(results.datasets.size(), "data set");
+  }
+  Ranking best;
+  double score = 0;
+  for (const System& system : results.systems) {
+    if (sets.size() > 1 || !is_best(results, system, sets.front())) continue;
+    // Systems that were scored in different ways have no one best.
+    const double mean = results.spread(system, sets.front(), results.lead())->mean;
+    const auto is_apart = [&](const System& other) {
+      return results.spread(other, sets.front(), results.lead()) &&
+             !comparable(results, system, other, sets.front(), results.lead());
+    };
+    if (std::ranges::any_of(results.systems, is_apart)) break;
+    best.add(system.name);
+    score = mean;
+  }
+  if (best.empty()) return fmt::format("Systems are compared in {} on {}.", measure, where);
+  return fmt::format("In {} on {}, the best mean is {:.2f}, from {}.", measure, where, score,
+                     best.names());
 }
 
-bool was_improving(const Run& run) {
-  if (run.stopped_early) return false;
-  if (late_gain(run, "dev_bleu", 1).value_or(0) > bleu_margin) return true;
-  // A run that was validated only near its end has just its training loss to go by.
-  const std::optional<double> gain = late_gain(run, "dev_loss", -1);
-  return (gain ? gain : late_gain(run, "loss", -1)).value_or(0) > loss_margin;
-}
-
-std::string seed_list(const std::vector<int64_t>& seeds) {
-  if (seeds.empty()) return "";
-  return fmt::format("seed{} {}", seeds.size() == 1 ? "" : "s", fmt::join(seeds, ", "));
-}
-
-/// Such as "1.50 times the updates"; empty unless the means are far apart.
-std::string far_apart(const System& system, const System* baseline, int64_t Run::* measure,
-                      const char* name) {
-  if (baseline == nullptr || system.runs.empty() || baseline->runs.empty()) return "";
-  const double ratio = spread_over(system, measure)->mean / spread_over(*baseline, measure)->mean;
-  const bool is_far = ratio > far_ratio || ratio < 1 / far_ratio;
-  return is_far ? fmt::format("{:.2f} times the {}", ratio, name) : "";
+void add_cautions(const Results& results, Names& sentences) {
+  std::map<const FlagKind*, size_t> flagged;
+  bool covers_seeds = true;
+  for (const System& system : results.systems) {
+    for (const Flag& flag : flags_of(results, system)) ++flagged[flag.kind];
+    for (const std::string& set : results.main_sets()) {
+      const metrics::Difference* found = system.difference(set, results.lead());
+      if (found != nullptr && !found->covers_seeds) covers_seeds = false;
+    }
+  }
+  if (!covers_seeds) {
+    sentences.emplace_back(
+        "Where each side has one run, a finding is about those two models, and may not survive "
+        "another seed.");
+  }
+  Names reasons;
+  for (const FlagKind* kind : flag_kinds) {
+    if (!flagged.contains(kind)) continue;
+    reasons.push_back(fmt::format("{} ({})", kind->meaning, counted(flagged[kind], "system")));
+  }
+  if (!reasons.empty()) {
+    sentences.push_back(fmt::format("Reasons for care: {}.", fmt::join(reasons, "; ")));
+  }
 }
 
 }  // namespace
 
-bool comparable(const SetResult& first, const SetResult& second) {
-  // The statistics are counted afresh, so the release that ends a signature does not matter.
-  const auto settings = [](const std::string& text) {
-    return text.substr(0, text.find("|version:"));
-  };
-  return first.text_hash == second.text_hash &&
-         settings(first.bleu.signature) == settings(second.bleu.signature);
-}
-
-bool has_evidence(const System& system, const std::string& set) {
-  return !system.runs.empty() && std::ranges::all_of(system.runs, [&](const Run& run) {
-    return run.sets.contains(set) && run.sets.at(set).bleu.statistics &&
-           comparable(run.sets.at(set), *system.first_result(set));
-  });
-}
-
-void set_baseline(Results& results, const std::string& name) {
-  std::vector<std::string> names;
-  for (System& system : results.systems) {
-    names.push_back(system.name);
-    system.baseline = system.name == name ? "" : name;
-  }
-  results.notes.emplace_back("The baseline was chosen for this report, not declared in the study.");
-  if (std::ranges::count(names, name) > 0) return;
-  throw InputError({"--baseline"},
-                   fmt::format("\"{}\" is not one of: {}", name, fmt::join(names, ", ")));
-}
-
-void test_differences(Results& results) {
-  // How words were split is already in the statistics.
-  test_metric(results, metrics::Bleu(), bleu_slot);
-  test_metric(results, metrics::Chrf(), chrf_slot);
-}
-
-std::string describe_tests(const Results& results) {
-  std::vector<metrics::Difference> differences;
-  for (const System& system : results.systems) {
-    for (const auto& set : system.differences) differences.push_back(set.second.bleu);
-  }
-  return differences.empty() ? "" : metrics::describe_test(differences);
-}
-
-std::vector<Flag> flags_of(const Results& results, const System& system) {
-  std::vector<int64_t> failed;
-  for (const Gap& gap : system.gaps) {
-    if (gap.status == "failed") failed.push_back(gap.seed);
-  }
-  std::vector<int64_t> improving;
-  for (const Run& run : system.runs) {
-    if (was_improving(run)) improving.push_back(run.seed);
-  }
-  const System* baseline = results.baseline_of(system);
-  std::vector<std::string> budget = {
-      far_apart(system, baseline, &Run::updates, "updates"),
-      far_apart(system, baseline, &Run::target_tokens, "target tokens")};
-  std::erase(budget, "");
-
-  std::vector<Flag> flags = {
-      {&failed_flag, seed_list(failed)},
-      {&improving_flag, seed_list(improving)},
-      {&size_flag, far_apart(system, baseline, &Run::parameters, "parameters")},
-      {&budget_flag, fmt::format("{}", fmt::join(budget, ", "))}};
-  std::erase_if(flags, [](const Flag& flag) { return flag.detail.empty(); });
-  return flags;
-}
-
-std::vector<Cohort> cohorts_of(const Results& results) {
-  std::vector<Cohort> all;
-  for (const std::string& set : results.sets) {
-    std::vector<Cohort> cohorts;
-    for (const System& system : results.systems) {
-      if (!has_evidence(system, set)) continue;
-      const SetResult& own = *system.first_result(set);
-      auto cohort = std::ranges::find_if(cohorts, [&](const Cohort& other) {
-        return comparable(own, *other.systems.front()->first_result(set));
-      });
-      if (cohort == cohorts.end()) {
-        const std::string name =
-            cohorts.empty() ? set : fmt::format("{}.{}", set, cohorts.size() + 1);
-        cohort = cohorts.insert(cohorts.end(), {set, name, &results.texts.at(own.text_hash)});
-      }
-      cohort->systems.push_back(&system);
-    }
-    all.insert(all.end(), cohorts.begin(), cohorts.end());
-  }
-  return all;
+Names findings_of(const Results& results) {
+  if (describe_tests(results).empty()) return {};
+  Names sentences{opening(results)};
+  for (const System& baseline : results.systems) Contest(results, baseline.name).tell(sentences);
+  add_cautions(results, sentences);
+  return sentences;
 }
 
 }  // namespace attnlab::report

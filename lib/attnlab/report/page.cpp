@@ -4,8 +4,11 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/version.h>
 #include <attnlab/report/archive.h>
+#include <attnlab/report/findings.h>
+#include <attnlab/report/overview.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
+#include <attnlab/report/pdf.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
@@ -94,7 +97,12 @@ class ReportWriter {
   ReportWriter(const Results& results, fs::path study)
       : results_(results),
         study_(std::move(study)),
-        data_{.cohorts = cohorts_of(results), .files = results_files(results)} {}
+        data_{.cohorts = cohorts_of(results), .files = results_files(results)} {
+    for (const auto& [name, text] : paper_files(results)) {
+      write_file(study_ / "paper" / name, text);
+      data_.files[name] = text;
+    }
+  }
 
   /// Every system's maps are of its first run, on sentences of the first set.
   void add_maps(const MapReader& read_maps) {
@@ -110,10 +118,18 @@ class ReportWriter {
     const std::string title =
         (whole.has_filename() ? whole : whole.parent_path()).filename().string();
     const Table changes = changes_table(results_);
+    const Table tuned = tuning_table(results_);
     const std::string body =
         fill_in("report.html", {{"title", escape_xml(title)},
                                 {"summary", summary()},
+                                {"findings", findings()},
+                                {"overview", to_html(overview_table(results_))},
                                 {"tables", tables()},
+                                {"unless_tuned", tuned.rows.empty() ? "hidden" : ""},
+                                {"tuned", tuned.rows.empty() ? "" : to_html(tuned)},
+                                {"trials", show(tuning_figures(results_))},
+                                {"costs", show(cost_figures(results_))},
+                                {"method", escape_xml(method_of(results_))},
                                 {"changes", changes.rows.empty() ? "" : to_html(changes)},
                                 {"settings", to_html(settings_table(results_))},
                                 {"differences", show(difference_figures(results_))},
@@ -134,7 +150,8 @@ class ReportWriter {
     }
     for (const System* system : cohort.systems) {
       try {
-        std::vector<SentenceMaps> found = read_maps(study_ / system->runs.front().dir, pairs);
+        std::vector<SentenceMaps> found =
+            read_maps(study_ / system->first_run(cohort.set)->dir, pairs);
         for (size_t index = 0; index < found.size(); ++index) {
           if (found[index].maps.empty()) {
             map_notes_.push_back(system->name + " has no attention weights.");
@@ -160,15 +177,28 @@ class ReportWriter {
       finished += system.runs.size();
       planned += system.runs.size() + system.gaps.size();
     }
-    const std::string systems = counted(results_.systems.size(), "system");
+    std::string systems = counted(results_.systems.size(), "system");
+    if (!results_.datasets.empty())
+      systems += " on " + counted(results_.datasets.size(), "data set");
     if (finished == planned) return fmt::format("{}, {}.", systems, counted(planned, "run"));
     return fmt::format("{}. <strong>Incomplete: {} of {} finished.</strong>", systems, finished,
                        counted(planned, "run"));
   }
 
+  std::string findings() const {
+    std::string html;
+    for (const std::string& sentence : findings_of(results_)) {
+      html += fmt::format("<p>{}</p>\n", escape_xml(sentence));
+    }
+    return html.empty() ? "<p>Nothing was tested: no system has finished runs to set against its "
+                          "baseline's.</p>"
+                        : html;
+  }
+
   std::string tables() const {
     std::string html;
     for (const std::string& set : results_.sets) {
+      if (results_.is_mean(set)) continue;
       html += fmt::format(R"(<div data-set="{}">{}</div>)", escape_xml(set),
                           to_html(set_table(results_, set, Detail::full)));
     }
@@ -177,6 +207,7 @@ class ReportWriter {
 
   void save(const Figure& figure) {
     write_file(study_ / "figures" / (figure.name + ".svg"), figure.svg);
+    write_file(study_ / "figures" / (figure.name + ".pdf"), svg_to_pdf(figure.svg));
     write_file(study_ / "figures" / (figure.name + ".csv"), to_csv(figure.numbers));
     saved_.insert(figure.name);
   }
@@ -200,7 +231,8 @@ class ReportWriter {
     std::istringstream earlier(fs::exists(list) ? read_file(list) : "");
     for (std::string name; std::getline(earlier, name);) {
       if (saved_.contains(name) || name.find('/') != std::string::npos) continue;
-      for (const char* ending : {".svg", ".csv"}) fs::remove(study_ / "figures" / (name + ending));
+      for (const char* ending : {".svg", ".pdf", ".csv"})
+        fs::remove(study_ / "figures" / (name + ending));
     }
     std::string names;
     for (const std::string& name : saved_) names += name + '\n';

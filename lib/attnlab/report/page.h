@@ -15,8 +15,8 @@ namespace attnlab::report {
 using MapReader = std::function<std::vector<SentenceMaps>(const std::filesystem::path& run,
                                                           std::span<const SentencePair> pairs)>;
 
-/// Reads the evidence in a study's folder, tests the differences, and writes results.*, figures/
-/// and report.html there. Returns the results with their tests.
+/// Reads the evidence in a study's folder, tests the differences, and writes results.*, runs.csv,
+/// figures/, paper/ and report.html there. Returns the results with their tests.
 Results write_report(Results results, const std::filesystem::path& study,
                      const MapReader& read_maps);
 

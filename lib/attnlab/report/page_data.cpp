@@ -22,14 +22,18 @@ Json cohort_json(const Cohort& cohort) {
   const metrics::Chrf chrf;
   Json systems = Json::array();
   for (const System* system : cohort.systems) {
-    const SetResult& result = *system->first_result(cohort.set);
+    const Run& run = *system->first_run(cohort.set);
+    const SetResult& result = run.sets.at(cohort.set);
+    const metrics::Statistics statistics =
+        result.scores.contains("chrf") ? *result.scores.at("chrf").statistics
+                                       : chrf.statistics(result.lines, cohort.text->references);
     std::vector<double> scores(count);
     for (size_t line = 0; line < count; ++line) {
-      scores[line] = std::round(10 * chrf.score(result.chrf.statistics->row(line))) / 10;
+      scores[line] = std::round(10 * chrf.score(statistics.row(line))) / 10;
     }
     systems.push_back({{"name", system->name},
                        {"baseline", system->baseline},
-                       {"seed", std::to_string(system->runs.front().seed)},
+                       {"seed", std::to_string(run.seed)},
                        {"lines", first_of(result.lines)},
                        {"scores", scores}});
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/findings.h>
+#include <attnlab/report/comparisons.h>
 #include <attnlab/report/maps.h>
 
 #include <map>

@@ -1,8 +1,11 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
+#include <attnlab/report/comparisons.h>
 #include <attnlab/report/findings.h>
+#include <attnlab/report/flags.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/report/results_table.h>
+#include <attnlab/report/settings_tables.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -13,52 +16,131 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json metric_json(const System& system, const std::string& set, const MetricSlot& metric) {
-  const auto tests = system.differences.find(set);
-  return score_json(
-      spread_over(system, set, metric.score).value(),
-      tests == system.differences.end() ? nullptr : &(tests->second.*metric.difference));
+using Names = std::vector<std::string>;
+
+/// A number, a flag or a list as such, and anything else as text.
+Json setting_json(const std::string& yaml) {
+  const Json value = Json::parse(yaml, nullptr, /*allow_exceptions=*/false);
+  return value.is_discarded() ? Json(yaml) : value;
+}
+
+Json settings_json(const Settings& settings) {
+  Json values = Json::object();
+  for (const auto& [key, value] : settings) values[key] = setting_json(value);
+  return values;
+}
+
+const char* remedy_of(const metrics::Difference& found) {
+  return found.needs_seeds ? "seeds" : "sentences";
+}
+
+/// Those of the release, which keep their places in results.csv, and then any others.
+Names all_metrics(const Results& results) {
+  Names metrics{"bleu", "chrf"};
+  for (const std::string& metric : results.metrics) {
+    if (std::ranges::count(metrics, metric) == 0) metrics.push_back(metric);
+  }
+  return metrics;
+}
+
+Json scores_json(const Results& results, const System& system) {
+  Names sets;
+  for (const Run& run : system.runs) {
+    for (const auto& set : run.sets) sets.push_back(set.first);
+  }
+  if (!results.datasets.empty()) {
+    for (const std::string& set : Names(sets)) {
+      sets.push_back(set_name(mean_dataset, results.local_name(set)));
+    }
+  }
+  Json scores = Json::object();
+  for (const std::string& set : sets) {
+    if (scores.contains(set)) continue;
+    for (const std::string& metric : all_metrics(results)) {
+      const auto spread = results.spread(system, set, metric);
+      if (spread) scores[set][metric] = score_json(*spread, system.difference(set, metric));
+    }
+  }
+  return scores;
+}
+
+Json tuning_json(const Tuning& tuning) {
+  Json trials = Json::array();
+  for (const Trial& trial : tuning.trials) {
+    trials.push_back({{"values", settings_json(trial.values)},
+                      {"dev", trial.status == "finished" ? Json(trial.dev) : Json()},
+                      {"status", trial.status}});
+  }
+  return {{"tuned", tuning.winner.empty() ? Json() : settings_json(tuning.winner)},
+          {"trials", trials}};
 }
 
 Json system_json(const Results& results, const System& system) {
   Json runs = Json::array();
-  Json scores = Json::object();
   for (const Run& run : system.runs) {
     runs.push_back({{"seed", run.seed}, {"dir", run.dir}});
+    if (!run.dataset.empty()) runs.back()["dataset"] = run.dataset;
     runs.back().update(Json::parse(run.record));
-    for (const auto& set : run.sets) {
-      for (const MetricSlot& metric : {bleu_slot, chrf_slot}) {
-        scores[set.first][metric.key] = metric_json(system, set.first, metric);
-      }
-    }
   }
   Json incomplete = Json::array();
   for (const Gap& gap : system.gaps) {
     incomplete.push_back(
         {{"seed", gap.seed}, {"dir", gap.dir}, {"status", gap.status}, {"cause", gap.cause}});
+    if (!gap.dataset.empty()) incomplete.back()["dataset"] = gap.dataset;
   }
   Json flags = Json::object();
   for (const Flag& flag : flags_of(results, system)) flags[flag.kind->key] = flag.detail;
-  return {
-      {"name", system.name}, {"baseline", system.baseline.empty() ? Json() : Json(system.baseline)},
-      {"scores", scores},    {"flags", flags},
-      {"runs", runs},        {"incomplete", incomplete}};
+  Json entry{{"name", system.name},
+             {"baseline", system.baseline.empty() ? Json() : Json(system.baseline)},
+             {"scores", scores_json(results, system)},
+             {"flags", flags},
+             {"runs", runs},
+             {"incomplete", incomplete}};
+  if (!system.tuning.trials.empty()) entry.update(tuning_json(system.tuning));
+  return entry;
 }
 
 /// Mean, deviation, difference, interval and both p-values.
-void add_metric_cells(const System& system, const std::string& set, const MetricSlot& metric,
-                      std::vector<std::string>& row) {
+void add_metric_cells(const Results& results, const System& system, const std::string& set,
+                      const std::string& metric, Names& row) {
   const size_t whole = row.size() + 7;
-  if (const auto spread = spread_over(system, set, metric.score)) {
+  if (const auto spread = results.spread(system, set, metric)) {
     row.insert(row.end(), {number_cell(spread->mean), number_cell(spread->deviation)});
   }
-  if (system.differences.contains(set)) {
-    const metrics::Difference& found = system.differences.at(set).*metric.difference;
-    for (const double value : {found.delta, found.low, found.high, found.p, found.p_adjusted}) {
+  if (const metrics::Difference* found = system.difference(set, metric)) {
+    for (const double value :
+         {found->delta, found->low, found->high, found->p, found->p_adjusted}) {
       row.push_back(number_cell(value));
     }
   }
   row.resize(whole);
+}
+
+Names numbers_row(const Results& results, const System& system, const std::string& set) {
+  Names flags;
+  for (const Flag& flag : flags_of(results, system)) flags.emplace_back(flag.kind->key);
+  const std::vector<const Run*> runs = results.runs_for(system, set);
+  const auto mean = [&](auto measure) {
+    const auto spread = spread_over(runs, measure);
+    return spread ? number_cell(spread->mean) : "";
+  };
+  Names row = {system.name,
+               set,
+               system.baseline,
+               fmt::format("{}", fmt::join(flags, " ")),
+               std::to_string(runs.size()),
+               mean(&Run::parameters),
+               mean(&Run::updates),
+               mean(&Run::train_seconds),
+               mean(&Run::dev_perplexity)};
+  for (const auto& metric : all_metrics(results))
+    add_metric_cells(results, system, set, metric, row);
+  for (const std::string& metric : results.metrics) {
+    const metrics::Difference* found = system.difference(set, metric);
+    row.push_back(found == nullptr ? "" : number_cell(found->detectable));
+    row.emplace_back(found == nullptr ? "" : remedy_of(*found));
+  }
+  return row;
 }
 
 Table numbers_table(const Results& results) {
@@ -66,31 +148,59 @@ Table numbers_table(const Results& results) {
   table.columns = {{"system", false}, {"set", false},    {"baseline", false},
                    {"flags", false},  {"runs"},          {"parameters"},
                    {"updates"},       {"train_seconds"}, {"dev_perplexity"}};
-  for (const MetricSlot& metric : {bleu_slot, chrf_slot}) {
+  for (const std::string& metric : all_metrics(results)) {
     for (const char* part : {"", "_sd", "_delta", "_low", "_high", "_p", "_p_adjusted"}) {
-      table.columns.push_back({std::string(metric.key) + part});
+      table.columns.push_back({metric + part});
     }
+  }
+  for (const std::string& metric : results.metrics) {
+    table.columns.insert(table.columns.end(),
+                         {{metric + "_detectable"}, {metric + "_needs", false}});
   }
   for (const std::string& set : results.sets) {
     for (const System& system : results.systems) {
-      std::vector<std::string> flags;
-      for (const Flag& flag : flags_of(results, system)) flags.emplace_back(flag.kind->key);
-      const auto mean = [&](auto measure) {
-        const auto spread = spread_over(system, measure);
-        return spread ? number_cell(spread->mean) : "";
-      };
-      std::vector<std::string> row = {system.name,
-                                      set,
-                                      system.baseline,
-                                      fmt::format("{}", fmt::join(flags, " ")),
-                                      std::to_string(system.runs.size()),
-                                      mean(&Run::parameters),
-                                      mean(&Run::updates),
-                                      mean(&Run::train_seconds),
-                                      mean(&Run::dev_perplexity)};
-      add_metric_cells(system, set, bleu_slot, row);
-      add_metric_cells(system, set, chrf_slot, row);
-      table.rows.push_back(std::move(row));
+      table.rows.push_back(numbers_row(results, system, set));
+    }
+  }
+  return table;
+}
+
+/// A row for each run and set. A setting's column is numeric while all its values are.
+Table runs_table(const Results& results) {
+  Table table;
+  table.columns = {{"system", false}, {"dataset", false}, {"seed"},           {"set", false},
+                   {"dir", false},    {"parameters"},     {"updates"},        {"target_tokens"},
+                   {"train_seconds"}, {"dev_perplexity"}, {"hardware", false}};
+  for (const std::string& metric : results.metrics) table.columns.push_back({metric});
+  const std::set<std::string> keys = varying_keys(results);
+  for (const std::string& key : keys) table.columns.push_back({key});
+  const auto add_row = [&](const System& system, const Run& run, const std::string& set) {
+    Names row = {system.name,
+                 run.dataset,
+                 std::to_string(run.seed),
+                 results.local_name(set),
+                 run.dir,
+                 std::to_string(run.parameters),
+                 std::to_string(run.updates),
+                 std::to_string(run.target_tokens),
+                 number_cell(run.train_seconds),
+                 number_cell(run.dev_perplexity),
+                 run.hardware};
+    const auto& scores = run.sets.at(set).scores;
+    for (const std::string& metric : results.metrics) {
+      row.push_back(scores.contains(metric) ? number_cell(scores.at(metric).value) : "");
+    }
+    for (const std::string& key : keys) {
+      const std::string yaml = setting_of(system, run, key);
+      const Json value = setting_json(yaml);
+      if (!yaml.empty() && !value.is_number()) table.columns[row.size()].numeric = false;
+      row.push_back(value.is_string() ? value.get<std::string>() : yaml);
+    }
+    table.rows.push_back(std::move(row));
+  };
+  for (const System& system : results.systems) {
+    for (const Run& run : system.runs) {
+      for (const auto& set : run.sets) add_row(system, run, set.first);
     }
   }
   return table;
@@ -100,13 +210,17 @@ Table numbers_table(const Results& results) {
 
 Json score_json(const metrics::Spread& spread, const metrics::Difference* difference) {
   Json entry{{"mean", spread.mean}};
-  for (const char* key : {"sd", "delta", "interval", "p", "p_adjusted"}) entry[key] = nullptr;
+  for (const char* key : {"sd", "delta", "interval", "p", "p_adjusted", "detectable", "needs"}) {
+    entry[key] = nullptr;
+  }
   if (spread.deviation) entry["sd"] = *spread.deviation;
   if (difference == nullptr) return entry;
   entry.update({{"delta", difference->delta},
                 {"interval", {difference->low, difference->high}},
                 {"p", difference->p},
-                {"p_adjusted", difference->p_adjusted}});
+                {"p_adjusted", difference->p_adjusted},
+                {"detectable", difference->detectable},
+                {"needs", remedy_of(*difference)}});
   return entry;
 }
 
@@ -114,8 +228,10 @@ std::string to_json(const Results& results) {
   Json systems = Json::array();
   for (const System& system : results.systems) systems.push_back(system_json(results, system));
   const std::string test = describe_tests(results);
-  const Json whole{
-      {"systems", systems}, {"test", test.empty() ? Json() : Json(test)}, {"notes", results.notes}};
+  const Json whole{{"systems", systems},
+                   {"test", test.empty() ? Json() : Json(test)},
+                   {"notes", results.notes},
+                   {"findings", findings_of(results)}};
   return json_text(whole, 2) + '\n';
 }
 
@@ -127,7 +243,8 @@ std::map<std::string, std::string> results_files(const Results& results) {
   return {{"results.json", to_json(results)},
           {"results.md", to_markdown(results_table(results))},
           {"results.csv", to_csv(numbers_table(results))},
-          {"results.tex", latex}};
+          {"results.tex", latex},
+          {"runs.csv", to_csv(runs_table(results))}};
 }
 
 void save_results(const Results& results, const std::filesystem::path& folder) {

@@ -16,7 +16,7 @@ nlohmann::ordered_json score_json(const metrics::Spread& spread,
 /// The text of results.json.
 std::string to_json(const Results& results);
 
-/// The names and contents of results.json, .md, .csv and .tex.
+/// The names and contents of results.json, .md, .csv and .tex, and of runs.csv.
 std::map<std::string, std::string> results_files(const Results& results);
 
 /// Writes those files.

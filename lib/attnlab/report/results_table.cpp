@@ -1,9 +1,13 @@
 #include <attnlab/base/progress.h>
+#include <attnlab/report/comparisons.h>
 #include <attnlab/report/findings.h>
+#include <attnlab/report/flags.h>
+#include <attnlab/report/metric_names.h>
 #include <attnlab/report/results_table.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <set>
 
@@ -12,46 +16,36 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-std::string spread_cell(const std::optional<metrics::Spread>& spread) {
-  if (!spread) return no_value;
-  if (!spread->deviation) return fmt::format("{:.2f}", spread->mean);
-  return fmt::format("{:.2f} ± {:.2f}", spread->mean, *spread->deviation);
-}
+using RunList = std::vector<const Run*>;
 
-std::string runs_cell(const System& system) {
-  if (system.gaps.empty()) return std::to_string(system.runs.size());
+std::string runs_cell(const Results& results, const System& system, const std::string& set) {
   std::map<std::string, int> counts;
-  for (const Gap& gap : system.gaps) ++counts[gap.status];
-  std::string cell = std::to_string(system.runs.size());
+  for (const Gap& gap : system.gaps) {
+    if (results.is_mean(set) || gap.dataset == results.dataset_of(set)) ++counts[gap.status];
+  }
+  std::string cell = std::to_string(results.runs_for(system, set).size());
   for (const auto& [status, count] : counts) cell += fmt::format(", {} {}", count, status);
   return cell;
 }
 
 /// A site counts as fused if it was in every run.
-std::string fused_cell(const System& system) {
+std::string fused_cell(const RunList& runs) {
   std::set<std::string> fused;
   std::set<std::string> plain;
-  for (const Run& run : system.runs) {
-    for (const auto& [site, is_fused] : run.fused) (is_fused ? fused : plain).insert(site);
+  for (const Run* run : runs) {
+    for (const auto& [site, is_fused] : run->fused) (is_fused ? fused : plain).insert(site);
   }
   if (plain.empty()) return fused.empty() ? no_value : "all";
   std::erase_if(fused, [&](const std::string& site) { return plain.contains(site); });
   return fused.empty() ? "none" : fmt::format("{}", fmt::join(fused, ", "));
 }
 
-std::string flags_cell(const Results& results, const System& system) {
-  Names letters;
-  for (const Flag& flag : flags_of(results, system)) letters.emplace_back(flag.kind->letter);
-  return fmt::format("{}", fmt::join(letters, " "));
-}
-
 std::string difference_cell(const Results& results, const System& system, const std::string& set) {
   const System* baseline = results.baseline_of(system);
-  const SetResult* own = system.first_result(set);
-  const SetResult* other = baseline == nullptr ? nullptr : baseline->first_result(set);
-  if (own == nullptr || other == nullptr || !comparable(*own, *other)) return no_value;
-  return fmt::format("{:+.2f}", spread_over(system, set, &SetResult::bleu)->mean -
-                                    spread_over(*baseline, set, &SetResult::bleu)->mean);
+  const std::string& metric = results.lead();
+  if (baseline == nullptr || !comparable(results, system, *baseline, set, metric)) return no_value;
+  return fmt::format("{:+.2f}", results.spread(system, set, metric)->mean -
+                                    results.spread(*baseline, set, metric)->mean);
 }
 
 /// The systems under each value that `describe` gives for their runs, leaving out empty values. A
@@ -60,15 +54,15 @@ std::map<std::string, Names> group_systems(const Results& results,
                                            const std::function<std::string(const Run&)>& describe) {
   std::map<std::string, Names> groups;
   for (const System& system : results.systems) {
-    std::map<std::string, std::vector<int64_t>> seeds_of;
-    for (const Run& run : system.runs) seeds_of[describe(run)].push_back(run.seed);
+    std::map<std::string, std::set<int64_t>> seeds_of;
+    for (const Run& run : system.runs) seeds_of[describe(run)].insert(run.seed);
+    seeds_of.erase("");
     for (const auto& [value, seeds] : seeds_of) {
       std::string& name = groups[value].emplace_back(system.name);
       if (seeds_of.size() == 1) continue;
       name += fmt::format(" (seed{} {})", seeds.size() == 1 ? "" : "s", fmt::join(seeds, ", "));
     }
   }
-  groups.erase("");
   return groups;
 }
 
@@ -83,57 +77,60 @@ void add_grouped_notes(Table& table, std::string_view label,
   }
 }
 
+std::string signature_of(const Run& run, const std::string& set, const std::string& metric) {
+  const bool is_scored = run.sets.contains(set) && run.sets.at(set).scores.contains(metric);
+  return is_scored ? run.sets.at(set).scores.at(metric).signature : "";
+}
+
 /// Whether a system's sets were scored in different ways, such as with more references.
 bool signatures_differ_by_set(const Results& results) {
   return std::ranges::any_of(results.systems, [&](const System& system) {
-    std::set<std::string> signatures;
-    for (const std::string& set : results.sets) {
-      if (const SetResult* result = system.first_result(set))
-        signatures.insert(result->bleu.signature);
-    }
-    return signatures.size() > 1;
+    return std::ranges::any_of(results.metrics, [&](const std::string& metric) {
+      std::set<std::string> signatures;
+      for (const std::string& set : results.sets) {
+        if (const Run* run = system.first_run(set))
+          signatures.insert(signature_of(*run, set, metric));
+      }
+      return signatures.size() > 1;
+    });
   });
 }
 
 void add_set_notes(Table& table, const Results& results, const std::string& set) {
-  const auto group_by = [&](std::string (*field)(const SetResult&)) {
-    return group_systems(results, [&](const Run& run) {
-      return run.sets.contains(set) ? field(run.sets.at(set)) : "";
-    });
-  };
   const std::string on_set = signatures_differ_by_set(results) ? " on " + set : "";
-  add_grouped_notes(table, "BLEU" + on_set,
-                    group_by([](const SetResult& one) { return one.bleu.signature; }));
-  add_grouped_notes(table, "chrF" + on_set,
-                    group_by([](const SetResult& one) { return one.chrf.signature; }));
-  if (group_by([](const SetResult& one) { return one.text_hash; }).size() > 1) {
+  for (const std::string& metric : results.metrics) {
+    const auto signature = [&](const Run& run) { return signature_of(run, set, metric); };
+    add_grouped_notes(table, metric_title(metric) + on_set, group_systems(results, signature));
+  }
+  const auto text = [&](const Run& run) {
+    return run.sets.contains(set) ? run.sets.at(set).text_hash : "";
+  };
+  if (group_systems(results, text).size() > 1) {
     table.notes.push_back(fmt::format(
         "The text of {} differs between systems, so its scores are not all comparable.", set));
   }
 }
 
-/// The systems of one flag, with those that have the same detail named together.
-void add_flag_note(Table& table, const Results& results, const FlagKind* kind) {
+void add_tuning_notes(Table& table, const Results& results) {
   std::map<std::string, Names> groups;
   for (const System& system : results.systems) {
-    for (const Flag& flag : flags_of(results, system)) {
-      if (flag.kind == kind) groups[flag.detail].push_back(system.name);
-    }
+    Names values;
+    for (const auto& [key, value] : system.tuning.winner) values.push_back(key + " " + value);
+    if (!values.empty()) groups[fmt::format("{}", fmt::join(values, ", "))].push_back(system.name);
   }
-  Names parts;
-  for (const auto& [detail, names] : groups) {
-    parts.push_back(fmt::format("{} ({})", fmt::join(names, ", "), detail));
+  for (const auto& [values, names] : groups) {
+    table.notes.push_back(fmt::format("Tuned for {}: {}", fmt::join(names, ", "), values));
   }
-  if (parts.empty()) return;
-  table.notes.push_back(
-      fmt::format("Flag {}, {}: {}.", kind->letter, kind->meaning, fmt::join(parts, "; ")));
 }
 
 void add_seed_notes(Table& table, const Results& results) {
   std::map<std::string, Names> groups;
   for (const System& system : results.systems) {
     Names seeds;
-    for (const Run& run : system.runs) seeds.push_back(std::to_string(run.seed));
+    for (const Run& run : system.runs) {
+      const std::string seed = std::to_string(run.seed);
+      if (std::ranges::count(seeds, seed) == 0) seeds.push_back(seed);
+    }
     if (!seeds.empty()) groups[fmt::format("{}", fmt::join(seeds, ", "))].push_back(system.name);
   }
   add_grouped_notes(table, "Seeds", groups);
@@ -154,13 +151,11 @@ class TableMaker {
       add_set_column({"Set", false}, [](const System&, const std::string& set) { return set; });
     }
     add_column({"System", false}, &System::name);
-    add_column({"Runs", false}, runs_cell);
-    add_column({"Parameters"}, [](const System& system) {
-      return system.runs.empty() ? no_value : format_count(system.runs.front().parameters);
-    });
+    add_set_column({"Runs", false}, std::bind_front(runs_cell, std::cref(results_)));
+    add_runs_column({"Parameters"}, parameters_cell);
     if (detail_ == Detail::full) add_training_columns();
     add_score_columns();
-    const auto flags = [&](const System& system) { return flags_cell(results_, system); };
+    const auto flags = [&](const System& system) { return flag_letters(results_, system); };
     if (!std::ranges::all_of(results_.systems, &std::string::empty, flags)) {
       add_column({"Flags", false}, flags);
     }
@@ -183,29 +178,36 @@ class TableMaker {
                    [&](const System& system, const std::string&) { return cell(system); });
   }
 
+  void add_runs_column(Table::Column column, std::string (*cell)(const RunList&)) {
+    add_set_column(std::move(column), [&](const System& system, const std::string& set) {
+      return cell(results_.runs_for(system, set));
+    });
+  }
+
   void add_training_columns() {
-    add_column({"Training"}, [](const System& system) {
-      const auto seconds = spread_over(system, &Run::train_seconds);
+    add_runs_column({"Training"}, [](const RunList& runs) -> std::string {
+      const auto seconds = spread_over(runs, &Run::train_seconds);
       return seconds ? format_duration(seconds->mean) : no_value;
     });
-    add_column({"Fused", false}, fused_cell);
-    add_column({"Dev perplexity"}, [](const System& system) {
-      const auto perplexity = spread_over(system, &Run::dev_perplexity);
+    add_runs_column({"Fused", false}, fused_cell);
+    add_runs_column({"Dev perplexity"}, [](const RunList& runs) -> std::string {
+      const auto perplexity = spread_over(runs, &Run::dev_perplexity);
       return perplexity ? fmt::format("{:.2f}", perplexity->mean) : no_value;
     });
   }
 
-  void add_metric_column(const MetricSlot& metric) {
+  void add_metric_column(const std::string& metric) {
     const bool names_set = sets_.size() == 1 && detail_ == Detail::full;
-    add_set_column({(names_set ? sets_.front() + " " : "") + metric.name},
+    add_set_column({(names_set ? sets_.front() + " " : "") + metric_title(metric)},
                    [&](const System& system, const std::string& set) {
-                     return spread_cell(spread_over(system, set, metric.score));
+                     return spread_cell(results_.spread(system, set, metric));
                    });
   }
 
   void add_test_column(const char* title, std::string (*cell)(const metrics::Difference&)) {
     add_set_column({title}, [&](const System& system, const std::string& set) {
-      return system.differences.contains(set) ? cell(system.differences.at(set).bleu) : no_value;
+      const metrics::Difference* found = system.difference(set, results_.lead());
+      return found != nullptr ? cell(*found) : no_value;
     });
   }
 
@@ -215,7 +217,7 @@ class TableMaker {
         return system.baseline.empty() ? no_value : system.baseline;
       });
     }
-    add_metric_column(bleu_slot);
+    add_metric_column(results_.lead());
     if (!baselines_.empty()) {
       add_set_column({"Δ"}, [&](const System& system, const std::string& set) {
         return difference_cell(results_, system, set);
@@ -227,7 +229,8 @@ class TableMaker {
                       [](const Difference& found) { return interval_cell(found.low, found.high); });
       add_test_column("p (Holm)", [](const Difference& found) { return p_cell(found.p_adjusted); });
     }
-    add_metric_column(chrf_slot);
+    for (const std::string& metric : std::span(results_.metrics).subspan(1))
+      add_metric_column(metric);
   }
 
   void add_notes() {
@@ -236,11 +239,13 @@ class TableMaker {
     if (detail_ == Detail::full) notes.back() += " Training is the time of one run's updates.";
     if (!baselines_.empty()) {
       notes.push_back(
-          fmt::format("Δ is the difference in mean BLEU from {}. {}",
+          fmt::format("Δ is the difference in mean {} from {}{}. {}", metric_title(results_.lead()),
                       baselines_.size() == 1 ? *baselines_.begin() : "the system's baseline",
+                      lower_is_better(results_.lead()) ? ", and lower is better" : "",
                       test_.empty() ? "It has not been tested for significance." : test_));
     }
-    for (const FlagKind* kind : flag_kinds) add_flag_note(table_, results_, kind);
+    std::ranges::move(flag_notes(results_), std::back_inserter(notes));
+    add_tuning_notes(table_, results_);
     add_seed_notes(table_, results_);
     for (const std::string& set : sets_) add_set_notes(table_, results_, set);
     notes.insert(notes.end(), results_.notes.begin(), results_.notes.end());
@@ -266,11 +271,26 @@ class TableMaker {
 }  // namespace
 
 Table results_table(const Results& results) {
-  return TableMaker(results, results.sets, Detail::full).make();
+  Table table = TableMaker(results, results.sets, Detail::full).make();
+  if (const Names findings = findings_of(results); !findings.empty()) {
+    table.notes.push_back(fmt::format("Findings: {}", fmt::join(findings, " ")));
+  }
+  return table;
 }
 
 Table set_table(const Results& results, const std::string& set, Detail detail) {
   return TableMaker(results, {set}, detail).make();
+}
+
+std::string spread_cell(const std::optional<metrics::Spread>& spread) {
+  if (!spread) return no_value;
+  if (!spread->deviation) return fmt::format("{:.2f}", spread->mean);
+  return fmt::format("{:.2f} ± {:.2f}", spread->mean, *spread->deviation);
+}
+
+std::string parameters_cell(const std::vector<const Run*>& runs) {
+  const auto parameters = spread_over(runs, &Run::parameters);
+  return parameters ? format_count(std::llround(parameters->mean)) : no_value;
 }
 
 std::string format_count(int64_t count) {

@@ -16,6 +16,12 @@ enum class Detail : uint8_t { full, paper };
 
 Table set_table(const Results& results, const std::string& set, Detail detail);
 
+/// Such as "35.19 ± 0.10".
+std::string spread_cell(const std::optional<metrics::Spread>& spread);
+
+/// The mean size of some runs' models.
+std::string parameters_cell(const std::vector<const Run*>& runs);
+
 /// Such as "2.36M" or "41.2K".
 std::string format_count(int64_t count);
 

@@ -69,4 +69,22 @@ Table settings_table(const Results& results) {
   return table;
 }
 
+std::string setting_of(const System& system, const Run& run, const std::string& key) {
+  const Settings& settings = run.settings.contains(key) ? run.settings : system.settings;
+  return settings.contains(key) ? settings.at(key) : "";
+}
+
+std::set<std::string> varying_keys(const Results& results) {
+  std::vector<const System*> systems;
+  std::set<std::string> keys;
+  for (const System& system : results.systems) {
+    if (!system.runs.empty()) systems.push_back(&system);
+    for (const Run& run : system.runs) {
+      for (const auto& setting : run.settings) keys.insert(setting.first);
+    }
+  }
+  keys.merge(differing_keys(systems));
+  return keys;
+}
+
 }  // namespace attnlab::report

@@ -77,6 +77,11 @@ void Svg::marker(Point at, size_t shape, const char* color, bool filled) {
                        at.x, at.y, outlines.at(shape), filled ? color : "#fff", color);
 }
 
+void Svg::ring(Point at, const char* color) {
+  body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="8" fill="none" stroke="{}"/>)", at.x,
+                       at.y, color);
+}
+
 void Svg::begin_series(std::string_view name) {
   body_ += fmt::format(R"(<g class="series"><title>{}</title>)", escape_xml(name));
 }

@@ -67,6 +67,7 @@ class Svg {
 
   /// One of seven shapes, of which the first is a circle.
   void marker(Point at, size_t shape, const char* color, bool filled = true);
+  void ring(Point at, const char* color);
 
   /// What is drawn until `end_series` has a tooltip, and can be picked out in the report.
   void begin_series(std::string_view name);

@@ -28,14 +28,16 @@ std::vector<Row> padded_rows(const Table& table, Escape escape) {
   return rows;
 }
 
-/// The cells between separators, each as `write` makes it of its text and of whether it is a
-/// number.
+/// The cells between separators, each as `write` makes it of its text, of whether it is a number,
+/// and of its style. `row` is a row of the table, or its titles.
 template <typename Write>
 std::string joined_cells(const Table& table, const Row& row, const char* separator,
-                         const Write& write) {
+                         const Write& write, std::optional<size_t> number = std::nullopt) {
   Row cells;
   for (size_t index = 0; index < table.columns.size(); ++index) {
-    cells.push_back(write(row.at(index), table.columns[index].numeric));
+    const auto style = number ? table.styles.find({*number, index}) : table.styles.end();
+    cells.push_back(write(row.at(index), table.columns[index].numeric,
+                          style == table.styles.end() ? Table::Style() : style->second));
   }
   return fmt::format("{}", fmt::join(cells, separator));
 }
@@ -46,13 +48,27 @@ Row titles_of(const Table& table) {
   return titles;
 }
 
-std::string latex_cell(const std::string& cell, bool numeric) {
+std::string latex_cell(const std::string& cell, bool numeric, const Table::Style& style) {
   if (cell == no_value) return "--";
   std::string text;
   for (const char letter : escape_latex(cell)) {
     text += numeric && letter == '-' ? "$-$" : std::string(1, letter);
   }
-  return text;
+  if (style.bold) text = fmt::format(R"(\textbf{{{}}})", text);
+  if (style.mark.empty()) return text;
+  // A star is raised already. With no width, a mark leaves the digits in line.
+  return text + fmt::format(R"(\rlap{{{}}})",
+                            style.mark == "*"
+                                ? "$^*$"
+                                : R"(\textsuperscript{)" + escape_latex(style.mark) + "}");
+}
+
+std::string html_cell(const std::string& cell, const Table::Style& style) {
+  std::string html = escape_xml(cell);
+  if (style.bold) html = "<strong>" + html + "</strong>";
+  if (!style.mark.empty()) html += "<sup>" + escape_xml(style.mark) + "</sup>";
+  if (!style.detail.empty()) html += "<small>" + escape_xml(style.detail) + "</small>";
+  return html;
 }
 
 }  // namespace
@@ -82,8 +98,8 @@ std::string to_markdown(const Table& table) {
 }
 
 std::string to_csv(const Table& table) {
-  const auto title = [](const std::string& cell, bool) { return escape_csv(cell); };
-  const auto field = [](const std::string& cell, bool numeric) {
+  const auto title = [](const std::string& cell, bool, const auto&) { return escape_csv(cell); };
+  const auto field = [](const std::string& cell, bool numeric, const auto&) {
     return numeric ? cell : escape_csv(cell);
   };
   std::string text = joined_cells(table, titles_of(table), ",", title) + '\n';
@@ -92,16 +108,16 @@ std::string to_csv(const Table& table) {
 }
 
 std::string to_html(const Table& table) {
-  const auto row_of = [&](const Row& row, const char* tag) {
-    const auto element = [&](const std::string& cell, bool numeric) {
-      return fmt::format("<{0}{1}>{2}</{0}>", tag, numeric ? R"( class="number")" : "",
-                         escape_xml(cell));
+  const auto row_of = [&](const Row& row, std::optional<size_t> number) {
+    const auto element = [&](const std::string& cell, bool numeric, const Table::Style& style) {
+      return fmt::format("<{0}{1}>{2}</{0}>", number ? "td" : "th",
+                         numeric ? R"( class="number")" : "", html_cell(cell, style));
     };
-    return "<tr>" + joined_cells(table, row, "", element) + "</tr>\n";
+    return "<tr>" + joined_cells(table, row, "", element, number) + "</tr>\n";
   };
-  std::string html = R"(<div class="scroll"><table><thead>)" + row_of(titles_of(table), "th");
+  std::string html = R"(<div class="scroll"><table><thead>)" + row_of(titles_of(table), {});
   html += "</thead><tbody>\n";
-  for (const Row& row : table.rows) html += row_of(row, "td");
+  for (size_t row = 0; row < table.rows.size(); ++row) html += row_of(table.rows[row], row);
   html += "</tbody></table></div>\n";
   return html + notes_to_html(table.notes);
 }
@@ -113,32 +129,43 @@ std::string notes_to_html(const std::vector<std::string>& notes) {
   return html + "</ul>\n";
 }
 
-std::string to_latex(const Table& table, const std::string& caption) {
+std::string to_tabular(const Table& table) {
   std::string alignment;
   for (const Table::Column& column : table.columns) alignment += column.numeric ? 'r' : 'l';
   std::string body;
-  for (const Row& row : table.rows) body += joined_cells(table, row, " & ", latex_cell) + " \\\\\n";
-  const auto title = [](const std::string& cell, bool) { return escape_latex(cell); };
-  std::string notes;
-  for (const std::string& note : table.notes) notes += escape_latex(note) + "\\par\n";
-  return fmt::format(R"(\begin{{table*}}
-\centering
-\caption{{{}}}
-\smallskip
-\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
-\begin{{tabular}}{{{}}}
+  for (size_t row = 0; row < table.rows.size(); ++row) {
+    body += joined_cells(table, table.rows[row], " & ", latex_cell, row) + " \\\\\n";
+  }
+  const auto title = [](const std::string& cell, bool, const auto&) { return escape_latex(cell); };
+  return fmt::format(R"(\begin{{tabular}}{{{}}}
 \toprule
 {} \\
 \midrule
 {}\bottomrule
-\end{{tabular}}}}
-\par\smallskip
+\end{{tabular}})",
+                     alignment, joined_cells(table, titles_of(table), " & ", title), body);
+}
+
+std::string to_latex(const Table& table, const std::string& caption, const std::string& label) {
+  std::string notes;
+  for (const std::string& note : table.notes) notes += escape_latex(note) + "\\par\n";
+  if (!notes.empty()) {
+    notes = fmt::format(R"(\par\smallskip
 \begin{{minipage}}{{\linewidth}}\footnotesize\raggedright
 {}\end{{minipage}}
-\end{{table*}}
 )",
-                     escape_latex(caption), alignment,
-                     joined_cells(table, titles_of(table), " & ", title), body, notes);
+                        notes);
+  }
+  return fmt::format(R"(\begin{{table*}}
+\centering
+\caption{{{}}}{}
+\smallskip
+\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
+{}}}
+{}\end{{table*}}
+)",
+                     escape_latex(caption), label.empty() ? "" : R"(\label{)" + label + "}",
+                     to_tabular(table), notes);
 }
 
 std::string number_cell(std::optional<double> value) {
@@ -148,6 +175,8 @@ std::string number_cell(std::optional<double> value) {
 std::string interval_cell(double low, double high) {
   return fmt::format("[{:+.2f}, {:+.2f}]", low, high);
 }
+
+std::string gap_cell(double gap) { return gap > 100 ? "over 100" : fmt::format("{:.2f}", gap); }
 
 std::string p_cell(double p) { return p < 1e-4 ? "<0.0001" : fmt::format("{:.4f}", p); }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace attnlab::report {
@@ -13,9 +16,17 @@ struct Table {
     bool numeric = true;  ///< Numbers are aligned on the right.
   };
 
+  /// How HTML and LaTeX set off a cell.
+  struct Style {
+    bool bold = false;
+    std::string mark = {};    ///< A superscript.
+    std::string detail = {};  ///< In HTML only: a line in small type below it.
+  };
+
   std::vector<Column> columns;
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> notes;
+  std::map<std::pair<size_t, size_t>, Style> styles = {};  ///< By row and column.
 };
 
 /// Aligned columns for a terminal.
@@ -29,8 +40,11 @@ std::string to_csv(const Table& table);
 std::string to_html(const Table& table);
 std::string notes_to_html(const std::vector<std::string>& notes);
 
-/// A float that needs the booktabs and graphicx packages.
-std::string to_latex(const Table& table, const std::string& caption);
+/// The titles and rows, for LaTeX's booktabs package.
+std::string to_tabular(const Table& table);
+
+/// A float that also needs the graphicx package.
+std::string to_latex(const Table& table, const std::string& caption, const std::string& label = "");
 
 /// The cell of a value that does not exist.
 inline constexpr const char* no_value = "-";
@@ -40,5 +54,8 @@ std::string number_cell(std::optional<double> value);
 
 std::string interval_cell(double low, double high);
 std::string p_cell(double p);
+
+/// A detectable gap. With very few seeds it can exceed the whole scale of a score.
+std::string gap_cell(double gap);
 
 }  // namespace attnlab::report

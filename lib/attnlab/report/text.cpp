@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unicode/uchar.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <map>
@@ -62,6 +63,19 @@ std::string shorten(std::string_view text, size_t width) {
     if (column <= half) start += utf8_of(letter);
   }
   return start + "…" + end;
+}
+
+std::string listed(std::span<const std::string> words) {
+  std::string text;
+  for (size_t index = 0; index < words.size(); ++index) {
+    text += (index == 0 ? "" : index + 1 == words.size() ? " and " : ", ") + words[index];
+  }
+  return text;
+}
+
+std::string file_name(std::string name) {
+  std::ranges::replace(name, '/', '-');
+  return name;
 }
 
 std::string escape_markdown(std::string_view text) {
@@ -128,6 +142,7 @@ std::string escape_latex(std::string_view text) {
                                                            {U'[', "{[}"},
                                                            {U'*', "{*}"},
                                                            {U'±', R"($\pm$)"},
+                                                           {U'†', R"(\dag{})"},
                                                            {U'Δ', R"($\Delta$)"}};
   std::string escaped;
   char32_t previous = 0;

@@ -132,7 +132,20 @@ ModelDescription describe_model(const RunModel& run) {
 
 ModelDescription describe_model(const Settings& settings, const Runtime& runtime) {
   const VocabularySizes sizes = expected_sizes(settings.vocab);
+  ModelDescription model =
+      description_of(*construct_if_it_fits(settings.model, sizes, 1), sizes, runtime);
+  model.assumes_vocabulary = settings.vocab.models.empty();
+  return model;
+}
+
+ModelDescription describe_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
+                                const Runtime& runtime) {
+  const VocabularySizes sizes = sizes_of(vocabularies);
   return description_of(*construct_if_it_fits(settings.model, sizes, 1), sizes, runtime);
+}
+
+int64_t count_parameters(const Settings& settings, const corpus::Vocabularies& vocabularies) {
+  return construct_if_it_fits(settings.model, sizes_of(vocabularies), 1)->parameter_count();
 }
 
 }  // namespace attnlab

@@ -27,11 +27,17 @@ struct ModelDescription {
   int64_t source_vocabulary = 0;
   int64_t target_vocabulary = 0;
   std::map<std::string, bool> fused;  ///< Whether each attention site takes its fused form.
+  bool assumes_vocabulary = false;    ///< Whether its sizes are a guess.
 };
 
 ModelDescription describe_model(const RunModel& run);
 
 /// Needs no data: a vocabulary that is yet to be learned is taken to reach its full size.
 ModelDescription describe_model(const Settings& settings, const Runtime& runtime);
+
+ModelDescription describe_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
+                                const Runtime& runtime);
+
+int64_t count_parameters(const Settings& settings, const corpus::Vocabularies& vocabularies);
 
 }  // namespace attnlab

@@ -41,7 +41,9 @@ std::filesystem::path copy_report(const std::filesystem::path& study) {
     const bool is_own =
         entry.is_regular_file() && own_stems.contains(name.substr(0, name.find('.')));
     // Without options, that copies the files in a folder and not the folders in it.
-    if (is_own || name == "figures") std::filesystem::copy(entry.path(), draft / name);
+    if (is_own || name == "figures" || name == "paper") {
+      std::filesystem::copy(entry.path(), draft / name);
+    }
   }
   std::filesystem::path kept;
   for (int number = 1; kept.empty() || std::filesystem::exists(kept); ++number) {

@@ -41,7 +41,7 @@ Kinship::Kinship(const StudyPlan& plan, const std::filesystem::path& study) {
   for (const PlannedSystem& system : plan.systems) {
     for (const StudyRun& run : system.runs) {
       by_dir_[run.dir] = &run;
-      by_training_[run.training].push_back(&run);
+      if (!run.awaits_tuning) by_training_[run.training].push_back(&run);
     }
   }
   std::error_code absent;
@@ -86,6 +86,7 @@ bool Kinship::must_wait(const StudyRun& run) const {
 
 std::vector<RunFolder> Kinship::trained_twins(const StudyRun& run) const {
   std::vector<RunFolder> folders;
+  if (run.awaits_tuning) return folders;
   for (const StudyRun* twin : by_training_.at(run.training)) {
     const bool is_trained = twin->state == StudyRun::State::finished || !twin->status.trains;
     if (twin != &run && is_trained && may_share(run, *twin)) folders.push_back(twin->folder);
@@ -98,7 +99,8 @@ std::vector<RunFolder> Kinship::trained_twins(const StudyRun& run) const {
 }
 
 std::string resolve_start(config::Layers& layers, const std::vector<StudySystem>& systems,
-                          std::optional<int64_t> seed, const std::filesystem::path& study) {
+                          const std::string& dataset, std::optional<int64_t> seed,
+                          const std::filesystem::path& study) {
   config::Node* written = nullptr;
   for (config::Node& layer : layers) {
     if (config::Node* own = layer.find("train.init_from")) written = own;
@@ -107,7 +109,7 @@ std::string resolve_start(config::Layers& layers, const std::vector<StudySystem>
   const auto parent = std::ranges::find(systems, written->text, &StudySystem::name);
   if (parent == systems.end()) return {};
   if (!seed) seed = static_cast<int64_t>(load_run_config(parent->layers).settings->train.seed);
-  std::string dir = run_dir(parent->name, *seed);
+  std::string dir = run_dir(parent->name, dataset, *seed);
   written->text = std::filesystem::absolute(study / dir).string();
   return dir;
 }
@@ -119,6 +121,7 @@ void check_lineage(StudyPlan& plan) {
                        fmt::format("train.init_from makes {} start from itself", run.dir));
     }
     run.redo = run.redo || ancestor.redo;
+    run.awaits_tuning = run.awaits_tuning || ancestor.awaits_tuning;
   });
 }
 

@@ -31,9 +31,10 @@ class Kinship {
 };
 
 /// Makes `train.init_from` of `layers`, if it is the name of one of the `systems`, that system's
-/// run with this seed. Returns the run's `dir`, or nothing.
+/// run on this data set with this seed. Returns the run's `dir`, or nothing.
 std::string resolve_start(config::Layers& layers, const std::vector<StudySystem>& systems,
-                          std::optional<int64_t> seed, const std::filesystem::path& study);
+                          const std::string& dataset, std::optional<int64_t> seed,
+                          const std::filesystem::path& study);
 
 /// Refuses runs that start from each other, and passes `redo` on to those that start from a run
 /// that has it.

@@ -9,12 +9,12 @@
 
 namespace attnlab {
 
-/// One system with one seed, and how it stands.
+/// One system with one seed, or one of its trials, on one data set; and how it stands.
 struct StudyRun {
   enum class State : uint8_t { pending, finished, failed, stale };
 
   int64_t seed = 0;
-  std::string dir;  ///< "<system>/seed-<n>".
+  std::string dir;  ///< Such as "<system>/seed-<n>".
   RunFolder folder;
   RunConfig config;
   std::string training;     ///< Its `training_key`.
@@ -26,12 +26,21 @@ struct StudyRun {
   bool bad_input = false;  ///< Whether it failed for a fault in the user's input.
   RunResult result = {};   ///< Once it is finished.
   std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
+  std::string dataset = {};
+  bool is_trial = false;
+  bool diverged = false;              ///< Of a trial, which has then lost.
+  bool awaits_tuning = false;         ///< Its config is not final, so its folder is left alone.
+  report::LengthRanges lengths = {};  ///< Of its training pairs, once they are measured.
 };
 
 struct PlannedSystem {
   std::string name;
   std::string baseline;
-  std::vector<StudyRun> runs = {};
+  std::vector<StudyRun> runs =
+      {};  ///< Seed after seed, or trial after trial; each on every data set.
+  std::vector<config::Node> trials = {};  ///< In a plan of trials, the values of each.
+  report::Tuning tuning = {};
+  std::optional<config::Node> tuned = {};  ///< The values that won.
 };
 
 struct StudyPlan {
@@ -41,14 +50,29 @@ struct StudyPlan {
   std::vector<StudyRun*> runs();
 };
 
-std::string run_dir(const std::string& system, int64_t seed);
+std::string run_dir(const std::string& system, const std::string& dataset, int64_t seed);
+
+/// A pending run in the folder `dir` of the study `out`.
+StudyRun study_run(RunConfig config, std::string dir, const std::filesystem::path& out);
+
+/// Whether `--redo` names a system, or its grid.
+bool is_redone(const StudySystem& system, const StudyOptions& options);
+
+/// Where a tuned system keeps the values with which its final runs were begun.
+std::filesystem::path tuned_file(const std::string& system, const std::filesystem::path& out);
+
+/// Sets the run's state by what its folder holds.
+void inspect_run_folder(StudyRun& run, InputReader& reader, const StudyOptions& options);
 
 /// Leaves the run out of the table, with a warning.
 void mark_stale(StudyRun& run, std::string cause);
 
-/// Resolves every run's config and compares it with what its folder holds. Warns of stale runs and
-/// of equal systems, and writes nothing.
-StudyPlan plan_study(const StudyOptions& options);
+/// Reads a study's file, and matches its systems' sizes.
+StudyFile design_study(const StudyOptions& options);
+
+/// Resolves every final run's config, with the values that `trials` have chosen, and compares it
+/// with what its folder holds. Warns of stale runs, and writes nothing.
+StudyPlan plan_study(const StudyFile& study, const StudyPlan& trials, const StudyOptions& options);
 
 /// Looks at a run's folder again if another process has saved a result there since.
 void notice_result(StudyRun& run, const StudyOptions& options);
@@ -64,7 +88,7 @@ struct SystemConfig {
   RunConfig config;
 };
 
-/// The config that a file holds, or that of each system if it is a study.
+/// The config that a file holds, or that of each system on each data set if it is a study.
 std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
                                            const std::vector<std::string>& assignments);
 

@@ -1,12 +1,9 @@
 #include <attnlab/base/log.h>
-#include <attnlab/report/archive.h>
-#include <attnlab/report/results_files.h>
 #include <attnlab/run/output_cap.h>
 #include <attnlab/setup/settings.h>
-#include <attnlab/study/earlier_report.h>
 #include <attnlab/study/kinship.h>
-#include <attnlab/study/results.h>
 #include <attnlab/study/runner.h>
+#include <attnlab/study/trials.h>
 #include <attnlab/study/worker.h>
 #include <c10/util/Exception.h>
 
@@ -22,10 +19,13 @@ namespace {
 /// Every system's first seed comes before any second one, so that the table fills early.
 std::vector<StudyRun*> pending_runs(StudyPlan& plan) {
   std::vector<StudyRun*> pending;
-  for (size_t seed = 0; seed < plan.systems.front().runs.size(); ++seed) {
+  size_t most = 0;
+  for (const PlannedSystem& system : plan.systems) most = std::max(most, system.runs.size());
+  for (size_t index = 0; index < most; ++index) {
     for (PlannedSystem& system : plan.systems) {
-      StudyRun& run = system.runs[seed];
-      if (run.state == StudyRun::State::pending) pending.push_back(&run);
+      if (index >= system.runs.size()) continue;
+      StudyRun& run = system.runs[index];
+      if (run.state == StudyRun::State::pending && !run.awaits_tuning) pending.push_back(&run);
     }
   }
   return pending;
@@ -33,14 +33,15 @@ std::vector<StudyRun*> pending_runs(StudyPlan& plan) {
 
 class StudyRunner {
  public:
-  StudyRunner(StudyPlan& plan, const StudyOptions& options)
+  StudyRunner(StudyPlan& plan, const StudyOptions& options, std::function<void()> save)
       : plan_(plan),
         options_(options),
+        save_(std::move(save)),
         kinship_(plan, options.out),
         total_(pending_runs(plan).size()) {}
 
   void run_all() {
-    save();
+    save_();
     if (total_ == 0) log::info("nothing is left to train");
     const int jobs = count_jobs();
     do {
@@ -54,10 +55,10 @@ class StudyRunner {
 
  private:
   int count_jobs() const {
-    const auto reads_a_pipe = [](const PlannedSystem& system) {
-      return corpus::reads_once(system.runs.front().config.settings->data);
+    const auto reads_a_pipe = [](const StudyRun* run) {
+      return corpus::reads_once(run->config.settings->data);
     };
-    if (options_.jobs > 1 && std::ranges::any_of(plan_.systems, reads_a_pipe)) {
+    if (options_.jobs > 1 && std::ranges::any_of(plan_.runs(), reads_a_pipe)) {
       log::warn("--jobs {} is lowered to 1, since only one process can read a pipe", options_.jobs);
       return 1;
     }
@@ -68,14 +69,6 @@ class StudyRunner {
     return std::min({options_.jobs, threads, static_cast<int>(total_)});
   }
 
-  void save() {
-    const StudyLock lock(plan_, options_);
-    const report::Results results = study_results(plan_, options_.dev_only);
-    keep_earlier_report(results, options_.out);
-    report::archive_results(results, options_.out);
-    report::save_results(results, options_.out);
-  }
-
   /// The first pending run that no process is working on, if any.
   StudyRun* start_next() {
     for (StudyRun* run : pending_runs(plan_)) {
@@ -84,7 +77,8 @@ class StudyRunner {
       if (run->state != StudyRun::State::pending || kinship_.must_wait(*run) || !prepare(*run))
         continue;
       const size_t done = total_ - pending_runs(plan_).size();
-      log::info("run {} of {}: {}", done + workers_.size() + 1, total_, run->dir);
+      log::info("{} {} of {}: {}", run->is_trial ? "trial" : "run", done + workers_.size() + 1,
+                total_, run->dir);
       return run;
     }
     return nullptr;
@@ -121,6 +115,7 @@ class StudyRunner {
   }
 
   static void fail(StudyRun& run, const std::string& cause, bool bad_input) {
+    if (concede_trial(run, cause)) return;
     run.state = StudyRun::State::failed;
     run.cause = cause;
     run.bad_input = bad_input;
@@ -152,7 +147,7 @@ class StudyRunner {
       run.result = execute_run(run.config, run.folder, options);
       run.state = StudyRun::State::finished;
     });
-    save();
+    save_();
   }
 
   void record_exit(StudyRun& run, const StudyWorker::Exit& exit) {
@@ -163,7 +158,7 @@ class StudyRunner {
     } else if (exit.code != worker_found_busy && !InterruptGuard::requested()) {
       fail(run, exit.cause, exit.code == bad_input_code);
     }
-    save();
+    save_();
   }
 
   void start_workers(size_t jobs, int threads) {
@@ -197,6 +192,7 @@ class StudyRunner {
 
   StudyPlan& plan_;
   const StudyOptions& options_;
+  std::function<void()> save_;
   Kinship kinship_;
   size_t total_;
   size_t announced_ = 0;
@@ -205,8 +201,8 @@ class StudyRunner {
 
 }  // namespace
 
-void run_pending(StudyPlan& plan, const StudyOptions& options) {
-  StudyRunner(plan, options).run_all();
+void run_pending(StudyPlan& plan, const StudyOptions& options, const std::function<void()>& save) {
+  StudyRunner(plan, options, save).run_all();
 }
 
 StudyLock::StudyLock(StudyPlan& plan, const StudyOptions& options) : lock_(options.out / ".lock") {

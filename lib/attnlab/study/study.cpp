@@ -1,8 +1,10 @@
 #include <attnlab/analysis/attention_maps.h>
+#include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/page.h>
+#include <attnlab/report/results_files.h>
 #include <attnlab/run/building.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/saved_model.h>
@@ -10,6 +12,8 @@
 #include <attnlab/study/earlier_report.h>
 #include <attnlab/study/results.h>
 #include <attnlab/study/runner.h>
+#include <attnlab/study/training_lengths.h>
+#include <attnlab/study/trials.h>
 #include <attnlab/study/worker.h>
 #include <fmt/ranges.h>
 
@@ -28,34 +32,83 @@ void prepare_study_inputs(const StudyPlan& plan, bool dev_only) {
   std::set<std::string> prepared;
   InputReader reader(dev_only);
   for (const PlannedSystem& system : plan.systems) {
-    const auto run = std::ranges::find_if(system.runs, [](const StudyRun& one) {
-      return one.state == StudyRun::State::pending && one.status.trains;
-    });
-    if (run == system.runs.end()) continue;
-    const Settings& settings = *run->config.settings;
-    naming_system(system.name, [&] {
-      require_room_to_train(settings);
-      const RunInputs inputs = reader.read(run->config);
-      if (settings.train.init_from || !prepared.insert(inputs_key(run->config)).second) return;
-      corpus::cached_vocabularies(settings.vocab, inputs.texts->train);
-    });
+    std::set<std::string> seen;
+    for (const StudyRun& run : system.runs) {
+      const bool trains = run.state == StudyRun::State::pending && run.status.trains;
+      if (!trains || run.awaits_tuning || !seen.insert(inputs_key(run.config)).second) continue;
+      const Settings& settings = *run.config.settings;
+      naming_system(system.name, [&] {
+        require_room_to_train(settings);
+        const RunInputs inputs = reader.read(run.config);
+        if (settings.train.init_from || !prepared.insert(inputs_key(run.config)).second) return;
+        corpus::cached_vocabularies(settings.vocab, inputs.texts->train);
+      });
+    }
   }
 }
 
-/// Moves a system's runs into the first free `old-<n>` folder beside them.
-void move_runs_aside(const PlannedSystem& system) {
-  const std::filesystem::path parent = system.runs.front().folder.path.parent_path();
+/// Moves the runs that are to be done afresh into the first free `old-<n>` of their system's
+/// folder.
+void move_runs_aside(std::initializer_list<const PlannedSystem*> plans,
+                     const std::filesystem::path& out) {
+  const std::filesystem::path parent = out / (*plans.begin())->name;
   std::filesystem::path aside;
   for (int number = 1; aside.empty() || std::filesystem::exists(aside); ++number) {
     aside = parent / fmt::format("old-{}", number);
   }
-  for (const StudyRun& run : system.runs) {
-    if (!std::filesystem::exists(run.folder.path)) continue;
-    const RunLock lock(run.folder);
-    std::filesystem::create_directories(aside);
-    std::filesystem::rename(run.folder.path, aside / run.folder.path.filename());
-    log::info("moved {} into {}", run.dir, aside.string());
+  for (const PlannedSystem* system : plans) {
+    for (const StudyRun& run : system->runs) {
+      if (!run.redo || !std::filesystem::exists(run.folder.path)) continue;
+      const RunLock lock(run.folder);
+      const std::filesystem::path place = aside / run.folder.path.lexically_relative(parent);
+      std::filesystem::create_directories(place.parent_path());
+      std::filesystem::rename(run.folder.path, place);
+      log::info("moved {} into {}", run.dir, aside.string());
+    }
   }
+}
+
+void save_progress(StudyPlan& plan, const StudyOptions& options) {
+  const StudyLock lock(plan, options);
+  const report::Results results = study_results(plan, options.dev_only);
+  keep_earlier_report(results, options.out);
+  report::archive_results(results, options.out);
+  report::save_results(results, options.out);
+}
+
+/// Does any trials, and returns the plan of the final runs, whose folders are then ready. A fault
+/// in a config or in the data throws before the first trial.
+StudyPlan tune_and_plan(const StudyOptions& options) {
+  const StudyFile study = design_study(options);
+  StudyPlan trials = plan_trials(study, options);
+  StudyPlan plan = plan_study(study, trials, options);
+  prepare_study_inputs(trials, options.dev_only);
+  prepare_study_inputs(plan, options.dev_only);
+  std::vector<bool> moved;
+  for (size_t index = 0; index < plan.systems.size(); ++index) {
+    moved.push_back(!options.redo.empty() && plan.systems[index].runs.front().redo);
+    if (moved.back()) move_runs_aside({&plan.systems[index], &trials.systems[index]}, options.out);
+  }
+  archive_study_sets(plan, options);
+  if (trials.runs().empty()) return plan;
+
+  if (!std::filesystem::exists(options.out / "results.json")) save_progress(plan, options);
+  run_trials(trials, options);
+  // Of the processes that share the study, only one may move an earlier winner's runs.
+  const FileLock lock(options.out / ".lock");
+  if (std::ranges::any_of(plan.runs(),
+                          [](const auto* run) { return run->awaits_tuning || run->redo; })) {
+    plan = plan_study(study, trials, options);
+  }
+  for (size_t index = 0; index < plan.systems.size(); ++index) {
+    const PlannedSystem& system = plan.systems[index];
+    if (!moved[index]) move_runs_aside({&system}, options.out);
+    if (system.tuned &&
+        std::ranges::count(system.runs, StudyRun::State::stale, &StudyRun::state) == 0) {
+      write_file(tuned_file(system.name, options.out), config::to_yaml(*system.tuned));
+    }
+  }
+  return plan;
 }
 
 /// Ties the files of each finished run that has no record to it, from now on.
@@ -94,16 +147,12 @@ StudyOutcome study_outcome(const StudyPlan& plan, bool dev_only) {
 }  // namespace
 
 StudyOutcome run_study(const StudyOptions& options) {
-  StudyPlan plan = plan_study(options);
-  prepare_study_inputs(plan, options.dev_only);
-  for (const PlannedSystem& system : plan.systems) {
-    if (system.runs.front().redo) move_runs_aside(system);
-  }
-  archive_study_sets(plan, options);
+  StudyPlan plan = tune_and_plan(options);
   record_finished_runs(plan, options);
-  run_pending(plan, options);
+  run_pending(plan, options, [&] { save_progress(plan, options); });
   const StudyLock lock(plan, options);
   notice_changed_data(plan, options);
+  add_training_lengths(plan, options.out);
   StudyOutcome outcome = study_outcome(plan, options.dev_only);
   keep_earlier_report(outcome.results, options.out);
   report::archive_results(outcome.results, options.out);
@@ -122,7 +171,7 @@ report::Results report_study(report::Results results, const std::filesystem::pat
     return maps;
   };
   results = report::write_report(std::move(results), folder, read_maps);
-  log::info("saved {}, with results.{{json,md,csv,tex}} and figures/ beside it",
+  log::info("saved {}, with results.{{json,md,csv,tex}}, runs.csv, figures/ and paper/ beside it",
             (folder / "report.html").string());
   return results;
 }

@@ -27,12 +27,15 @@ struct Entry {
   std::optional<Node> set = {};
   std::optional<Node> grid = {};
   std::optional<Mention> baseline = {};
+  std::optional<Node> tune = {};
+  std::optional<Node> match = {};
 };
 
 /// A study as it was written.
 struct Outline {
   std::vector<int64_t> seeds;
   std::vector<Entry> entries;
+  std::vector<StudyDataset> datasets;
 };
 
 /// A grid's cell: its name, and a value for each dotted key.
@@ -63,6 +66,19 @@ std::optional<Mention> read_baseline(Section& section) {
   return Mention{*name, section.location("baseline")};
 }
 
+std::optional<Node> read_as_written(Section& section, std::string_view key, std::string_view help) {
+  const Node* value = section.node(key, help);
+  return value == nullptr ? std::nullopt : std::optional(*value);
+}
+
+std::optional<Node> read_tune_key(Section& section) {
+  return read_as_written(section, "tune", "The trials from which settings are chosen on dev.");
+}
+
+std::optional<Node> read_match_key(Section& section) {
+  return read_as_written(section, "match_parameters", "The key to move until sizes are equal.");
+}
+
 Outline read_outline(Section root) {
   Outline outline;
   outline.seeds =
@@ -82,6 +98,8 @@ Outline read_outline(Section root) {
         .set = read_dotted_map(section, "set", "Values that replace the base's."),
         .grid = read_dotted_map(section, "grid", "Lists of values; each combination is a system."),
         .baseline = read_baseline(section),
+        .tune = read_tune_key(section),
+        .match = read_match_key(section),
     });
   }
   root.require(!outline.entries.empty(), "systems", "a study needs at least one entry in systems");
@@ -97,6 +115,9 @@ Outline read_outline(Section root) {
   };
   share("base", base, &Entry::base);
   share("baseline", baseline, &Entry::baseline);
+  share("tune", read_tune_key(root), &Entry::tune);
+  share("match_parameters", read_match_key(root), &Entry::match);
+  outline.datasets = read_datasets(root);
   return outline;
 }
 
@@ -156,13 +177,15 @@ void check_name(const std::string& name, const Location& where) {
                                         name, longest));
   }
   if (config::lowercase(name).starts_with("results.") ||
-      config::lowercase(name).starts_with("report.")) {
+      config::lowercase(name).starts_with("report.") || config::lowercase(name) == "runs.csv") {
     throw InputError(where, fmt::format("the name \"{}\" is kept for the study's own files", name));
   }
 }
 
-std::vector<StudySystem> expand_entry(const Entry& entry, size_t room) {
+std::vector<StudySystem> expand_entry(const Entry& entry, const Outline& outline, size_t room) {
   Layers layers = base_layers(entry.base.value_or(Node{.where = entry.system.where}));
+  const size_t dataset_layer = layers.size();
+  if (!outline.datasets.empty()) layers.push_back(outline.datasets.front().layer);
   const Node set = config::dotted_layer(entry.set.value_or(Node()));
   if (entry.set) layers.push_back(set);
 
@@ -174,6 +197,10 @@ std::vector<StudySystem> expand_entry(const Entry& entry, size_t room) {
     const Node values = config::dotted_layer(cell.values);
     if (entry.grid) systems.back().layers.push_back(values);
     systems.back().own.push_back(values);
+    systems.back().dataset_layer = dataset_layer;
+    systems.back().written_layers = systems.back().layers.size();
+    if (entry.tune) systems.back().tune = read_tune(*entry.tune);
+    if (entry.match) systems.back().matched_key = read_matched_key(*entry.match);
     std::erase_if(always_replaced, [&](const auto& leaf) { return !values.find(leaf.first); });
   }
   if (!always_replaced.empty()) {
@@ -183,13 +210,13 @@ std::vector<StudySystem> expand_entry(const Entry& entry, size_t room) {
   return systems;
 }
 
-std::vector<StudySystem> expand_entries(const std::vector<Entry>& entries) {
+std::vector<StudySystem> expand_entries(const Outline& outline) {
   std::vector<StudySystem> systems;
   std::vector<const Entry*> origins;
   std::vector<std::string> names;
   std::set<std::string> folded;
-  for (const Entry& entry : entries) {
-    for (StudySystem& system : expand_entry(entry, most_study_systems - systems.size())) {
+  for (const Entry& entry : outline.entries) {
+    for (StudySystem& system : expand_entry(entry, outline, most_study_systems - systems.size())) {
       if (!folded.insert(config::lowercase(system.name)).second) {
         throw InputError(entry.system.where,
                          fmt::format("two systems are named \"{}\"", system.name));
@@ -260,13 +287,38 @@ void refuse_own_seed(const Node& dotted) {
   }
 }
 
+/// A base's value gives way to one that the study chooses, but one that it sets would be lost.
+void refuse_chosen_values(const StudyFile& study, const StudySystem& system) {
+  Layers given(system.layers.begin() + static_cast<std::ptrdiff_t>(system.written_layers),
+               system.layers.end());
+  given.insert(given.end(), system.own.begin(), system.own.end());
+  const bool is_matched = system.matched_key && !system.baseline.empty();
+  if (is_matched) refuse_given_value(given, system.matched_key->text, "match_parameters");
+  if (!system.tune) return;
+  for (const StudyDataset& dataset : study.datasets) given.push_back(dataset.layer);
+  for (const config::Axis& axis : system.tune->space) {
+    refuse_given_value(given, axis.key, "tune");
+    if (is_matched && axis.key == system.matched_key->text) {
+      throw InputError(system.matched_key->where,
+                       fmt::format("{} cannot be both tuned and matched", axis.key));
+    }
+  }
+}
+
 }  // namespace
+
+Layers StudyFile::layers_of(const StudySystem& system, size_t dataset) const {
+  Layers layers = system.layers;
+  if (dataset > 0) layers[system.dataset_layer] = datasets[dataset].layer;
+  if (!system.matched.empty()) layers.push_back(system.matched[dataset]);
+  return layers;
+}
 
 StudyFile read_study_file(const std::filesystem::path& file,
                           const std::vector<std::string>& assignments, const Reader& reader) {
   Node for_systems = config::set_layer(assignments);
   Node for_study;
-  for (const std::string_view key : {"seeds", "baseline"}) {
+  for (const std::string_view key : {"seeds", "baseline", "tune", "match_parameters"}) {
     if (const Node* value = for_systems.find(key)) for_study.children.push_back(*value);
     for_systems.erase(key);
   }
@@ -280,6 +332,10 @@ StudyFile read_study_file(const std::filesystem::path& file,
   config::load({written, for_study},
                [&](Section root) { outline = read_outline(std::move(root)); });
 
+  for (StudyDataset& dataset : outline.datasets) {
+    dataset.layer = config::dotted_layer(dataset.layer);
+    refuse_given_value({dataset.layer}, "train.seed", "each system, or seeds,");
+  }
   if (!outline.seeds.empty()) {
     refuse_own_seed(for_systems);
     for (const Entry& entry : outline.entries) {
@@ -287,12 +343,15 @@ StudyFile read_study_file(const std::filesystem::path& file,
       refuse_own_seed(entry.grid.value_or(Node()));
     }
   }
-  StudyFile study{expand_entries(outline.entries), outline.seeds};
-  if (study.systems.size() * study.seeds.size() > most_study_runs) {
+  StudyFile study{expand_entries(outline), outline.seeds};
+  if (!outline.datasets.empty()) study.datasets = outline.datasets;
+  if (study.systems.size() * std::max<size_t>(study.seeds.size(), 1) * study.datasets.size() >
+      most_study_runs) {
     throw InputError({file.string()}, fmt::format("over the limit of {} runs", most_study_runs));
   }
   if (!for_systems.children.empty()) apply_assignments(for_systems, reader, study.systems);
   study.notes = notes_on_replaced_values(for_systems, study.systems);
+  for (const StudySystem& system : study.systems) refuse_chosen_values(study, system);
   return study;
 }
 

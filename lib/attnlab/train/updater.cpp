@@ -30,10 +30,10 @@ Tensor training_loss(Model& model, const Batch& batch, const TrainSettings& sett
 }  // namespace
 
 Diverged::Diverged(int64_t update, std::string_view measure, double value)
-    : std::runtime_error(fmt::format(
-          "training diverged at update {}: the {} is {:.3g}; lower train.optimizer.lr, lengthen "
-          "train.schedule.warmup or set train.clip_norm",
-          update, measure, value)) {}
+    : std::runtime_error(
+          fmt::format("{} at update {}: the {} is {:.3g}; lower train.optimizer.lr, lengthen "
+                      "train.schedule.warmup or set train.clip_norm",
+                      phrase, update, measure, value)) {}
 
 void require_sane_loss(double loss, std::string_view measure, int64_t update) {
   // Guessing among a million tokens costs 14, and the spikes that training recovers from, tens.

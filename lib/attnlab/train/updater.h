@@ -16,6 +16,9 @@ namespace attnlab {
 /// The loss or the gradient has exploded.
 class Diverged : public std::runtime_error {
  public:
+  /// How its message begins, by which another process can tell it.
+  static constexpr std::string_view phrase = "training diverged";
+
   Diverged(int64_t update, std::string_view measure, double value);
 };
 

@@ -62,13 +62,14 @@ for (const figure of document.querySelectorAll("figure[data-name]")) {
     figureButtons(name, figure.querySelector("svg"), () => data.files[`${name}.csv`]));
 }
 
-// With several sets, a menu shows one at a time.
+// With several sets, a menu shows one at a time. A part under "name/" goes with all of a data set.
 document.addEventListener("DOMContentLoaded", () => {
   const parts = [...document.querySelectorAll("[data-set]")].filter((part) => part.dataset.set);
-  const sets = [...new Set(parts.map((part) => part.dataset.set))];
+  const sets = [...new Set(parts.map((part) => part.dataset.set))].filter((set) => !set.endsWith("/"));
   if (sets.length < 2) return;
   const show = (set) => {
-    for (const part of parts) part.hidden = part.dataset.set !== set;
+    const shown = [set, set.slice(0, set.indexOf("/") + 1)];
+    for (const part of parts) part.hidden = !shown.includes(part.dataset.set);
   };
   document.querySelector("nav").append(menu("Set", sets.map((set) => [set, set]), sets[0], show));
   show(sets[0]);

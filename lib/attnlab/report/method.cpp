@@ -1,0 +1,122 @@
+#include <attnlab/base/counted.h>
+#include <attnlab/base/progress.h>
+#include <attnlab/base/version.h>
+#include <attnlab/report/comparisons.h>
+#include <attnlab/report/findings.h>
+#include <attnlab/report/metric_names.h>
+#include <attnlab/report/text.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+
+namespace attnlab::report {
+namespace {
+
+using Names = std::vector<std::string>;
+
+void add_once(Names& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+/// A sentence for each group of systems of which `predicate` says the same, after "was" or "were".
+void say_of_systems(const Results& results,
+                    const std::function<std::string(const System&)>& predicate, Names& sentences) {
+  Names order;
+  std::map<std::string, Names> groups;
+  for (const System& system : results.systems) {
+    const std::string said = predicate(system);
+    add_once(order, said);
+    groups[said].push_back(system.name);
+  }
+  for (const std::string& said : order) {
+    const Names& names = groups[said];
+    const bool is_all = order.size() == 1 && names.size() > 1;
+    sentences.push_back(fmt::format("{} {} {}.", is_all ? "Each system" : listed(names),
+                                    is_all || names.size() == 1 ? "was" : "were", said));
+  }
+}
+
+std::string tuning_of(const System& system) {
+  const Tuning& tuning = system.tuning;
+  if (tuning.trials.empty()) return "used as configured, without tuning in this study";
+  Names keys;
+  for (const auto& value : tuning.trials.front().values) keys.push_back(value.first);
+  Names shortcuts;
+  for (const auto& [key, value] : tuning.shortcuts) shortcuts.push_back(key + " " + value);
+  return fmt::format("tuned in {} over {}, with the seed {}{}{}, and chosen by {} on dev",
+                     counted(tuning.trials.size(), "trial"), listed(keys), tuning.seed,
+                     shortcuts.empty() ? "" : " and with ", listed(shortcuts),
+                     metric_title(tuning.metric));
+}
+
+std::string training_of(const System& system) {
+  Names seeds;
+  for (const Run& run : system.runs) add_once(seeds, std::to_string(run.seed));
+  if (seeds.empty()) return "left without a finished run";
+  const auto failed = std::ranges::count(system.gaps, "failed", &Gap::status);
+  return fmt::format("trained with the seed{} {}{}", seeds.size() == 1 ? "" : "s", listed(seeds),
+                     failed == 0 ? "" : ", leaving out " + counted(failed, "failed run"));
+}
+
+std::string scoring_of(const Results& results) {
+  Names measures;
+  for (const std::string& metric : results.metrics) {
+    Names signatures;
+    for (const System& system : results.systems) {
+      for (const Run& run : system.runs) {
+        for (const std::string& set : results.sets) {
+          if (!run.sets.contains(set) || !run.sets.at(set).scores.contains(metric)) continue;
+          add_once(signatures, run.sets.at(set).scores.at(metric).signature);
+        }
+      }
+    }
+    if (signatures.empty()) continue;
+    measures.push_back(fmt::format("{} ({})", metric_title(metric), fmt::join(signatures, " or ")));
+  }
+  return fmt::format("We report means over seeds of {}.", listed(measures));
+}
+
+std::string hardware_of(const Results& results) {
+  Names hardware;
+  double training = 0;
+  double tuning = 0;
+  for (const System& system : results.systems) {
+    for (const Run& run : system.runs) {
+      add_once(hardware, run.hardware);
+      training += run.train_seconds;
+    }
+    for (const Trial& trial : system.tuning.trials) tuning += trial.train_seconds;
+  }
+  return fmt::format("The updates of all runs took {}{} (hardware: {}).", format_duration(training),
+                     tuning == 0 ? "" : ", and those of all trials " + format_duration(tuning),
+                     fmt::join(hardware, "; "));
+}
+
+}  // namespace
+
+std::string method_of(const Results& results) {
+  const auto has_no_run = [](const System& system) { return system.runs.empty(); };
+  if (std::ranges::all_of(results.systems, has_no_run)) return "No run is finished.";
+  std::string where;
+  if (!results.datasets.empty()) {
+    where = fmt::format(" on {} ({})", counted(results.datasets.size(), "data set"),
+                        listed(results.datasets));
+  }
+  Names sentences{fmt::format("We studied {}{} with attnlab {}.",
+                              counted(results.systems.size(), "system"), where, version())};
+  say_of_systems(results, tuning_of, sentences);
+  say_of_systems(results, training_of, sentences);
+  sentences.push_back(scoring_of(results));
+  if (results.datasets.size() > 1) {
+    sentences.emplace_back("Data sets weigh alike in their mean, which is taken seed by seed.");
+  }
+  if (const std::string test = describe_tests(results); !test.empty()) {
+    sentences.push_back(fmt::format(
+        "Each system is compared with its baseline, at the 5% level, by a t{}", test.substr(1)));
+  }
+  sentences.push_back(hardware_of(results));
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
+}  // namespace attnlab::report

@@ -1,0 +1,47 @@
+#include <attnlab/base/hash.h>
+#include <attnlab/base/log.h>
+#include <attnlab/corpus/training_pairs.h>
+#include <attnlab/report/archive.h>
+#include <attnlab/report/figures.h>
+#include <attnlab/setup/settings.h>
+#include <attnlab/study/training_lengths.h>
+
+namespace attnlab {
+namespace {
+
+report::LengthRanges measure_training_lengths(const StudyRun& run) {
+  const Settings& settings = *run.config.settings;
+  const corpus::Vocabularies vocabularies = corpus::load_vocabularies(run.folder.path);
+  report::LengthRanges ranges;
+  corpus::open_train(settings.data).for_each([&](const auto& source, const auto& target) {
+    report::LengthRanges wider = ranges;
+    report::cover_length(wider, "source", source);
+    report::cover_length(wider, "target", target);
+    // Few pairs widen a range, so few are encoded.
+    if (wider == ranges) return;
+    const auto fate =
+        corpus::fate_of(vocabularies.source->encode(source), vocabularies.target->encode(target),
+                        longest_in_training(settings));
+    if (fate == corpus::PairFate::kept) ranges = std::move(wider);
+  });
+  return ranges;
+}
+
+}  // namespace
+
+void add_training_lengths(StudyPlan& plan, const std::filesystem::path& study) {
+  for (StudyRun* run : plan.runs()) {
+    if (run->state != StudyRun::State::finished) continue;
+    const std::string key = sha256(fmt::format(
+        "{} {} {}", run->result.provenance.train, longest_in_training(*run->config.settings),
+        config::to_flow(*run->config.resolved.tree.find("vocab"))));
+    try {
+      run->lengths =
+          report::archived_lengths(key, study, [&] { return measure_training_lengths(*run); });
+    } catch (const InputError& fault) {
+      log::info("{}: the figures cannot mark its training range: {}", run->dir, fault.what());
+    }
+  }
+}
+
+}  // namespace attnlab
