@@ -4,6 +4,8 @@
 #include <attnlab/run/saved_model.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "command.h"
@@ -21,6 +23,8 @@ std::string ablation_json(const HeadAblation& ablation) {
                      {"layer", head.layer},
                      {"head", head.head},
                      {"entropy", head.entropy},
+                     {"row_sum", head.row_sum},
+                     {"negative", head.negative},
                      {"loss_delta", head.masked.loss - whole.loss},
                      {"bleu_delta", whole.bleu ? Json(*head.masked.bleu - *whole.bleu) : Json()}});
   }
@@ -33,17 +37,29 @@ report::Table ablation_table(const HeadAblation& ablation) {
   report::Table table;
   table.columns = {{"Site", false}, {"Layer"}, {"Head"}, {"Entropy"}, {"Δ dev loss"}};
   if (whole.bleu) table.columns.push_back({"Δ dev BLEU"});
+  const bool shows_sums = std::ranges::any_of(ablation.heads, [](const AblatedHead& head) {
+    return std::abs(head.row_sum - 1) > 0.02 || head.negative > 0;
+  });
+  if (shows_sums) table.columns.insert(table.columns.end(), {{"Row sum"}, {"Negative"}});
   for (const AblatedHead& head : ablation.heads) {
     table.rows.push_back({head.site, std::to_string(head.layer), std::to_string(head.head),
                           fmt::format("{:.2f}", head.entropy),
                           fmt::format("{:+.4f}", head.masked.loss - whole.loss)});
     if (whole.bleu)
       table.rows.back().push_back(fmt::format("{:+.2f}", *head.masked.bleu - *whole.bleu));
+    if (!shows_sums) continue;
+    table.rows.back().push_back(fmt::format("{:.2f}", head.row_sum));
+    table.rows.back().push_back(fmt::format("{:.0f}%", 100 * head.negative));
   }
   table.notes = {fmt::format("With every head, the dev loss is {:.4f}{}.", whole.loss,
                              whole.bleu ? fmt::format(" and BLEU {:.2f}", *whole.bleu) : ""),
                  "Δ is the change when that head alone is masked, with no retraining.",
                  "Entropy is in nats: 0 for a head that looks at one piece, ln n for n alike."};
+  if (shows_sums) {
+    table.notes.emplace_back(
+        "Some rows are not distributions. Entropy is of the weights' sizes, scaled to add up to 1, "
+        "and leaves out rows of 0. Negative is the share of those sizes that is below 0.");
+  }
   return table;
 }
 

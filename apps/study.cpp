@@ -31,6 +31,8 @@ class StudyCommand : public Command {
     flags.add_flag("!--no-wait", options_.wait,
                    "Leave the runs that other processes have to them, and end");
     add_accept_flag(flags, options_.accept_plugins);
+    flags.add_flag("--ignore-check", options_.ignore_check,
+                   "Train also the systems whose plugin fails `check`, and say so in the report");
     add_runtime_flags(flags, runtime_);
     flags.add_option("--worker", worker_folder_)->group("");  // Hidden: --jobs passes it.
   }

@@ -2,6 +2,7 @@
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/analysis/forced_scores.h>
 #include <attnlab/analysis/head_ablation.h>
+#include <attnlab/analysis/learned_values.h>
 #include <attnlab/analysis/probes.h>
 #include <attnlab/models/model.h>
 #include <attnlab/setup/settings.h>
@@ -99,6 +100,60 @@ TEST_CASE("a head that weighs n pieces alike has the entropy ln n", "[analysis]"
   // With the end tokens: three queries over four keys, and two over two.
   CHECK(ablate_heads(run, text, std::nullopt).heads.at(0).entropy ==
         Approx((3 * std::log(4) + 2 * std::log(2)) / 5));
+}
+
+TEST_CASE("a head's entropy allows for rows that are negative or empty", "[analysis]") {
+  const RunModel run = trained(
+      small_rnn, {"train.steps=1", "model.attention.formula.weights=i * (0 * z + 1 - 3 * j)"});
+  corpus::ParallelText text;
+  text.sources = {"a"};
+  text.references = {{"a"}};
+  // The rows are (0, 0) and (1, -2).
+  const AblatedHead head = ablate_heads(run, text, std::nullopt).heads.at(0);
+  CHECK(head.entropy == Approx(std::log(3) / 3 + 2 * std::log(1.5) / 3));
+  CHECK(head.row_sum == Approx(-0.5));
+  CHECK(head.negative == Approx(2.0 / 3));
+}
+
+TEST_CASE("gold links cover the pieces of their words, in maps over the source", "[analysis]") {
+  const RunModel run = trained(small_transformer, {"train.steps=1", "vocab.type=char"});
+  const report::SentencePair pair{"ab c", "d ef", "0-1 1p0"};
+  report::SentenceMaps sentence = map_attention(run, pair.source, pair.target);
+  add_gold_links(run, pair, sentence);
+  const report::AttentionMap& map = sentence.maps.at(2);
+  REQUIRE(map.keys == std::vector<std::string>{"▁", "a", "b", "▁", "c", "</s>"});
+  CHECK(map.gold == std::vector<report::GoldLink>{{{2, 5}, {0, 3}, true}, {{0, 2}, {3, 5}, false}});
+  CHECK(sentence.maps.at(0).gold.empty());
+}
+
+TEST_CASE("what a formula learned is read from each site and layer", "[analysis]") {
+  const RunModel run = trained(R"(
+  layers: 2
+  d_model: 16
+  d_ff: 16
+  attention:
+    heads: 2
+    encoder:
+      formula:
+        parameters: {s: {per: head, init: 0.5}, t: {size: 3}}
+        tokens: {f: {bias: 2}}
+        vectors: {e: {size: 5}}
+        score: s * z + t[j - i + 1] + f[j] + e[j]
+)",
+                               {"train.steps=20"});
+  const std::vector<report::LearnedValues> all = learned_values(run);
+  std::string found;
+  for (const auto& one : all) {
+    found += fmt::format("{} {}: {} from {}, {}; ", one.site, one.layer, one.name, one.first,
+                         one.values.size());
+  }
+  CHECK(
+      found.ends_with("encoder 2: s from 0.5, 2; encoder 2: t from 0, 3; encoder 2: bias of f "
+                      "from 2, 2; encoder 2: length of e from 0, 5; "));
+  REQUIRE(all.size() == 8);
+  const Tensor second = run.model->named_parameters()["encoder.1.self_attention.formula.s"];
+  CHECK(at::tensor(all[4].values).equal(second));
+  CHECK(all[4].values[0] != 0.5);
 }
 
 TEST_CASE("an attention that ignores a head's mask is refused", "[analysis]") {

@@ -1,4 +1,5 @@
 // A study's `tune`, `datasets` and `match_parameters`.
+#include <attnlab/base/files.h>
 #include <cli/tiny_study.h>
 
 #include <catch2/catch_approx.hpp>
@@ -170,6 +171,35 @@ evaluate: {metrics: [wer, exact]}
     CAPTURE(metric);
     CHECK(system.at("scores").at("gold").at(metric).at("p").is_number());
   }
+  CHECK_THAT(study.folder.read("out/results.md"), ContainsSubstring("Links on gold: --layer 1"));
+  CHECK_THAT(study.folder.read("out/figures/attention-gold-1.svg"),
+             ContainsSubstring("gold links"));
+  CHECK_THAT(study.folder.read("out/figures/wer-by-size-gold.svg"),
+             ContainsSubstring("WER on gold (lower is better)"));
+}
+
+TEST_CASE("of trials with equal scores, the one with the lowest dev loss wins", "[fair]") {
+  const TinyStudy study(R"(
+tune: {space: {train.optimizer.lr: [1e-6, 1e-3, 1e-5]}}
+systems: {a: {set: {evaluate.metrics: [exact]}}}
+)");
+  study.finish();
+  const Json system = study.systems()[0];
+  for (const Json& trial : system.at("trials")) REQUIRE(trial.at("dev") == 0);
+  CHECK(system.at("tuned") == Json{{"train.optimizer.lr", 0.001}});
+}
+
+TEST_CASE("the README's new attention is the example's, whose report shows it", "[docs]") {
+  const std::string example = ATTNLAB_SOURCE_DIR "/experiments/my-attention.yaml";
+  const std::string text = read_file(example);
+  CHECK_THAT(read_file(ATTNLAB_SOURCE_DIR "/README.md"),
+             ContainsSubstring(text.substr(text.find("systems:"))));
+  const TempFolder folder;
+  require_exit(run_attnlab({"study", example, "--out=out", "--threads=1", "--set=seeds=[1]",
+                            "--set=data={train_size: 300, dev_size: 5, test_size: 5}"},
+                           {.folder = folder.path()}));
+  // Three sites, two layers and four heads.
+  CHECK(count_in(folder.read("out/figures/learned-mine.csv"), "mine,slope,") == 24);
 }
 
 TEST_CASE("sizes are matched under the real vocabulary", "[fair]") {

@@ -117,6 +117,23 @@ TEST_CASE("both examples learn in a study's workers, and their runs need them", 
   check_refusal(shop.run({"translate", run}), {"config.yaml", "not \"distance\"", "--plugin FILE"});
 }
 
+TEST_CASE("a study refuses a plugin that sees padding, before any training", "[.package]") {
+  const Workshop shop;
+  shop.folder.write("leaky.yaml", R"(
+base: {extends: rnn.yaml, train: {steps: 2}}
+systems: {sound: {}, leaks: {set: {model.attention.score: leaky}}}
+)");
+  std::vector<std::string> study{"study", "leaky.yaml", "--out=out", "--threads=1",
+                                 "--plugin=" + (user / "leaky_score.so").string()};
+  check_refusal(shop.with_plugins(study, 2), {"\"leaks\" fails", "neighbours", "--ignore-check"});
+  CHECK_FALSE(fs::exists(shop.folder / "out"));
+
+  study.emplace_back("--ignore-check");
+  shop.with_plugins(study);
+  CHECK_THAT(shop.folder.read("out/results.md"),
+             ContainsSubstring("\"leaks\" fails") && !ContainsSubstring("\"sound\" fails"));
+}
+
 TEST_CASE("a changed plugin makes stale the runs that use it, and no others", "[.package]") {
   const Workshop shop;
   std::vector<std::string> study{

@@ -7,6 +7,7 @@ import csv
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -191,10 +192,12 @@ def test_the_attention_page_draws_every_head(study, page, tmp_path):
     assert page.locator(".map").count() == 3 * 2 * 2
 
 
-def test_the_page_and_the_saved_figure_shade_the_same_cells(study, page, tmp_path):
-    shades = []
+@pytest.mark.parametrize("weights", ["softmax(z)", "5 * softmax(z) - 1"])
+def test_the_page_and_the_saved_figure_have_the_same_cells_and_legend(weights, page, tmp_path):
+    systems = {"a": {"set": {"model.attention.formula": {"weights": weights}}}}
+    run = run_study(tmp_path, [1], systems) / "a/seed-1"
+    shades, legends = [], []
     for name, cells in {"a.html": ".map rect[x]", "a.svg": "rect[width='14'][height='14']"}.items():
-        run = study / SCRIPT / "seed-1"
         attnlab("attention", run, "--source=red dog", "--target=red dog", "-o", tmp_path / name)
         page.goto((tmp_path / name).as_uri())
         fills = page.locator(cells).evaluate_all(
@@ -202,10 +205,26 @@ def test_the_page_and_the_saved_figure_shade_the_same_cells(study, page, tmp_pat
         )
         reds = [int(fill.removeprefix("rgb(").split(",")[0]) for fill in fills]
         shades.append(reds)
+        texts = page.locator("text").all_text_contents()
+        legend = " ".join(texts[texts.index("Attention weight") :])
+        legends.append([float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", legend)])
+    assert legends[0] == pytest.approx(legends[1], abs=0.011)
+    assert len(legends[0]) == (2 if weights == "softmax(z)" else 4)
     # The page has thousandths, so the two may disagree on a cell that is all but white.
     drawn, saved_figure = ([red for red in reds if red < 252] for reds in shades)
     assert len(drawn) > 30
     assert drawn == pytest.approx(saved_figure, abs=1)
+
+
+def test_the_maps_are_of_the_set_with_gold_links(page, tmp_path):
+    (tmp_path / "pair").write_text("red dog\n")
+    (tmp_path / "links").write_text("0-1 1p0\n")
+    gold = {"data.test.wired": {"source": "pair", "target": "pair", "links": "links"}}
+    page.goto((run_study(tmp_path, [1], {"a": {"set": gold}}) / "report.html").as_uri())
+    frames = page.locator("#maps .gold").evaluate_all(
+        "(all) => all.map((r) => ['x', 'y', 'stroke-dasharray'].map((a) => r.getAttribute(a)))"
+    )
+    assert frames == [["1", "15", "none"], ["15", "1", "2 2"]]
 
 
 def test_no_labels_collide_with_twenty_systems(page, tmp_path):

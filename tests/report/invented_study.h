@@ -77,8 +77,7 @@ struct InventedStudy {
   }
 
   Results report() const {
-    return write_report(results, folder.path(),
-                        [](const auto&, auto) { return std::vector<SentenceMaps>(); });
+    return write_report(results, folder.path(), [](const auto&, auto) { return Insides(); });
   }
 
   testing::TempFolder folder;

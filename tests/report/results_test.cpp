@@ -48,6 +48,29 @@ TEST_CASE("the table gives means and sample deviations over the finished runs", 
   CHECK(has_note(table, "Left out, failed: b/seed-2: diverged"));
 }
 
+TEST_CASE("the Fused column is there only if it tells rows apart", "[report]") {
+  Results results = example_results();
+  const auto has_column = [&] {
+    return std::ranges::count(results_table(results).columns, "Fused", &Table::Column::title) > 0;
+  };
+  CHECK(has_column());
+  results.systems[0].runs.resize(1);
+  CHECK_FALSE(has_column());
+}
+
+TEST_CASE("capped outputs are flagged, and each run's choice of links is given", "[report]") {
+  Results results = example_results();
+  std::vector<Run>& runs = results.systems[0].runs;
+  runs[0].sets["test"].capped = 2;
+  runs[1].sets["test"].capped = 7;
+  runs[1].sets["test"].alignment = "--layer 2 --shift";
+  const Table table = results_table(results);
+  CHECK(table.rows[0].back() == "C");
+  CHECK(
+      has_note(table, "Flag C, outputs were cut off at the length cap: a (up to 7 lines on test)"));
+  CHECK(has_note(table, "Links on test: --layer 2 --shift"));
+}
+
 TEST_CASE("scores on other text or under other settings are not subtracted", "[report]") {
   Results other_text = example_results();
   other_text.systems[1].runs[0].sets["test"].text_hash = "other";

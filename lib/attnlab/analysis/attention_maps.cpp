@@ -1,5 +1,6 @@
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/analysis/probes.h>
+#include <attnlab/text/links.h>
 #include <attnlab/text/unicode.h>
 #include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
@@ -15,6 +16,15 @@ void require_drawable(const RunModel& run, const std::vector<int32_t>& ids, cons
   if (std::ssize(ids) - 1 <= most) return;
   throw InputError(
       fmt::format("the {} has {} pieces, and a map has room for {}", side, ids.size() - 1, most));
+}
+
+/// The piece at which each word starts, and then the end token's.
+std::vector<size_t> word_starts(const corpus::Vocabulary& vocabulary, const std::string& line) {
+  std::vector<size_t> starts{0};
+  for (const std::string_view word : text::words_of(line)) {
+    starts.push_back(starts.back() + vocabulary.encode(word).size() - 1);
+  }
+  return starts;
 }
 
 }  // namespace
@@ -48,6 +58,24 @@ report::SentenceMaps map_attention(const RunModel& run, const std::string& sourc
                            .weights = {weights, weights + watched.weights.numel()}});
   }
   return result;
+}
+
+void add_gold_links(const RunModel& run, const report::SentencePair& pair,
+                    report::SentenceMaps& sentence) {
+  const std::vector<size_t> keys = word_starts(*run.vocabularies.source, pair.source);
+  const std::vector<size_t> queries = word_starts(*run.vocabularies.target, pair.target);
+  for (report::AttentionMap& map : sentence.maps) {
+    if (map.site != site_name(Site::source) || keys.back() + 1 != map.keys.size() ||
+        queries.back() + 1 != map.queries.size()) {
+      continue;
+    }
+    for (const auto& [link, certainty] : text::parse_links(pair.links)) {
+      if (link.source + 1 >= std::ssize(keys) || link.target + 1 >= std::ssize(queries)) continue;
+      map.gold.push_back({{queries[link.target], queries[link.target + 1]},
+                          {keys[link.source], keys[link.source + 1]},
+                          certainty == text::Certainty::sure});
+    }
+  }
 }
 
 }  // namespace attnlab

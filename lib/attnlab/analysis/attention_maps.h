@@ -15,4 +15,9 @@ namespace attnlab {
 report::SentenceMaps map_attention(const RunModel& run, const std::string& source,
                                    const std::optional<std::string>& target);
 
+/// Marks the gold links of `pair` on its maps over the source. It marks none if the vocabulary has
+/// pieces that span words.
+void add_gold_links(const RunModel& run, const report::SentencePair& pair,
+                    report::SentenceMaps& sentence);
+
 }  // namespace attnlab

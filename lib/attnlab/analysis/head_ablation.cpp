@@ -4,17 +4,23 @@
 #include <attnlab/base/progress.h>
 #include <attnlab/translate/evaluation.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace attnlab {
 namespace {
 
-/// [heads, queries, keys] -> [heads], summed over the queries. A row is first scaled to add up to
-/// 1, which under a Gaussian window or a sigmoid it does not.
-Tensor summed_entropy(const Tensor& weights) {
-  const Tensor sizes = weights.to(at::kDouble).abs();
-  const Tensor shares = sizes / sizes.sum(-1, true).clamp_min(1e-30);
-  return at::special_entr(shares).sum({1, 2});
+enum HeadTotal : uint8_t { entropy_total, weighing_rows, weight_total, size_total, negative_total };
+
+/// [heads, queries, keys] -> [heads, HeadTotal], summed over the queries.
+Tensor head_totals(const Tensor& found) {
+  const Tensor weights = found.to(at::kDouble);
+  const Tensor sizes = weights.abs();
+  const Tensor rows = sizes.sum(-1, true);
+  std::vector<Tensor> totals{at::special_entr(sizes / rows.clamp_min(1e-300)),
+                             rows.gt(0).to(at::kDouble), weights, rows, weights.neg().relu()};
+  for (Tensor& total : totals) total = total.sum({1, 2});
+  return at::stack(totals, 1);
 }
 
 /// Every head with its entropy, beside the attention that it is in.
@@ -29,7 +35,7 @@ std::vector<std::pair<AblatedHead, Attention*>> survey_heads(const RunModel& run
     sums.resize(watched.size(), at::zeros({}, at::kDouble));
     queries.resize(watched.size());
     for (size_t index = 0; index < watched.size(); ++index) {
-      sums[index] = sums[index] + summed_entropy(watched[index].weights);
+      sums[index] = sums[index] + head_totals(watched[index].weights);
       queries[index] += static_cast<double>(watched[index].weights.size(1));
     }
   }
@@ -37,8 +43,15 @@ std::vector<std::pair<AblatedHead, Attention*>> survey_heads(const RunModel& run
   for (size_t index = 0; index < watched.size(); ++index) {
     const WatchedAttention& one = watched[index];
     for (int64_t head = 0; head < one.weights.size(0); ++head) {
-      const double entropy = sums[index][head].item<double>() / queries[index];
-      heads.emplace_back(AblatedHead{one.site, one.layer, head + 1, entropy}, one.attention);
+      const auto total = [&](HeadTotal which) { return sums[index][head][which].item<double>(); };
+      const AblatedHead surveyed{
+          .site = one.site,
+          .layer = one.layer,
+          .head = head + 1,
+          .entropy = total(entropy_total) / std::max(total(weighing_rows), 1.0),
+          .row_sum = total(weight_total) / queries[index],
+          .negative = total(size_total) > 0 ? total(negative_total) / total(size_total) : 0};
+      heads.emplace_back(surveyed, one.attention);
     }
   }
   return heads;

@@ -20,7 +20,11 @@ struct AblatedHead {
   std::string site;
   int64_t layer = 1;  ///< From 1, as is the head.
   int64_t head = 1;
-  double entropy = 0;  ///< In nats: the mean over all queries, in the whole model.
+  /// In nats, in the whole model: the mean over the queries that give some key a weight, of the
+  /// weights' sizes scaled to add up to 1.
+  double entropy = 0;
+  double row_sum = 1;   ///< The mean over all queries.
+  double negative = 0;  ///< The share of the weights' total size that is below 0.
   Quality masked = {};
 };
 

@@ -46,6 +46,8 @@ class WrittenFormula : public AttentionPart {
   WrittenFormula(const FormulaSettings& settings, const AttentionShape& shape, int64_t heads,
                  int64_t query_width);
 
+  const FormulaSettings& settings() const { return settings_; }
+
   std::optional<PairFormula> pair_formula() const override { return settings_.words; }
   std::vector<Tensor> pair_operands(const QueryRows& rows) override;
 

@@ -13,7 +13,7 @@
 namespace attnlab::report {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, value, signature)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetResult, scores, text_hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetResult, scores, text_hash, capped, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, seed, dir, parameters, updates, target_tokens,
                                    stopped_early, train_seconds, dev_perplexity, sets, fused,
                                    machine, record, hardware, dataset, settings, training_lengths)
@@ -49,6 +49,7 @@ void upgrade_first_format(Json& state) {
     for (Json& run : system.at("runs")) {
       for (Json& set : run.at("sets")) {
         set["scores"] = Json{{"bleu", set.at("bleu")}, {"chrf", set.at("chrf")}};
+        set.update({{"capped", 0}, {"alignment", ""}});
       }
       const Json origin = Json::parse(run.at("record").get<std::string>()).at("provenance");
       run.update(

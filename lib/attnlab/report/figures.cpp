@@ -32,10 +32,11 @@ std::optional<Figure> difference_figure(const Results& results, const std::strin
                             number_cell(found->detectable)});
   }
   if (rows.empty()) return std::nullopt;
-  const std::string title = fmt::format("Difference in {} on {}", metric_title(metric), set);
+  const std::string title =
+      with_direction(fmt::format("Difference in {} on {}", metric_title(metric), set), metric);
   return Figure{file_name(fmt::format("{}-differences-{}", metric, set)), shown_under(results, set),
-                title + (lower_is_better(metric) ? "; lower is better." : "."),
-                draw_intervals(std::move(rows), title + ", with 95% interval"), std::move(numbers)};
+                title + ", with its 95% interval.", draw_intervals(std::move(rows), title),
+                std::move(numbers)};
 }
 
 std::optional<double> number_in(const std::string& text) {
@@ -65,7 +66,8 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
       series.samples.emplace_back(sample_of(x, {trial.dev})).ringed =
           trial.values == system.tuning.winner;
       plot.joined = plot.joined && trial.values.size() == 1;
-      plot.y_title = "Dev " + metric_title(system.tuning.metric);
+      plot.y_title =
+          with_direction("Dev " + metric_title(system.tuning.metric), system.tuning.metric);
     }
     std::ranges::stable_sort(series.samples, {}, &Sample::x);
     if (!series.samples.empty()) plot.series.push_back(std::move(series));
@@ -88,7 +90,7 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
 template <typename Number>
 LinePlot cost_plot(const Results& results, const std::string& set, Number Run::* cost) {
   LinePlot plot{.x_title = "Parameters",
-                .y_title = fmt::format("{} on {}", metric_title(results.lead()), set),
+                .y_title = score_title(results, set),
                 .along = LinePlot::Along::values};
   for (const System& system : results.systems) {
     const std::vector<double> scores = results.scores(system, set, results.lead());
@@ -148,6 +150,10 @@ std::vector<Figure> cost_figures(const Results& results) {
     add(by_size, "size", "the model's size", sample_table(by_size, "parameters"));
   }
   return figures;
+}
+
+std::string score_title(const Results& results, const std::string& set) {
+  return with_direction(fmt::format("{} on {}", metric_title(results.lead()), set), results.lead());
 }
 
 Sample sample_of(double x, const std::vector<double>& values) {

@@ -46,6 +46,9 @@ void cover_length(LengthRanges& ranges, const std::string& side, std::string_vie
 
 // What the figures' makers share.
 
+/// Such as "BLEU on test", in the leading metric.
+std::string score_title(const Results& results, const std::string& set);
+
 Sample sample_of(double x, const std::vector<double>& values);
 Series empty_series(const Results& results, const System& system);
 

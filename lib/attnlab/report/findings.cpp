@@ -150,8 +150,7 @@ class Contest {
 
 std::string opening(const Results& results) {
   const Names sets = results.main_sets();
-  const std::string measure =
-      metric_title(results.lead()) + (lower_is_better(results.lead()) ? " (lower is better)" : "");
+  const std::string measure = with_direction(metric_title(results.lead()), results.lead());
   std::string where = sets.size() == 1 ? results.local_name(sets[0]) : counted(sets.size(), "set");
   if (results.is_mean(sets.front())) {
     where += ", averaged over " + counted(results.datasets.size(), "data set");

@@ -100,6 +100,19 @@ std::string mixed_hardware(const System& system, const System* baseline) {
   return kinds.size() > 1 ? "other than the baseline's" : "";
 }
 
+std::string capped_outputs(const Results& results, const System& system) {
+  int64_t most = 0;
+  const std::string* where = nullptr;
+  for (const std::string& set : results.sets) {
+    for (const Run& run : system.runs) {
+      if (!run.sets.contains(set) || run.sets.at(set).capped <= most) continue;
+      most = run.sets.at(set).capped;
+      where = &set;
+    }
+  }
+  return where == nullptr ? "" : fmt::format("up to {} on {}", counted(most, "line"), *where);
+}
+
 }  // namespace
 
 std::vector<Flag> flags_of(const Results& results, const System& system) {
@@ -123,7 +136,8 @@ std::vector<Flag> flags_of(const Results& results, const System& system) {
       {&budget_flag, fmt::format("{}", fmt::join(budget, ", "))},
       {&edge_flag, edges_of(system.tuning)},
       {&trials_flag, unequal_trials(system, baseline)},
-      {&hardware_flag, mixed_hardware(system, baseline)}};
+      {&hardware_flag, mixed_hardware(system, baseline)},
+      {&capped_flag, capped_outputs(results, system)}};
   std::erase_if(flags, [](const Flag& flag) { return flag.detail.empty(); });
   return flags;
 }

@@ -111,7 +111,7 @@ Figure length_figure(const Results& results, const Cohort& cohort, bool by_targe
   const TrainedOn trained = trained_on(results, cohort, side + " " + lengths.unit);
   const std::vector<Bucket> buckets = buckets_of(lengths.counts, trained);
   LinePlot plot{fmt::format("{} length ({})", by_target ? "Target" : "Source", lengths.unit),
-                fmt::format("{} on {}", metric_title(results.lead()), cohort.set)};
+                score_title(results, cohort.set)};
   if (trained.is_known) plot.stretch = stretch_of(buckets, trained, lengths.unit);
   std::vector<size_t> sizes;
   for (const Bucket& bucket : buckets) {

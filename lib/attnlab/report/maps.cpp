@@ -1,5 +1,6 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/metrics/unicode.h>
+#include <attnlab/report/heat.h>
 #include <attnlab/report/maps.h>
 #include <attnlab/report/svg.h>
 #include <attnlab/report/text.h>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace attnlab::report {
 namespace {
@@ -16,14 +18,9 @@ constexpr double label_size = 11;
 constexpr size_t widest_label = 20;
 constexpr std::string_view word_mark = "▁";
 
-/// From white at 0 to dark blue at 1. web/maps.js shades alike.
-std::string shade(double weight) {
-  const auto channel = [&](double darkest) {
-    return std::lround(std::lerp(255.0, darkest, std::min(std::abs(weight), 1.0)));
-  };
-  return weight < 0 ? fmt::format("#{:02x}{:02x}{:02x}", channel(166), channel(54), channel(3))
-                    : fmt::format("#{:02x}{:02x}{:02x}", channel(8), channel(69), channel(148));
-}
+constexpr double faintest = 0.005;
+constexpr Stroke sure_link{"#009e73", 1.8};
+constexpr Stroke possible_link{"#009e73", 1, "2 2"};
 
 double widest(const std::vector<std::string>& labels) {
   double width = 0;
@@ -32,9 +29,22 @@ double widest(const std::vector<std::string>& labels) {
   return width;
 }
 
-/// Lays heat maps out in rows.
+/// Lays heat maps out in rows, under one scale.
 class MapSheet {
  public:
+  /// Call this for each map's weights before the first `add`.
+  void cover(const AttentionMap& map, std::span<const float> weights) {
+    for (size_t start = 0; start < weights.size(); start += map.keys.size()) {
+      double sum = 0;
+      for (const float weight : weights.subspan(start, map.keys.size())) {
+        if (std::abs(weight) >= faintest) scale_.cover(weight);
+        sum += weight;
+      }
+      least_sum_ = std::min(least_sum_, sum);
+      most_sum_ = std::max(most_sum_, sum);
+    }
+  }
+
   void add(const std::string& title, const AttentionMap& map, std::span<const float> weights) {
     const std::vector<std::string> queries = piece_labels(map.queries);
     const std::vector<std::string> keys = piece_labels(map.keys);
@@ -47,8 +57,9 @@ class MapSheet {
       svg_.text({box.left - 5, top + cell / 2}, queries[query], {Anchor::end, label_size});
       for (size_t key = 0; key < keys.size(); ++key) {
         const float weight = weights[query * keys.size() + key];
-        if (!(std::abs(weight) >= 0.005)) continue;
-        svg_.fill({box.left + cell * static_cast<double>(key), top, cell, cell}, shade(weight));
+        if (!(std::abs(weight) >= faintest)) continue;
+        svg_.fill({box.left + cell * static_cast<double>(key), top, cell, cell},
+                  scale_.shade(weight));
       }
     }
     for (size_t key = 0; key < keys.size(); ++key) {
@@ -56,6 +67,7 @@ class MapSheet {
                 {.anchor = Anchor::end, .size = label_size, .upwards = true});
     }
     svg_.outline(box, soft_ink);
+    add_gold(map, box);
     const double bottom = box.bottom() + widest(keys) + 26;
     const MapAxes axes = axes_of(map.site);
     svg_.text({next_.x + 8, box.center().y}, axes.queries,
@@ -68,27 +80,46 @@ class MapSheet {
 
   void end_row() { next_ = {margin, size_.y + margin}; }
 
-  /// Adds the scale.
+  /// Adds the legend.
   std::string finish(std::string_view title) {
-    constexpr int steps = 50;
-    constexpr std::string_view label = "Attention weight";
-    const Box scale{margin + text_width(label) + 16, size_.y + margin, 2 * steps, 10};
-    svg_.text({margin, scale.center().y}, label, {.color = soft_ink});
-    for (int step = 0; step < steps; ++step) {
-      svg_.fill({scale.left + 2 * step, scale.top, 2, scale.height}, shade((step + 0.5) / steps));
+    Point corner = scale_.draw(svg_, {margin, size_.y + margin}, "Attention weight");
+    const auto note = [&](const std::string& words) {
+      svg_.text({margin, corner.y + 12}, words, {.color = soft_ink});
+      corner = {std::max(corner.x, text_width(words) + 2 * margin), corner.y + 18};
+    };
+    if (least_sum_ < 0.98 || most_sum_ > 1.02) {
+      note(fmt::format("Rows add up to between {:.2f} and {:.2f}.", least_sum_, most_sum_));
     }
-    svg_.outline(scale, soft_ink);
-    svg_.text({scale.left - 5, scale.center().y}, "0", {Anchor::end, label_size});
-    svg_.text({scale.right() + 5, scale.center().y}, "1", {Anchor::start, label_size});
-    return svg_.finish({std::max(size_.x, scale.right() + 20), scale.bottom() + margin}, title);
+    if (has_gold_) note("Green: gold links, dotted if only possible.");
+    return svg_.finish({std::max(size_.x, corner.x), corner.y + margin}, title);
   }
 
  private:
+  void add_gold(const AttentionMap& map, const Box& box) {
+    const auto pixels = [](size_t pieces) { return cell * static_cast<double>(pieces); };
+    for (const auto& [queries, keys, sure] : map.gold) {
+      svg_.outline({box.left + pixels(keys[0]) + 1, box.top + pixels(queries[0]) + 1,
+                    pixels(keys[1] - keys[0]) - 2, pixels(queries[1] - queries[0]) - 2},
+                   sure ? sure_link : possible_link);
+      has_gold_ = true;
+    }
+  }
+
   static constexpr double margin = 8;
   Svg svg_;
+  HeatScale scale_;
+  double least_sum_ = std::numeric_limits<double>::infinity();
+  double most_sum_ = -std::numeric_limits<double>::infinity();
+  bool has_gold_ = false;
   Point next_{margin, 0};
   Point size_;
 };
+
+/// Its last attention over the source, or null.
+const AttentionMap* last_over_source(const std::vector<AttentionMap>& maps) {
+  const auto map = std::ranges::find(maps.rbegin(), maps.rend(), "source", &AttentionMap::site);
+  return map == maps.rend() ? nullptr : &*map;
+}
 
 std::vector<float> mean_of_heads(const AttentionMap& map) {
   std::vector<float> mean(map.head(0).size());
@@ -126,6 +157,7 @@ MapAxes axes_of(const std::string& site) {
 
 std::string draw_every_head(const SentenceMaps& sentence) {
   MapSheet sheet;
+  for (const AttentionMap& map : sentence.maps) sheet.cover(map, map.weights);
   for (const AttentionMap& map : sentence.maps) {
     for (size_t head = 0; head < map.heads(); ++head) {
       sheet.add(fmt::format("{}, layer {}, head {}", map.site, map.layer, head + 1), map,
@@ -149,10 +181,14 @@ Figure gallery_figure(const Gallery& gallery) {
                 {},
                 {}};
   MapSheet sheet;
+  for (const auto& system : gallery.systems) {
+    const AttentionMap* map = last_over_source(system.second);
+    if (map != nullptr) sheet.cover(*map, mean_of_heads(*map));
+  }
   size_t drawn = 0;
   for (const auto& [system, maps] : gallery.systems) {
-    const auto map = std::ranges::find(maps.rbegin(), maps.rend(), "source", &AttentionMap::site);
-    if (map == maps.rend()) continue;
+    const AttentionMap* map = last_over_source(maps);
+    if (map == nullptr) continue;
     const std::vector<float> mean = mean_of_heads(*map);
     sheet.add(shorten(system, 40), *map, mean);
     if (++drawn % 4 == 0) sheet.end_row();

@@ -2,6 +2,7 @@
 
 #include <attnlab/report/figures.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,6 +12,16 @@
 
 namespace attnlab::report {
 
+/// The cells of two words that a gold link joins. Each range starts at a piece, and ends before
+/// one.
+struct GoldLink {
+  std::array<size_t, 2> queries;
+  std::array<size_t, 2> keys;
+  bool sure = true;
+
+  bool operator==(const GoldLink&) const = default;
+};
+
 /// The weights of one attention on one sentence pair.
 struct AttentionMap {
   std::string site;
@@ -18,6 +29,7 @@ struct AttentionMap {
   std::vector<std::string> queries;  ///< Pieces. In a decoder, the one that is being predicted.
   std::vector<std::string> keys;
   std::vector<float> weights;  ///< [heads, queries, keys]
+  std::vector<GoldLink> gold = {};
 
   size_t heads() const { return weights.size() / (queries.size() * keys.size()); }
 
@@ -31,6 +43,7 @@ struct AttentionMap {
 struct SentencePair {
   std::string source;
   std::string target;
+  std::string links = {};  ///< Its gold links, if it has some, as a `text::links_line`.
 };
 
 struct SentenceMaps {

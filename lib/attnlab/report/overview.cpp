@@ -29,7 +29,7 @@ bool share_a_name(const Results& results) {
 std::string caption_of(const Results& results) {
   std::string caption = metric_title(results.lead());
   if (share_a_name(results)) caption += " on " + results.local_name(results.sets.front());
-  if (lower_is_better(results.lead())) caption += " (lower is better)";
+  caption = with_direction(caption, results.lead());
   const bool has_seeds = std::ranges::any_of(results.systems, [&](const System& system) {
     return results.seeds_on(system, results.sets.front()).size() > 1;
   });

@@ -104,10 +104,13 @@ class ReportWriter {
     }
   }
 
-  /// Every system's maps are of its first run, on sentences of the first set.
-  void add_maps(const MapReader& read_maps) {
+  /// Each system's first run, on sentences of the first set that has gold links, or else the first.
+  void add_insides(const ModelReader& look_inside) {
+    const auto linked = std::ranges::find_if(
+        data_.cohorts, [](const Cohort& cohort) { return !cohort.text->links.empty(); });
     for (const Cohort& cohort : data_.cohorts) {
-      if (cohort.set == data_.cohorts.front().set) add_galleries(cohort, read_maps);
+      const Cohort& chosen = linked == data_.cohorts.end() ? data_.cohorts.front() : *linked;
+      if (cohort.set == chosen.set) add_cohort(cohort, look_inside);
     }
     drop_surplus(data_.galleries);
     for (const Gallery& gallery : data_.galleries) save(gallery_figure(gallery));
@@ -135,23 +138,27 @@ class ReportWriter {
                                 {"differences", show(difference_figures(results_))},
                                 {"curves", show(curve_figures(results_))},
                                 {"lengths", show(length_figures(results_))},
+                                {"unless_learned", learned_.empty() ? "hidden" : ""},
+                                {"learned", show(learned_)},
                                 {"map_notes", notes_to_html(map_notes_)}});
     write_file(study_ / "report.html", whole_page(title, body, data_));
     remove_old_figures();
   }
 
  private:
-  void add_galleries(const Cohort& cohort, const MapReader& read_maps) {
+  void add_cohort(const Cohort& cohort, const ModelReader& look_inside) {
     const size_t first = data_.galleries.size();
     std::vector<SentencePair> pairs;
     for (const size_t line : lines_to_map(*cohort.text)) {
-      pairs.push_back({cohort.text->sources[line], cohort.text->references.front()[line]});
+      const SetText& text = *cohort.text;
+      pairs.push_back({text.sources[line], text.references.front()[line],
+                       text.links.empty() ? "" : text.links[line]});
       data_.galleries.push_back({pairs.back(), fmt::format("{}-{}", cohort.name, line + 1)});
     }
     for (const System* system : cohort.systems) {
       try {
-        std::vector<SentenceMaps> found =
-            read_maps(study_ / system->first_run(cohort.set)->dir, pairs);
+        auto [found, learned] = look_inside(study_ / system->first_run(cohort.set)->dir, pairs);
+        if (!learned.empty()) learned_.push_back(learned_figure(system->name, learned));
         for (size_t index = 0; index < found.size(); ++index) {
           if (found[index].maps.empty()) {
             map_notes_.push_back(system->name + " has no attention weights.");
@@ -243,17 +250,18 @@ class ReportWriter {
   fs::path study_;
   PageData data_;
   std::vector<std::string> map_notes_;
+  std::vector<Figure> learned_;
   std::set<std::string> saved_;
 };
 
 }  // namespace
 
-Results write_report(Results results, const fs::path& study, const MapReader& read_maps) {
+Results write_report(Results results, const fs::path& study, const ModelReader& look_inside) {
   add_evidence(results, study);
   test_differences(results);
   save_results(results, study);
   ReportWriter writer(results, study);
-  writer.add_maps(read_maps);
+  writer.add_insides(look_inside);
   writer.write();
   return results;
 }

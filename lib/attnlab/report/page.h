@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/report/learned.h>
 #include <attnlab/report/maps.h>
 #include <attnlab/report/results.h>
 
@@ -11,14 +12,20 @@
 
 namespace attnlab::report {
 
-/// Gives the maps of the model in a run's folder: for each pair, none if it has no attention.
-using MapReader = std::function<std::vector<SentenceMaps>(const std::filesystem::path& run,
-                                                          std::span<const SentencePair> pairs)>;
+/// What only a run's model can tell.
+struct Insides {
+  std::vector<SentenceMaps> sentences;  ///< For each pair; without maps if it has no attention.
+  std::vector<LearnedValues> learned;
+};
+
+/// Takes a run's folder, and the pairs to map.
+using ModelReader =
+    std::function<Insides(const std::filesystem::path& run, std::span<const SentencePair> pairs)>;
 
 /// Reads the evidence in a study's folder, tests the differences, and writes results.*, runs.csv,
 /// figures/, paper/ and report.html there. Returns the results with their tests.
 Results write_report(Results results, const std::filesystem::path& study,
-                     const MapReader& read_maps);
+                     const ModelReader& look_inside);
 
 /// A self-contained page with every map of one sentence.
 std::string attention_page(const SentenceMaps& sentence);

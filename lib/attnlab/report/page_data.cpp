@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace attnlab::report {
 namespace {
@@ -48,6 +49,15 @@ Json compact_map_json(const AttentionMap& map) {
   std::vector<int64_t> thousandths(map.weights.size());
   std::ranges::transform(map.weights, thousandths.begin(),
                          [](float weight) { return std::llround(1000 * weight); });
+  // The rounded weights of a long row would not give its sum.
+  std::vector<int64_t> sums;
+  for (auto row = map.weights.begin(); row != map.weights.end(); row += std::ssize(map.keys)) {
+    sums.push_back(std::llround(1000 * std::accumulate(row, row + std::ssize(map.keys), 0.0)));
+  }
+  Json gold = Json::array();
+  for (const GoldLink& link : map.gold) {
+    gold.push_back({{"queries", link.queries}, {"keys", link.keys}, {"sure", link.sure}});
+  }
   return {{"site", map.site},
           {"layer", map.layer},
           {"heads", map.heads()},
@@ -55,7 +65,9 @@ Json compact_map_json(const AttentionMap& map) {
           {"keyTitle", axes_of(map.site).keys},
           {"queries", piece_labels(map.queries)},
           {"keys", piece_labels(map.keys)},
-          {"thousandths", thousandths}};
+          {"thousandths", thousandths},
+          {"sums", sums},
+          {"gold", gold}};
 }
 
 Json gallery_json(const Gallery& gallery) {

@@ -22,6 +22,8 @@ struct Score {
 struct SetResult {
   std::map<std::string, Score> scores;  ///< By metric.
   std::string text_hash;                ///< Tells apart two sets that share a name.
+  int64_t capped = 0;                   ///< Outputs that reached the cap on their length.
+  std::string alignment = {};  ///< With AER: the flags of `attnlab align` that give its links.
   std::vector<std::string> lines = {};  ///< Evidence: the translations.
 };
 

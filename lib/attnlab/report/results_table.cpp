@@ -4,6 +4,7 @@
 #include <attnlab/report/flags.h>
 #include <attnlab/report/metric_names.h>
 #include <attnlab/report/results_table.h>
+#include <attnlab/report/text.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -102,6 +103,10 @@ void add_set_notes(Table& table, const Results& results, const std::string& set)
     const auto signature = [&](const Run& run) { return signature_of(run, set, metric); };
     add_grouped_notes(table, metric_title(metric) + on_set, group_systems(results, signature));
   }
+  const auto alignment = [&](const Run& run) {
+    return run.sets.contains(set) ? run.sets.at(set).alignment : "";
+  };
+  add_grouped_notes(table, "Links on " + set, group_systems(results, alignment));
   const auto text = [&](const Run& run) {
     return run.sets.contains(set) ? run.sets.at(set).text_hash : "";
   };
@@ -184,12 +189,23 @@ class TableMaker {
     });
   }
 
+  bool fused_cells_differ() const {
+    std::set<std::string> cells;
+    for (const std::string& set : sets_) {
+      for (const System& system : results_.systems) {
+        cells.insert(fused_cell(results_.runs_for(system, set)));
+      }
+    }
+    cells.erase(no_value);
+    return cells.size() > 1;
+  }
+
   void add_training_columns() {
     add_runs_column({"Training"}, [](const RunList& runs) -> std::string {
       const auto seconds = spread_over(runs, &Run::train_seconds);
       return seconds ? format_duration(seconds->mean) : no_value;
     });
-    add_runs_column({"Fused", false}, fused_cell);
+    if (fused_cells_differ()) add_runs_column({"Fused", false}, fused_cell);
     add_runs_column({"Dev perplexity"}, [](const RunList& runs) -> std::string {
       const auto perplexity = spread_over(runs, &Run::dev_perplexity);
       return perplexity ? fmt::format("{:.2f}", perplexity->mean) : no_value;
@@ -236,12 +252,16 @@ class TableMaker {
   void add_notes() {
     Names& notes = table_.notes;
     notes.emplace_back("Means over seeds; ± is the sample standard deviation.");
+    Names errors;
+    for (const std::string& metric : results_.metrics) {
+      if (lower_is_better(metric)) errors.push_back(metric_title(metric));
+    }
+    if (!errors.empty()) notes.back() += fmt::format(" In {}, lower is better.", listed(errors));
     if (detail_ == Detail::full) notes.back() += " Training is the time of one run's updates.";
     if (!baselines_.empty()) {
       notes.push_back(
-          fmt::format("Δ is the difference in mean {} from {}{}. {}", metric_title(results_.lead()),
+          fmt::format("Δ is the difference in mean {} from {}. {}", metric_title(results_.lead()),
                       baselines_.size() == 1 ? *baselines_.begin() : "the system's baseline",
-                      lower_is_better(results_.lead()) ? ", and lower is better" : "",
                       test_.empty() ? "It has not been tested for significance." : test_));
     }
     std::ranges::move(flag_notes(results_), std::back_inserter(notes));

@@ -65,6 +65,12 @@ void Svg::outline(const Box& box, const char* color) {
   body_ += rectangle(box, fmt::format(R"(fill="none" stroke="{}")", color));
 }
 
+void Svg::outline(const Box& box, const Stroke& stroke) {
+  body_ += rectangle(
+      box, fmt::format(R"(fill="none" stroke="{}" stroke-width="{:g}" stroke-dasharray="{}")",
+                       stroke.color, stroke.width, stroke.dashes));
+}
+
 void Svg::marker(Point at, size_t shape, const char* color, bool filled) {
   constexpr std::array outlines{"m-3.2,0a3.2,3.2 0 1 0 6.4,0a3.2,3.2 0 1 0-6.4,0z",
                                 "m-2.8,-2.8h5.6v5.6h-5.6z",

@@ -64,6 +64,7 @@ class Svg {
   void polygon(std::span<const Point> points, const char* color, double opacity);
   void fill(const Box& box, std::string_view color);
   void outline(const Box& box, const char* color);
+  void outline(const Box& box, const Stroke& stroke);
 
   /// One of seven shapes, of which the first is a circle.
   void marker(Point at, size_t shape, const char* color, bool filled = true);

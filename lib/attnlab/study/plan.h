@@ -45,7 +45,8 @@ struct PlannedSystem {
 
 struct StudyPlan {
   std::vector<PlannedSystem> systems;
-  std::vector<std::string> notes;  ///< For the table.
+  std::vector<std::string> notes;          ///< For the table.
+  std::vector<std::string> failed_checks;  ///< Likewise, from `vet_plugins`.
 
   std::vector<StudyRun*> runs();
 };

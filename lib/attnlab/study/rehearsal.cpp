@@ -3,6 +3,7 @@
 #include <attnlab/report/results_table.h>
 #include <attnlab/study/kinship.h>
 #include <attnlab/study/trials.h>
+#include <attnlab/study/vetting.h>
 #include <attnlab/train/updater.h>
 #include <fmt/ranges.h>
 
@@ -98,6 +99,7 @@ report::Table rehearse_study(const StudyOptions& options) {
       .columns = {{"System", false}, {"Parameters"}, {"Updates"}, {"One run"}, {"Runs to do"}},
       .rows = {},
       .notes = plan.notes};
+  std::ranges::move(vet_plugins({&plan, &trials}, options), std::back_inserter(table.notes));
   if (is_tuned) table.columns.push_back({"Trial runs to do"});
   const Kinship kinship(plan, options.out);
   const Kinship trials_kinship(trials, options.out);

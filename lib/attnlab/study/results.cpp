@@ -29,7 +29,10 @@ report::Run reported_run(const StudyRun& run, bool dev_only) {
   for (const auto& [name, scores] : result.scores) {
     const auto hash = result.provenance.sets.find(name);
     sets[report::set_name(run.dataset, name)] = {
-        scores_by_metric(scores), hash == result.provenance.sets.end() ? "" : hash->second};
+        .scores = scores_by_metric(scores),
+        .text_hash = hash == result.provenance.sets.end() ? "" : hash->second,
+        .capped = scores.capped,
+        .alignment = scores.alignment};
   }
   const Provenance& origin = result.provenance;
   const std::string hardware =
@@ -145,7 +148,8 @@ void archive_study_sets(const StudyPlan& plan, const StudyOptions& options) {
 
 report::Results study_results(const StudyPlan& plan, bool dev_only) {
   report::Results results;
-  results.notes = plan.notes;
+  results.notes = plan.failed_checks;
+  results.notes.insert(results.notes.end(), plan.notes.begin(), plan.notes.end());
   note_other_builds(plan, results.notes);
   add_columns(plan, dev_only, results);
   for (const PlannedSystem& planned : plan.systems) {

@@ -1,4 +1,5 @@
 #include <attnlab/analysis/attention_maps.h>
+#include <attnlab/analysis/learned_values.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
@@ -14,6 +15,7 @@
 #include <attnlab/study/runner.h>
 #include <attnlab/study/training_lengths.h>
 #include <attnlab/study/trials.h>
+#include <attnlab/study/vetting.h>
 #include <attnlab/study/worker.h>
 #include <fmt/ranges.h>
 
@@ -82,6 +84,7 @@ StudyPlan tune_and_plan(const StudyOptions& options) {
   const StudyFile study = design_study(options);
   StudyPlan trials = plan_trials(study, options);
   StudyPlan plan = plan_study(study, trials, options);
+  plan.failed_checks = vet_plugins({&plan, &trials}, options);
   prepare_study_inputs(trials, options.dev_only);
   prepare_study_inputs(plan, options.dev_only);
   std::vector<bool> moved;
@@ -98,7 +101,9 @@ StudyPlan tune_and_plan(const StudyOptions& options) {
   const FileLock lock(options.out / ".lock");
   if (std::ranges::any_of(plan.runs(),
                           [](const auto* run) { return run->awaits_tuning || run->redo; })) {
+    std::vector<std::string> failed_checks = std::move(plan.failed_checks);
     plan = plan_study(study, trials, options);
+    plan.failed_checks = std::move(failed_checks);
   }
   for (size_t index = 0; index < plan.systems.size(); ++index) {
     const PlannedSystem& system = plan.systems[index];
@@ -162,15 +167,18 @@ StudyOutcome run_study(const StudyOptions& options) {
 
 report::Results report_study(report::Results results, const std::filesystem::path& folder,
                              const Runtime& runtime) {
-  const auto read_maps = [&](const std::filesystem::path& path,
-                             std::span<const report::SentencePair> pairs) {
+  const auto look_inside = [&](const std::filesystem::path& path,
+                               std::span<const report::SentencePair> pairs) {
     const RunModel run = load_run_model({path}, runtime);
-    std::vector<report::SentenceMaps> maps;
-    maps.reserve(pairs.size());
-    for (const auto& pair : pairs) maps.push_back(map_attention(run, pair.source, pair.target));
-    return maps;
+    report::Insides insides{{}, learned_values(run)};
+    for (const report::SentencePair& pair : pairs) {
+      report::SentenceMaps sentence = map_attention(run, pair.source, pair.target);
+      add_gold_links(run, pair, sentence);
+      insides.sentences.push_back(std::move(sentence));
+    }
+    return insides;
   };
-  results = report::write_report(std::move(results), folder, read_maps);
+  results = report::write_report(std::move(results), folder, look_inside);
   log::info("saved {}, with results.{{json,md,csv,tex}}, runs.csv, figures/ and paper/ beside it",
             (folder / "report.html").string());
   return results;

@@ -18,7 +18,8 @@ struct StudyOptions {
   std::vector<std::string> redo;         ///< Systems, or entries with a grid, to train afresh.
   bool dev_only = false;
   bool accept_plugins = false;
-  bool wait = true;  ///< For the runs that other processes are working on.
+  bool ignore_check = false;  ///< A plugin that fails `check` then only gets a note.
+  bool wait = true;           ///< For the runs that other processes are working on.
   Runtime runtime;
 
   /// How many runs go at once. Above 1, each is a process started as `worker_command` followed by

@@ -266,16 +266,22 @@ TuningOutcome tuning_outcome(const Tune& tune, const PlannedSystem& trials) {
   }
   const size_t datasets = trials.runs.size() / trials.trials.size();
   std::vector<std::optional<double>> scores;
+  std::vector<double> losses(trials.trials.size());
   for (size_t index = 0; index < trials.trials.size(); ++index) {
     const auto runs = std::span(trials.runs).subspan(index * datasets, datasets);
     report::Trial& trial = summary.trials.emplace_back(summarize_trial(runs, metric, outcome));
     for (const config::Node& value : trials.trials[index].children) {
       trial.values[value.key] = spelling_of(value);
     }
+    for (const StudyRun& run : runs) losses[index] += run.result.dev_loss;
     scores.push_back(trial.status == "finished" ? std::optional(trial.dev) : std::nullopt);
   }
   if (outcome.state != TrialState::finished) return outcome;
-  if (const auto best = config::best_trial(scores, report::lower_is_better(metric))) {
+  if (auto best = config::best_trial(scores, report::lower_is_better(metric))) {
+    // Cheap trials may all score 0, and good ones 100.
+    for (size_t index = 0; index < scores.size(); ++index) {
+      if (scores[index] == scores[*best] && losses[index] < losses[*best]) best = index;
+    }
     outcome.winner = trials.trials[*best];
     summary.winner = summary.trials[*best].values;
     summary.edges = config::keys_at_edge(trials.trials, *best);

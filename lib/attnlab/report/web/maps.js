@@ -5,6 +5,8 @@
 
 const CELL = 14;
 const SOFT_INK = "#59636e";
+const GOLD_INK = "#009e73";
+const FAINTEST = 0.005;
 const FONT = "Helvetica, Arial, sans-serif";
 const ruler = element("canvas").getContext("2d");
 
@@ -13,9 +15,9 @@ function widestOf(labels, font) {
   return Math.ceil(Math.max(...labels.map((text) => ruler.measureText(text).width)));
 }
 
-function shade(weight) {
+function shade(weight, { limit }) {
   const darkest = weight < 0 ? [166, 54, 3] : [8, 69, 148];
-  const share = Math.min(Math.abs(weight), 1);
+  const share = Math.abs(weight) / limit;
   return `rgb(${darkest.map((channel) => Math.round(255 + (channel - 255) * share))})`;
 }
 
@@ -28,12 +30,12 @@ function countTo(last) {
   return Array.from({ length: last }, (_, index) => index + 1);
 }
 
-/** The weights of one head, from 1, or their mean over all heads. */
-function weightsOf(map, head) {
-  const cells = map.queries.length * map.keys.length;
+/** The "thousandths" or "sums" of one head, from 1, or their mean over all heads. */
+function valuesOf(map, field, head) {
+  const cells = map[field].length / map.heads;
   const heads = head === "mean" ? countTo(map.heads) : [head];
   return Array.from({ length: cells }, (_, cell) =>
-    heads.reduce((sum, one) => sum + map.thousandths[(one - 1) * cells + cell], 0) / heads.length / 1000);
+    heads.reduce((sum, one) => sum + map[field][(one - 1) * cells + cell], 0) / heads.length / 1000);
 }
 
 /** The panels that a view asks for: a list for each system's each map. */
@@ -46,24 +48,50 @@ function panelsOf(gallery, view) {
     return atSite.filter(isChosen).map((map) => {
       const heads = countTo(map.heads).filter((head) => view.head === "each" || head === Number(view.head));
       return (view.head === "mean" ? ["mean"] : heads)
-        .map((head) => ({ system: system.name, map, head, weights: weightsOf(map, head) }));
+        .map((head) => ({ system: system.name, map, head, weights: valuesOf(map, "thousandths", head) }));
     });
   }).filter((panels) => panels.length > 0);
 }
 
-function drawCells({ map, weights }) {
+function rangeOf(values) {
+  return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)],
+                       [Infinity, -Infinity]);
+}
+
+/** One for all panels, and the notes that go with it. */
+function scaleOf(panels) {
+  const [low, high] = rangeOf(panels.flatMap((panel) => panel.weights));
+  const [least, most] = rangeOf(panels.flatMap(({ map, head }) => valuesOf(map, "sums", head)));
+  const limit = Math.max(1, high, -low);
+  const notes = [];
+  if (least < 0.98 || most > 1.02) {
+    notes.push(`Rows add up to between ${least.toFixed(2)} and ${most.toFixed(2)}.`);
+  }
+  if (panels.some(({ map }) => map.gold.length > 0)) notes.push("Green: gold links, dotted if only possible.");
+  return { limit, lowest: low <= -FAINTEST ? -limit : 0, notes };
+}
+
+function drawLink({ queries, keys, sure }) {
+  return shape("rect", {
+    class: "gold", x: keys[0] * CELL + 1, y: queries[0] * CELL + 1,
+    width: (keys[1] - keys[0]) * CELL - 2, height: (queries[1] - queries[0]) * CELL - 2,
+    fill: "none", stroke: GOLD_INK, "stroke-width": sure ? 1.8 : 1, "stroke-dasharray": sure ? "none" : "2 2",
+  });
+}
+
+function drawCells({ map, weights }, scale) {
   const cells = shape("g", { "shape-rendering": "crispEdges" });
   weights.forEach((weight, index) => {
-    if (Math.abs(weight) < 0.005) return;
+    if (Math.abs(weight) < FAINTEST) return;
     const [query, key] = [Math.floor(index / map.keys.length), index % map.keys.length];
     cells.append(shape(
-      "rect", { x: key * CELL, y: query * CELL, width: CELL, height: CELL, fill: shade(weight) },
+      "rect", { x: key * CELL, y: query * CELL, width: CELL, height: CELL, fill: shade(weight, scale) },
       shape("title", {}, `${map.queries[query]} → ${map.keys[key]}: ${weight.toFixed(3)}`)));
   });
   return cells;
 }
 
-function drawPanel(panel) {
+function drawPanel(panel, scale) {
   const { system, map, head } = panel;
   const heads = head !== "mean" ? `head ${head}` : map.heads > 1 ? `mean of ${map.heads} heads` : "head 1";
   const place = `${map.site}, layer ${map.layer}, ${heads}`;
@@ -76,8 +104,9 @@ function drawPanel(panel) {
     "g", { class: "map", transform: `translate(${left},${top})` },
     label(system, 0, -28, { "font-size": 12, "font-weight": "bold" }),
     label(place, 0, -12, { fill: SOFT_INK }),
-    drawCells(panel),
+    drawCells(panel, scale),
     shape("rect", { width, height, fill: "none", stroke: SOFT_INK }),
+    ...map.gold.map(drawLink),
     ...map.queries.map((text, row) => label(text, -5, (row + 0.5) * CELL, { "text-anchor": "end" })),
     ...map.keys.map((text, column) =>
       label(text, (column + 0.5) * CELL, height + 5, { "text-anchor": "end", upwards: true })),
@@ -87,16 +116,21 @@ function drawPanel(panel) {
   return { node, width: left + widest + 16, height: top + height + below + 6 };
 }
 
-function drawScale(top) {
+function drawScale(scale, top) {
   const title = "Attention weight";
-  const left = widestOf([title], "12px") + 22;
-  const steps = countTo(50).map((step) =>
-    shape("rect", { x: left + 2 * (step - 1), y: top, width: 2, height: 10, fill: shade((step - 0.5) / 50) }));
+  const [low, high] = [scale.lowest, scale.limit].map((end) => `${Number(end.toPrecision(3))}`);
+  const left = widestOf([title], "12px") + widestOf([low], "11px") + 16;
+  const steps = countTo(50).map((step) => shape("rect", {
+    x: left + 2 * (step - 1), y: top, width: 2, height: 10,
+    fill: shade(scale.lowest + (scale.limit - scale.lowest) * (step - 0.5) / 50, scale),
+  }));
+  const soft = { "font-size": 12, fill: SOFT_INK };
   return shape(
-    "g", { "shape-rendering": "crispEdges" }, ...steps,
+    "g", { class: "legend", "shape-rendering": "crispEdges" }, ...steps,
     shape("rect", { x: left, y: top, width: 100, height: 10, fill: "none", stroke: SOFT_INK }),
-    label(title, 2, top + 5, { "font-size": 12, fill: SOFT_INK }),
-    label("0", left - 11, top + 5), label("1", left + 105, top + 5));
+    label(title, 2, top + 5, soft),
+    label(low, left - 5, top + 5, { "text-anchor": "end" }), label(high, left + 105, top + 5),
+    ...scale.notes.map((note, index) => label(note, 2, top + 23 + 18 * index, soft)));
 }
 
 /** One SVG, no wider than `room` if it can be. The heads of a map start a row of their own. */
@@ -104,17 +138,18 @@ function drawSheet(groups, room) {
   const svg = shape("svg", { "font-family": FONT, "font-size": 11, fill: "#1f2328" },
                     shape("rect", { width: "100%", height: "100%", fill: "#fff" }));
   const hasRows = groups.some((panels) => panels.length > 1);
-  let [x, y, right, bottom] = [0, 0, 240, 0];
+  const scale = scaleOf(groups.flat());
+  let [x, y, right, bottom] = [0, 0, 320, 0];
   for (const panels of groups) {
-    panels.map(drawPanel).forEach(({ node, width, height }, index) => {
+    panels.map((panel) => drawPanel(panel, scale)).forEach(({ node, width, height }, index) => {
       if (x + width > room || (hasRows && index === 0)) [x, y] = [0, bottom];
       svg.append(shape("g", { transform: `translate(${x},${y})` }, node));
       x += width;
       [right, bottom] = [Math.max(right, x), Math.max(bottom, y + height)];
     });
   }
-  const size = { width: right, height: bottom + 20, viewBox: `0 0 ${right} ${bottom + 20}` };
-  return fill(svg, size, [drawScale(bottom + 4)]);
+  const height = bottom + 20 + 18 * scale.notes.length;
+  return fill(svg, { width: right, height, viewBox: `0 0 ${right} ${height}` }, [drawScale(scale, bottom + 4)]);
 }
 
 function sheetCsv(groups) {
