@@ -85,3 +85,8 @@ target_link_libraries(config_reference PRIVATE attnlab)
 add_test(NAME config_reference_is_current
          COMMAND sh -c "\"$0\" | diff \"$1\" -" $<TARGET_FILE:config_reference>
                  ${PROJECT_SOURCE_DIR}/docs/config-reference.md)
+
+# For experiments/benchmarks/run. It has the program's allocator.
+add_executable(benchmark_turns ../apps/allocator.cpp)
+attnlab_sources(benchmark_turns ../experiments/benchmarks/turns)
+target_link_libraries(benchmark_turns PRIVATE attnlab mimalloc)

@@ -51,7 +51,7 @@ def measure(contenders: list[Contender], repeats: int | None) -> None:
     """In rounds, so that a slow spell of the machine falls on all contenders alike."""
     for repeat in range(repeats or DEFAULT_REPEATS):
         for contender in contenders:
-            if contender.error or (contender.slow and repeat > 0 and repeats is None):
+            if contender.error or repeat >= (repeats or contender.repeats or DEFAULT_REPEATS):
                 continue
             try:
                 contender.measurements.append(contender.measure())

@@ -1,6 +1,5 @@
 """One timed translation of test2016 by each contender, in sentences a second."""
 
-import hashlib
 import json
 import re
 import sys
@@ -9,8 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from processes import ATTNLAB, HERE, ROOT, Measurement, run
-from training import Job
-from workloads import attnlab_config, multi30k
+from workloads import multi30k
 
 CTRANSLATE2_BATCH_TOKENS = 1024  # its fastest on Tiny, of 256 to 4,096
 
@@ -27,17 +25,6 @@ def translate(
     process = run([ATTNLAB, "translate", *files, "--beam", beam, *flags])
     seconds = float(re.findall(r"in ([\d.]+) s", process.text)[-1])
     return Measurement(len(read_lines(output)) / seconds, process.peak_mib, {})
-
-
-def untrained_decoding(job: Job, precision: str) -> Measurement:
-    """At beam 5. Each output is held to its source's length, so every variant does equal work."""
-    name = hashlib.sha256(json.dumps(job.model).encode()).hexdigest()[:12]
-    folder = job.corpus.folder / f"untrained-{name}"
-    if not folder.exists():
-        config = attnlab_config(job.model, job.corpus, {"steps": 1})
-        lengths = ["--set", "decode={min_length_ratio: 1, max_length_ratio: 1, max_length_extra: 0}"]
-        run([ATTNLAB, "train", config, "--out", folder, *lengths])
-    return translate(folder, job.corpus.folder / "untrained.hyp", 5, precision, job.threads)
 
 
 @dataclass

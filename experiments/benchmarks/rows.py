@@ -9,11 +9,13 @@ from statistics import median
 import training
 import variants
 import workloads
-from decoding import Decoding, untrained_decoding
+from decoding import Decoding
 from processes import Measurement
+from turns import Turns
 from workloads import MODELS, Config, Corpus, flops_per_token
 
 GROWTH = 10
+TURNS = 12
 
 
 @dataclass
@@ -21,17 +23,13 @@ class Contender:
     name: str
     unit: str
     measure: Callable[[], Measurement]
-    slow: bool = False  # so measured once, unless --repeats is given
+    repeats: int | None = None  # in place of the default
     measurements: list[Measurement] = field(default_factory=list)
     error: str | None = None
 
     @property
     def speed(self) -> float:
         return median(measurement.speed for measurement in self.measurements)
-
-    @property
-    def best_speed(self) -> float:
-        return max(measurement.speed for measurement in self.measurements)
 
     @property
     def peak_mib(self) -> float:
@@ -47,7 +45,6 @@ class Ratio:
     others: list[Contender]
     of_memory: bool = False
     factor: float = 1
-    of_best_times: bool = False  # our least time over the others' least, in place of speeds
 
     @property
     def value(self) -> float | None:
@@ -56,8 +53,6 @@ class Ratio:
             return None
         if self.of_memory:
             return self.ours.peak_mib / min(other.peak_mib for other in others)
-        if self.of_best_times:
-            return max(other.best_speed for other in others) / self.ours.best_speed
         return self.factor * self.ours.speed / max(other.speed for other in others)
 
 
@@ -99,7 +94,7 @@ class Rows:
         job = self.job(model, self.corpus, (1, 2) if slow else (1, 3))
         name = f"{model}: stock {precision}" + (", tuned allocator" if tuned else "")
         measure = partial(training.stock, job, precision, tuned)
-        return self.enter(Contender(name, "tokens/s", measure, slow))
+        return self.enter(Contender(name, "tokens/s", measure, 1 if slow else None))
 
     def against_stock(self, model: str, precisions: list[str]) -> list[Ratio]:
         """attnlab at the first of the precisions, and stock at its best of them."""
@@ -140,64 +135,66 @@ class Rows:
         return replace(job, model=variants.changed(job.model, change))
 
     def costs(
-        self,
-        title: str,
-        changes: dict[str, Config],
-        measure: Callable[[Config], Measurement],
-        unit: str = "tokens/s",
+        self, model: str, changes: dict[str, Config], long: bool = False, work: str = "train"
     ) -> list[Ratio]:
-        """Each variant's time and memory over those of the unchanged model."""
+        """Each variant's time, and in training its memory, over those of the unchanged model."""
         chosen = {name: change for name, change in changes.items() if name in (self.only or changes)}
         if not chosen:
             return []
-        ordinary = self.enter(Contender(f"{title}: ordinary", unit, partial(measure, {})))
+        corpus = self.long_corpus if long else self.corpus
+        jobs = {
+            name: self.variant_job(model, change, corpus)
+            for name, change in {"ordinary": {}, **chosen}.items()
+        }
+        turns = Turns(work, jobs, self.precisions[0], max(2, round(TURNS * self.update_scale)))
+        trains = work == "train"
+
+        def measure(name: str) -> Measurement:
+            """Memory needs a process for each, but only a few updates."""
+            short = replace(jobs[name], warm_up=1, timed=2)
+            peak = training.attnlab(short, turns.precision).peak_mib if trains else 0
+            return Measurement(max(turns.speeds[name]), peak, {"rounds": turns.speeds[name]})
+
+        title = model + (", long" if long else "") + ("" if trains else ", beam 5")
+        unit = "tokens/s" if trains else "sentences/s"
+        ordinary, *others = (
+            Contender(f"{title}: {name}", unit, partial(measure, name), repeats=1) for name in jobs
+        )
+        # Each set of turns has an ordinary model of its own.
+        ordinary.name += f", beside {next(iter(chosen))}"
         ratios = []
-        for name, change in chosen.items():
-            ours = self.enter(Contender(f"{title}: {name}", unit, partial(measure, change)))
-            ratios += [
-                Ratio(f"{ours.name}: time, best round", ours, [ordinary], of_best_times=True),
-                Ratio(f"{ours.name}: peak memory", ours, [ordinary], of_memory=True),
-            ]
+        self.enter(ordinary)
+        for ours in map(self.enter, others):
+            ratios.append(Ratio(f"{ours.name}: time, best round", ordinary, [ours]))
+            if trains:
+                ratios.append(Ratio(f"{ours.name}: peak memory", ours, [ordinary], of_memory=True))
         return ratios
-
-    def training_costs(
-        self, model: str, changes: dict[str, Config], long: bool = False
-    ) -> list[Ratio]:
-        def measure(change: Config) -> Measurement:
-            job = self.variant_job(model, change, self.long_corpus if long else self.corpus)
-            return training.attnlab(job, self.precisions[0])
-
-        return self.costs(f"{model}, long" if long else model, changes, measure)
 
     def built_in(self) -> list[Ratio]:
         return [
-            *self.training_costs("tiny", variants.BUILT_IN),
-            *self.training_costs("tiny", variants.ON_LONG_SENTENCES, long=True),
-            *self.training_costs("gru", variants.IN_A_GRU),
+            *self.costs("tiny", variants.BUILT_IN),
+            *self.costs("tiny", variants.ON_LONG_SENTENCES, long=True),
+            *self.costs("gru", variants.IN_A_GRU),
         ]
 
     def newer(self) -> list[Ratio]:
         return [
-            *self.training_costs("tiny", variants.NEWER),
-            *self.training_costs("tiny", variants.NEWER, long=True),
+            *self.costs("tiny", variants.NEWER),
+            *self.costs("tiny", variants.NEWER, long=True),
         ]
 
     def plugin(self) -> list[Ratio]:
-        return self.training_costs("tiny", {"distance": variants.attention(score="distance")})
+        return self.costs("tiny", {"distance": variants.attention(score="distance")})
 
     def variant_decoding(self) -> list[Ratio]:
-        def measure(change: Config) -> Measurement:
-            job = self.variant_job("tiny", change, self.corpus)
-            return untrained_decoding(job, self.precisions[0])
-
-        return self.costs("tiny, beam 5", variants.BUILT_IN, measure, "sentences/s")
+        return self.costs("tiny", variants.BUILT_IN, work="translate")
 
     def variants_against_stock(self) -> list[Ratio]:
         ratios = []
         for name in ("entmax15", "alibi", "relative"):
             job = self.variant_job("tiny", variants.BUILT_IN[name], self.corpus)
             measure = partial(training.attnlab, job, self.precisions[0])
-            ours = self.enter(Contender(f"tiny: {name}", "tokens/s", measure))
+            ours = self.enter(Contender(f"tiny: {name}, attnlab", "tokens/s", measure))
             short = replace(self.job("tiny", self.corpus, (1, 3)), model=job.model)
             peers = [
                 self.enter(

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from processes import (
@@ -47,13 +48,16 @@ class Job:
         return Measurement(tokens / seconds, process.peak_mib, details)
 
 
+def plugins_for(model: Config) -> list[Path]:
+    return [example_plugin()] if model["attention"]["score"] == "distance" else []
+
+
 def attnlab(job: Job, precision: str) -> Measurement:
     config = attnlab_config(job.model, job.corpus, {"steps": job.updates, "log_every": 1})
     out = job.corpus.folder / "attnlab"
     shutil.rmtree(out, ignore_errors=True)
     flags = ["--device", "cpu", "--precision", precision, "--threads", job.threads]
-    if job.model["attention"]["score"] == "distance":
-        flags += ["--plugin", example_plugin()]
+    flags += [f"--plugin={file}" for file in plugins_for(job.model)]
     process = run([ATTNLAB, "train", config, "--out", out, *flags])
     rows = map(json.loads, (out / "metrics.jsonl").read_text().splitlines())
     by_update = {row["update"]: row for row in rows}

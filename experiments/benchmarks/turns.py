@@ -1,0 +1,39 @@
+"""Times variants of one model in a single process, in which they take turns."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from processes import ATTNLAB, run
+from training import Job, plugins_for
+from workloads import attnlab_config, multi30k
+
+# Each output is held to its source's length, so that untrained models all do equal work.
+DECODE = {"beam": 5, "min_length_ratio": 1, "max_length_ratio": 1, "max_length_extra": 0}
+DECODED_LINES = 400
+
+
+@dataclass
+class Turns:
+    work: str  # train or translate
+    jobs: dict[str, Job]
+    precision: str
+    rounds: int
+
+    @cached_property
+    def speeds(self) -> dict[str, tuple[float, ...]]:
+        """Of each job in each round."""
+        files: list[object] = []
+        for number, job in enumerate(self.jobs.values()):
+            dev = job.corpus.folder / "turns.txt"
+            lines = multi30k("test_2016_flickr", "en").read_bytes().splitlines(keepends=True)
+            dev.write_bytes(b"".join(lines[:DECODED_LINES]))
+            config = json.loads(attnlab_config(job.model, job.corpus, {"steps": 1}).read_text())
+            config["data"]["dev"] = {"source": str(dev), "target": str(dev)}
+            file = job.corpus.folder / f"turn-{number}.yaml"
+            file.write_text(json.dumps(config | {"decode": DECODE}))
+            files += [*plugins_for(job.model), file]
+        program = ATTNLAB.with_name("benchmark_turns")
+        process = run([program, self.work, self.rounds, job.threads, self.precision, *files])
+        rounds = [json.loads(line) for _, line in process.lines if line.startswith("[")]
+        return dict(zip(self.jobs, zip(*rounds, strict=True), strict=True))
