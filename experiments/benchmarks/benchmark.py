@@ -105,7 +105,9 @@ def main() -> int:
     name, has_bf16 = processor()
     with tempfile.TemporaryDirectory(prefix="attnlab-benchmark-") as work:
         precisions = ["bf16", "fp32"] if has_bf16 else ["fp32"]
-        rows = Rows(Path(work), options.threads, precisions, options.updates, options.run, options.only)
+        rows = Rows(
+            Path(work), options.threads, precisions, options.updates, options.run, options.only
+        )
         ratios = [ratio for row in ROWS if row.__name__ in options.rows for ratio in row(rows)]
         contenders = list(rows.contenders.values())
         measure(contenders, options.repeats)

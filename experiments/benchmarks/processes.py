@@ -77,6 +77,8 @@ def tuned_allocator() -> dict[str, str]:
 def example_plugin() -> Path:
     """experiments/custom-attention, as the tests build it against the installed package."""
     build = ATTNLAB.parent.parent
-    ctest = Path(run([ROOT / "tools/install-environment", "env", ROOT / "environment.yml"]).text.split()[-1])
+    ctest = Path(
+        run([ROOT / "tools/install-environment", "env", ROOT / "environment.yml"]).text.split()[-1]
+    )
     run([ctest / "bin/ctest", "--test-dir", build, "-R", "package_build"])
     return next((build / "package").rglob("*distance_score.so"))

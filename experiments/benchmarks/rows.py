@@ -138,7 +138,9 @@ class Rows:
         self, model: str, changes: dict[str, Config], long: bool = False, work: str = "train"
     ) -> list[Ratio]:
         """Each variant's time, and in training its memory, over those of the unchanged model."""
-        chosen = {name: change for name, change in changes.items() if name in (self.only or changes)}
+        chosen = {
+            name: change for name, change in changes.items() if name in (self.only or changes)
+        }
         if not chosen:
             return []
         corpus = self.long_corpus if long else self.corpus
@@ -206,7 +208,9 @@ class Rows:
                 )
                 for precision in self.precisions
             ]
-            ratios.append(Ratio(f"{ours.name}: speed over stock with a tuned allocator", ours, peers))
+            ratios.append(
+                Ratio(f"{ours.name}: speed over stock with a tuned allocator", ours, peers)
+            )
         return ratios
 
     def toolkits(self) -> list[Ratio]:

@@ -41,7 +41,9 @@ class VariantAttention(nn.Module):
             bias = bias.masked_fill(key_padding_mask.bool()[:, None, None], -math.inf)
         if self.positions == "alibi":
             bias = (bias - self.slopes[:, None, None] * distances.abs()).to(q.dtype)
-            sums = functional.scaled_dot_product_attention(q, k, v, bias.expand(q.size(0), -1, -1, -1))
+            sums = functional.scaled_dot_product_attention(
+                q, k, v, bias.expand(q.size(0), -1, -1, -1)
+            )
         else:
             sums = self.attend(q / math.sqrt(q.size(3)), k, v, bias, distances)
         return self.output(sums.transpose(1, 2).flatten(2)), None

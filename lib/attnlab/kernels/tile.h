@@ -7,6 +7,13 @@
 
 namespace attnlab::kernels {
 
+/// Whole vectors, and never a multiple of four: a column would then fall into few of the cache's
+/// sets.
+constexpr int64_t grid_stride(int64_t columns) {
+  const int64_t whole = round_up(columns, 16);
+  return whole % 64 == 0 ? whole + 16 : whole;
+}
+
 /// Some of a sentence's queries, with the keys that they may see.
 ///
 /// Its numbers are held in grids, as [key, head * queries + query]. Whatever runs over a query's
@@ -22,7 +29,7 @@ struct Tile {
         queries(own_queries.size()),
         keys(own_keys.size()),
         columns(whole.heads * queries),
-        stride(round_up(columns, 16)) {}
+        stride(grid_stride(columns)) {}
 
   int64_t first_query_row() const { return span.first_query + query_offset; }
   int64_t first_key_row() const { return span.first_key + key_offset; }
@@ -34,7 +41,9 @@ struct Tile {
     const int64_t width = rows.columns / count;
     return rows.column_block(shared_head(index, count) * width, width);
   }
-  Matrix head(const Matrix& rows, int64_t index) const { return head(rows, index, attention.heads); }
+  Matrix head(const Matrix& rows, int64_t index) const {
+    return head(rows, index, attention.heads);
+  }
   int64_t shared_head(int64_t index, int64_t count) const {
     return count == attention.heads ? index : index / (attention.heads / count);
   }

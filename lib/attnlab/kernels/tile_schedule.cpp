@@ -8,7 +8,7 @@ namespace {
 constexpr int64_t kMostKeptKeys = 64;
 
 int64_t grid_size(const AttentionSpan& span, int64_t heads) {
-  return span.keys * round_up(heads * span.queries, 16);
+  return span.keys * grid_stride(heads * span.queries);
 }
 
 /// Starts loading some rows. Heads walk them in an order that the processor cannot foresee.
