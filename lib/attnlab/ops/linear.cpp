@@ -12,8 +12,15 @@ namespace {
 
 at::Tensor plain_linear(const at::Tensor& input, const Affine& affine, Activation activation) {
   const at::ScalarType type = activation_type(affine.weight);
+  // LibTorch's bfloat16 products on the CPU keep code for each shape that they meet. Their numbers
+  // are those of float32 products of rounded operands.
+  const auto operand = [&](const at::Tensor& narrow) {
+    return narrow.defined() && narrow.is_cpu() ? widen(narrow) : narrow;
+  };
   const at::Tensor output =
-      at::linear(input.to(type), weight_as(affine.weight, type), weight_as(affine.bias, type));
+      at::linear(operand(input.to(type)), operand(weight_as(affine.weight, type)),
+                 operand(weight_as(affine.bias, type)))
+          .to(type);
   return activation == Activation::relu ? output.relu() : output;
 }
 

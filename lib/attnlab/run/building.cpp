@@ -121,6 +121,7 @@ RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabulari
 
 RunModel saved_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
                          const std::filesystem::path& weights, const Runtime& runtime) {
+  ops::forget_shapes();
   const auto model = construct_if_it_fits(settings.model, sizes_of(vocabularies), 1);
   load_weights(*model, weights);
   return assemble(settings, std::move(vocabularies), model, runtime);
