@@ -87,9 +87,11 @@ TEST_CASE("advice follows the metrics that are chosen") {
             .empty());
 }
 
-TEST_CASE("a blank among several references draws a warning") {
+TEST_CASE("a blank reference draws a warning") {
   const Files references{{"a b c d", "e f g h"}, {"", "e f g i"}};
   CHECK_THAT(reference_warnings(references, {}).at(0), ContainsSubstring("1 blank line"));
+  CHECK_THAT(reference_warnings(Files{references.back()}, {}).at(0),
+             ContainsSubstring("1 blank line; each is scored as a sentence"));
 }
 
 }  // namespace

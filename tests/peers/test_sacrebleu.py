@@ -8,6 +8,7 @@ import sys
 import unicodedata
 from pathlib import Path
 
+import jiwer
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
@@ -117,7 +118,6 @@ def test_ter_equals_sacrebleu_on_reordered_text(tmp_path: Path, seed: int) -> No
 
 @pytest.mark.parametrize("seed", range(3))
 def test_edit_rates_equal_jiwer(tmp_path: Path, seed: int) -> None:
-    jiwer = pytest.importorskip("jiwer")
     output, reference = draw_files(seed, 1)
     ours = our_scores(tmp_path, [output, reference], ["-m", "wer", "cer"])
     assert ours["wer"]["score"] == pytest.approx(100 * jiwer.wer(reference, output), abs=1e-9)

@@ -23,6 +23,7 @@ TEST_CASE("every format gives the same pairs, however it was saved") {
       {"a.CSV",
        "\uFEFFMy pairs;;\r\n;;\r\nid;EN;de\r\n1;\"Yes, \"\"now\"\"\";\"Ja; jetzt\"\r\n;;\r\n\r\n"
        "2;\"two\r\nlines\";zwei Zeilen ü\r\n;;"},
+      {"a.csv", "de, en\nJa; jetzt, \"Yes, \"\"now\"\"\"\nzwei Zeilen ü, two lines\n"},
       {"a.csv", "sep=|\nen|de\nYes, \"now\"|Ja; jetzt\ntwo lines|zwei Zeilen ü\n"},
       {"a.tsv",
        "en\tde\tnote\n\"Yes, \"\"now\"\"\"\tJa; jetzt\tx\ntwo lines\t\"zwei\nZeilen\nü\"\ty\n"},

@@ -148,6 +148,10 @@ Lines reference_warnings(std::span<const Lines> references, const ScoringOptions
         "the references have {}; as in sacreBLEU, each counts as a translation of no words, which "
         "favours short outputs. Fill each gap from another reference",
         counted(blank, "blank line")));
+  } else if (blank > 0) {
+    warnings.push_back(fmt::format(
+        "the references have {}; each is scored as a sentence, so remove any title or empty row",
+        counted(blank, "blank line")));
   }
   return warnings;
 }

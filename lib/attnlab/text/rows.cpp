@@ -149,6 +149,8 @@ size_t RowReader::split_csv(Fields& fields) {
   };
   while (true) {
     std::string text;
+    // People type a space after the separator, also before a quoted field.
+    while (separator_ != ' ' && rest.starts_with(' ')) rest.remove_prefix(1);
     const bool quoted = rest.starts_with('"');
     if (quoted) take_quoted(text);
     const std::string_view bare = rest.substr(0, rest.find(separator_));
