@@ -1,5 +1,6 @@
 #include <attnlab/analysis/head_ablation.h>
 #include <attnlab/base/files.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/report/table.h>
 #include <attnlab/run/saved_model.h>
 #include <fmt/format.h>
@@ -17,6 +18,9 @@ namespace {
 std::string ablation_json(const HeadAblation& ablation) {
   using Json = nlohmann::ordered_json;
   const Quality& whole = ablation.whole;
+  const auto beyond = [](std::optional<double> value, std::optional<double> base) {
+    return value && base ? Json(*value - *base) : Json();
+  };
   Json heads = Json::array();
   for (const AblatedHead& head : ablation.heads) {
     heads.push_back({{"site", head.site},
@@ -26,17 +30,23 @@ std::string ablation_json(const HeadAblation& ablation) {
                      {"row_sum", head.row_sum},
                      {"negative", head.negative},
                      {"loss_delta", head.masked.loss - whole.loss},
-                     {"bleu_delta", whole.bleu ? Json(*head.masked.bleu - *whole.bleu) : Json()}});
+                     {"bleu_delta", beyond(head.masked.bleu, whole.bleu)},
+                     {"score_delta", beyond(head.masked.score, whole.score)}});
   }
-  const Json bleu = whole.bleu ? Json(*whole.bleu) : Json();
-  return Json{{"dev_loss", whole.loss}, {"dev_bleu", bleu}, {"heads", heads}}.dump(2) + '\n';
+  const Json json{{"dev_loss", whole.loss},
+                  {"dev_bleu", beyond(whole.bleu, 0)},
+                  {"metric", ablation.metric},
+                  {"dev_score", beyond(whole.score, 0)},
+                  {"heads", heads}};
+  return json.dump(2) + '\n';
 }
 
 report::Table ablation_table(const HeadAblation& ablation) {
   const Quality& whole = ablation.whole;
   report::Table table;
   table.columns = {{"Site", false}, {"Layer"}, {"Head"}, {"Entropy"}, {"Δ dev loss"}};
-  if (whole.bleu) table.columns.push_back({"Δ dev BLEU"});
+  const std::string metric(metrics::make_metric(ablation.metric)->name());
+  if (whole.score) table.columns.push_back({"Δ dev " + metric});
   const bool shows_sums = std::ranges::any_of(ablation.heads, [](const AblatedHead& head) {
     return std::abs(head.row_sum - 1) > 0.02 || head.negative > 0;
   });
@@ -45,16 +55,18 @@ report::Table ablation_table(const HeadAblation& ablation) {
     table.rows.push_back({head.site, std::to_string(head.layer), std::to_string(head.head),
                           fmt::format("{:.2f}", head.entropy),
                           fmt::format("{:+.4f}", head.masked.loss - whole.loss)});
-    if (whole.bleu)
-      table.rows.back().push_back(fmt::format("{:+.2f}", *head.masked.bleu - *whole.bleu));
+    if (whole.score && head.masked.score) {
+      table.rows.back().push_back(fmt::format("{:+.2f}", *head.masked.score - *whole.score));
+    }
     if (!shows_sums) continue;
     table.rows.back().push_back(fmt::format("{:.2f}", head.row_sum));
     table.rows.back().push_back(fmt::format("{:.0f}%", 100 * head.negative));
   }
-  table.notes = {fmt::format("With every head, the dev loss is {:.4f}{}.", whole.loss,
-                             whole.bleu ? fmt::format(" and BLEU {:.2f}", *whole.bleu) : ""),
-                 "Δ is the change when that head alone is masked, with no retraining.",
-                 "Entropy is in nats: 0 for a head that looks at one piece, ln n for n alike."};
+  table.notes = {
+      fmt::format("With every head, the dev loss is {:.4f}{}.", whole.loss,
+                  whole.score ? fmt::format(" and {} {:.2f}", metric, *whole.score) : ""),
+      "Δ is the change when that head alone is masked, with no retraining.",
+      "Entropy is in nats: 0 for a head that looks at one piece, ln n for n alike."};
   if (shows_sums) {
     table.notes.emplace_back(
         "Some rows are not distributions. Entropy is of the weights' sizes, scaled to add up to 1, "
@@ -70,6 +82,7 @@ class HeadsCommand final : public Command {
     flags.add_flag("--no-bleu", skips_bleu_, "Measure only the loss, which is much faster");
     flags.add_flag("--json", json_, "Print JSON, with unrounded numbers");
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, folder_);
   }
 
   void run() override {

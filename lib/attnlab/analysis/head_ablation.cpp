@@ -2,6 +2,7 @@
 #include <attnlab/analysis/head_ablation.h>
 #include <attnlab/analysis/probes.h>
 #include <attnlab/base/progress.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/translate/evaluation.h>
 
 #include <algorithm>
@@ -60,17 +61,24 @@ std::vector<std::pair<AblatedHead, Attention*>> survey_heads(const RunModel& run
 }  // namespace
 
 HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
-                          const std::optional<metrics::BleuOptions>& bleu) {
+                          const std::optional<metrics::ScoringOptions>& scoring) {
   const auto heads = survey_heads(run, text);
   if (heads.empty()) throw InputError("this model has no attention heads to mask");
+  HeadAblation ablation;
+  if (scoring) {
+    const auto leading = std::ranges::find_if_not(scoring->metrics, metrics::scores_links);
+    if (leading != scoring->metrics.end()) ablation.metric = *leading;
+  }
   const auto measure = [&] {
     Quality quality{measure_loss(run, text).loss};
-    if (bleu) {
-      quality.bleu = metrics::Bleu(*bleu).corpus_score(translate_set(run, text), text.references);
-    }
+    if (!scoring) return quality;
+    const std::vector<std::string> lines = translate_set(run, text);
+    quality.bleu = metrics::Bleu(*scoring).corpus_score(lines, text.references);
+    quality.score =
+        metrics::make_metric(ablation.metric, *scoring)->corpus_score(lines, text.references);
     return quality;
   };
-  HeadAblation ablation{measure(), {}};
+  ablation.whole = measure();
   Progress progress("masking heads", std::ssize(heads));
   for (const auto& [head, attention] : heads) {
     const HeadMask mask(*attention, head.head - 1);

@@ -14,6 +14,7 @@ namespace attnlab {
 struct Quality {
   double loss = 0;
   std::optional<double> bleu = {};
+  std::optional<double> score = {};  ///< By `HeadAblation::metric`.
 };
 
 struct AblatedHead {
@@ -31,11 +32,12 @@ struct AblatedHead {
 struct HeadAblation {
   Quality whole;
   std::vector<AblatedHead> heads;
+  std::string metric = "bleu";  ///< The first of those asked for that scores translations.
 };
 
-/// Masks each head in turn, and measures the model on `text`. With BLEU, that translates the text
-/// once for each head. Throws InputError if the model has no heads.
+/// Masks each head in turn, and measures the model on `text`. With `scoring`, that translates the
+/// text once for each head. Throws InputError if the model has no heads.
 HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
-                          const std::optional<metrics::BleuOptions>& bleu);
+                          const std::optional<metrics::ScoringOptions>& scoring);
 
 }  // namespace attnlab
