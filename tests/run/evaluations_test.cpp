@@ -1,3 +1,5 @@
+#include <attnlab/corpus/manifest.h>
+#include <attnlab/run/identity.h>
 #include <attnlab/search/beam_search.h>
 #include <run/file_run.h>
 
@@ -90,6 +92,25 @@ TEST_CASE("decode is part of training only while validation searches under it", 
                     ContainsSubstring("validation decides the weights"));
   CHECK_THAT(run.messages_of({by_bleu, "decode.beam=2", "train.validate_decode={beam: 1}"}),
              ContainsSubstring("translating news") && !ContainsSubstring(" pairs"));
+}
+
+TEST_CASE("what the validation's metric ignores is no part of training", "[run]") {
+  const FileRun run;
+  const std::string by_exact = "train={validate_by: exact, validate_every: 2}";
+  run.execute({by_exact});
+  CHECK_THAT(run.execute({by_exact, "evaluate.tokenize=zh"}).scores.at("dev").bleu_signature,
+             ContainsSubstring("tok:zh"));
+  CHECK_THROWS_WITH(run.execute({by_exact, "evaluate.lowercase=true"}),
+                    ContainsSubstring("validation decides the weights"));
+}
+
+TEST_CASE("no named corpus makes the beam or the cap a part of training", "[run]") {
+  for (const std::string& name : corpus::corpus_names()) {
+    CAPTURE(name);
+    const ToyRun run("data: {corpus: " + name + "}");
+    CHECK(training_key(run.config()) ==
+          training_key(run.config({"decode={beam: 7, max_length_extra: 99}"})));
+  }
 }
 
 TEST_CASE("a saved model takes assignments to decode, and to nothing else", "[run]") {

@@ -22,7 +22,7 @@ std::string decode_key(const RunConfig& config) {
       *load_run_config(config::Layers{config::Node()}).resolved.tree.find("decode");
   std::string key;
   for (const auto& change : config::differences(defaults, *config.resolved.tree.find("decode"))) {
-    key += fmt::format("{}={} ", change.path, change.after);
+    if (change.after != "unset") key += fmt::format("{}={} ", change.path, change.after);
   }
   return key;
 }

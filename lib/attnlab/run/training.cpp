@@ -43,7 +43,7 @@ corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
 Validation validate_on(RunModel run, const Settings& settings, const corpus::ParallelText& dev) {
   run.decode = std::make_shared<SearchSettings>(settings.validate_decode);
   Validation validation = measure_loss(run, dev);
-  if (settings.train.validates_by_search()) {
+  if (settings.train.validate_by != "loss") {
     validation.score = validation_score(run, dev, settings.train.validate_by, settings.evaluate);
   }
   return validation;

@@ -1,3 +1,4 @@
+#include <attnlab/corpus/manifest.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/run_config.h>
@@ -34,16 +35,20 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
   options.tokenizer = metrics::parse_tokenizer(
       evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
                     "How BLEU splits words; none for text that is already tokenised."));
-  options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
   options.nfc = evaluate.flag("nfc", false, "Normalise references to NFC, as outputs are.");
   options.subwords = text::parse_subwords(
       evaluate.name("subwords", "none", text::subword_names(),
                     "For text that came cut into pieces: joins them before scoring."));
+  // It stays the last key: a saved config that lacks it is known to be cut short.
+  options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
   return options;
 }
 
-void read_validate_decode(config::Section train, SearchSettings& search) {
-  if (train.has("validate_decode")) {
+void read_validate_decode(config::Section train, const corpus::DataSettings& data,
+                          SearchSettings& search) {
+  const corpus::Manifest* named = data.train.empty() ? nullptr : data.train.front().corpus;
+  if (train.has("validate_decode") ||
+      (named != nullptr && named->defaults.find("train.validate_decode") != nullptr)) {
     search = read_search_settings(train.section("validate_decode"));
   } else {
     train.node("validate_decode", "A `decode` section for validation, in place of the run's.");
@@ -83,7 +88,7 @@ Settings read_settings(config::Section root) {
   settings.decode = read_search_settings(root.section("decode"));
   settings.validate_decode = settings.decode;
   if (settings.train.validates_by_search()) {
-    read_validate_decode(root.section("train"), settings.validate_decode);
+    read_validate_decode(root.section("train"), settings.data, settings.validate_decode);
   }
   root.section("model").require(!settings.model.copies || settings.vocab.joint, "copy",
                                 "model.copy needs one vocabulary for both sides; make it joint");

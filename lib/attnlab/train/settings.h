@@ -74,7 +74,7 @@ struct TrainSettings {
   }
 
   /// Whether validation translates the dev set.
-  bool validates_by_search() const { return validate_by != "loss"; }
+  bool validates_by_search() const { return validate_by != "loss" && validate_by != "aer"; }
 };
 
 /// The defaults depend on the model's architecture, and noam's rate on its width.

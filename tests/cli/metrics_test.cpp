@@ -1,0 +1,141 @@
+#include <cli/program.h>
+#include <fmt/format.h>
+#include <support/files.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
+
+namespace attnlab::testing::metrics_tests {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using Json = nlohmann::json;
+using Words = std::vector<std::string>;
+
+struct Workplace {
+  Outcome run(Words words, const std::string& input = "") const {
+    if (words.front() != "score") words.insert(words.end(), {"--threads", "1"});
+    return run_attnlab(words, {.input = input, .folder = folder.path()});
+  }
+
+  Outcome must(const Words& words, const std::string& input = "") const {
+    return require_exit(run(words, input));
+  }
+
+  Json json(const std::string& file) const { return Json::parse(folder.read(file)); }
+
+  TempFolder folder;
+};
+
+TEST_CASE_METHOD(Workplace,
+                 "a new run's cap holds its training targets, and a cap that cuts is told") {
+  std::string target = "w0";
+  for (int word = 1; word < 60; ++word) target += fmt::format(" w{}", word);
+  folder.write("t.tsv", "go\t" + target + "\n");
+  const std::string config = R"(
+data: {train: {tsv: t.tsv}, dev: {tsv: t.tsv}}
+vocab: {type: word}
+model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre, attention: {heads: 2}}
+train: {steps: 100, optimizer: {lr: 1e-2}, schedule: {type: constant}}
+decode: {beam: 1}
+evaluate: {metrics: [exact, wer]}
+)";
+  folder.write("c.yaml", config);
+  const Outcome whole = must({"train", "c.yaml", "--out", "r"});
+  CHECK_THAT(whole.out, ContainsSubstring("dev: Exact 100.00, WER 0.00"));
+  CHECK_THAT(whole.err, !ContainsSubstring("length cap"));
+  CHECK_THAT(folder.read("r/config.yaml"), ContainsSubstring("max_length_ratio: 60.0"));
+  CHECK(must({"translate", "r"}, "go\n").out == target + "\n");
+  CHECK_THAT(must({"train", "c.yaml", "--out", "r"}).err, ContainsSubstring("already finished"));
+
+  CHECK_THAT(must({"heads", "r"}).out, ContainsSubstring("and Exact 100.00"));
+
+  // 1 * 1 + 50 tokens, of 60.
+  const Outcome cut =
+      must({"train", "c.yaml", "--out", "r", "--set", "decode.max_length_extra=50"});
+  CHECK_THAT(cut.err, ContainsSubstring("1 of 1 outputs reached the length cap"));
+  CHECK(json("r/result.json")["scores"]["dev"]["wer"] == 15);
+  CHECK(json("r/result.json")["scores"]["dev"]["capped"] == 1);
+  CHECK_THAT(must({"translate", "r"}, "go\n").err, ContainsSubstring("length cap"));
+
+  folder.write(
+      "s.yaml",
+      "base: c.yaml\nseeds: [1]\nsystems: {open: {}, cut: {set: {decode.max_length_extra: 9}}}");
+  must({"study", "s.yaml", "--out", "s"});
+  CHECK(json("s/open/seed-1/result.json")["scores"]["dev"]["exact"] == 100);
+  CHECK(json("s/cut/seed-1/result.json")["scores"]["dev"]["capped"] == 1);
+}
+
+TEST_CASE_METHOD(Workplace, "references that do not suit are told before training starts") {
+  folder.write("t.tsv", "a\t\u09DF\n");
+  folder.write("c.yaml", R"(
+data: {train: {tsv: t.tsv}, dev: {tsv: t.tsv}}
+model: {layers: 1, d_model: 16, d_ff: 16, attention: {heads: 2}}
+train: {steps: 30, optimizer: {lr: 1e-2}, schedule: {type: constant}}
+)");
+  const std::string log = must({"train", "c.yaml", "--out", "r"}).err;
+  CHECK(log.find("fewer than 4 words") < log.find("parameters"));
+  CHECK(log.find("NFC would change") < log.find("parameters"));
+  CHECK_THAT(
+      must({"train", "c.yaml", "--out", "r", "--set", "evaluate={nfc: true, metrics: exact}"}).out,
+      ContainsSubstring("dev: Exact 100.00"));
+}
+
+TEST_CASE_METHOD(Workplace,
+                 "a model that reverses words aligns them in reverse, in runs and by align") {
+  std::string rows;
+  std::string gold;
+  for (int row = 0; row < 300; ++row) {
+    std::string letters = "abcdefgh";
+    for (int swap = 0; swap < 4; ++swap)
+      std::swap(letters[swap], letters[((row * 7919) >> (3 * swap)) % 8]);
+    rows += fmt::format("{0} {1} {2} {3},{3} {2} {1} {0}\n", letters[0], letters[1], letters[2],
+                        letters[3]);
+    gold += "0-3 1-2 2-1 3-0\n";
+  }
+  folder.write("p.csv", rows);
+  folder.write("gold", gold);
+  folder.write("c.yaml", R"(
+data:
+  train: {file: p.csv}
+  dev: &linked {file: p.csv, links: gold}
+  test: {test: *linked}
+vocab: {type: word}
+model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre, attention: {heads: 1}}
+train: {steps: 150, batch_tokens: 200, optimizer: {lr: 5e-3}, schedule: {type: constant}, validate_by: aer}
+decode: {beam: 1}
+evaluate: {metrics: [aer, exact]}
+)");
+  must({"train", "c.yaml", "--out", "r"});
+  const Json scores = json("r/result.json")["scores"]["test"];
+  CHECK(scores["aer"] < 10);  // Chance is 75.
+  CHECK(scores["alignment"] == "--layer 1");
+  CHECK_THAT(folder.read("r/metrics.jsonl"), ContainsSubstring("dev_aer"));
+
+  const auto error = [&](const Words& flags) {
+    Words command{"align", "r", "p.csv"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    const std::string links = must(command).out;
+    if (flags.empty()) CHECK(links == folder.read("r/test/test.links"));
+    return Json::parse(must({"score", "gold", "-m", "aer", "--json"}, links).out)["aer"]["score"];
+  };
+  CHECK(error({}) == scores["aer"]);
+  CHECK(error({"--shift"}) > 50);
+  CHECK(error({"--reverse", "r", "--heads", "1"}) < 15);  // The task is its own reverse.
+  CHECK_THAT(must({"train", "c.yaml", "--out", "r", "--set=decode.beam=2"}).err,
+             ContainsSubstring("translating test") && !ContainsSubstring(" pairs"));
+  check_refusal(run({"align", "r", "p.csv", "--layer", "2"}), {"layer 2"});
+  check_refusal(run({"align", "r", "p.csv", "--heads", "2"}), {"no head 2"});
+
+  folder.write("p.jsonl", R"({"id": 1, "from": "a b c d", "to": "d c b a"})");
+  folder.write("from", "a b c d\n");
+  folder.write("to", "d c b a\n");
+  CHECK(must({"translate", "r", "-i", "p.jsonl", "--source-column", "from"}).out ==
+        must({"translate", "r", "-i", "from"}).out);
+  CHECK(must({"force", "r", "p.jsonl", "--source-column", "from", "--target-column", "to"}).out ==
+        must({"force", "r", "from", "to"}).out);
+}
+
+}  // namespace
+}  // namespace attnlab::testing::metrics_tests
