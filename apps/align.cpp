@@ -31,6 +31,9 @@ class AlignCommand final : public Command {
         ->type_name("RUN_DIR");
     reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, [this] {
+      return std::vector<std::filesystem::path>{folder_, reverse_.empty() ? folder_ : reverse_};
+    });
   }
 
   void run() override {

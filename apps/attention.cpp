@@ -30,6 +30,7 @@ class AttentionCommand final : public Command {
         ->required()
         ->type_name("FILE");
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, folder_);
   }
 
   void run() override {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <attnlab/run/kept_plugins.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/runtime.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +22,22 @@ inline void add_plugin_flag(CLI::App& flags) {
           "--plugin", load, "Load a library of your own attention parts; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
+}
+
+/// `--kept-plugins`. Declare it after the options that `folders` reads, since they are set in
+/// order.
+inline void add_kept_plugins_flag(CLI::App& flags,
+                                  std::function<std::vector<std::filesystem::path>()> folders) {
+  const auto load = [folders = std::move(folders)] {
+    for (const std::filesystem::path& folder : folders()) load_kept_plugins({folder});
+  };
+  flags.add_flag_callback("--kept-plugins", load,
+                          "Load the copies of plugins in the run's folder, which runs their code");
+}
+
+/// The same, for one run.
+inline void add_kept_plugins_flag(CLI::App& flags, const std::string& folder) {
+  add_kept_plugins_flag(flags, [&folder] { return std::vector<std::filesystem::path>{folder}; });
 }
 
 /// `--plugin`, `--device` and `--plain`, which decide what code a model runs.

@@ -38,6 +38,7 @@ class ForceCommand final : public Command {
     add_set_flag(flags, assignments_);
     reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, folder_);
   }
 
   void run() override {

@@ -23,11 +23,11 @@ class TrainCommand final : public Command {
     flags.add_flag("--dev-only", dev_only_, "Leave the test sets unread");
     add_accept_flag(flags, accept_plugins_);
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, [this] { return std::vector{out_folder()}; });
   }
 
   void run() override {
-    const RunFolder folder{out_.empty() ? "runs" / std::filesystem::path(config_).stem()
-                                        : std::filesystem::path(out_)};
+    const RunFolder folder{out_folder()};
     std::vector<std::string> metrics;
     const std::optional<RunResult> result =
         with_ranks(runtime_, command(folder), [&](RunOptions options) {
@@ -48,6 +48,11 @@ class TrainCommand final : public Command {
   }
 
  private:
+  std::filesystem::path out_folder() const {
+    return out_.empty() ? "runs" / std::filesystem::path(config_).stem()
+                        : std::filesystem::path(out_);
+  }
+
   /// What ranks must agree on. Each may have its own device and threads.
   std::string command(const RunFolder& folder) const {
     return fmt::format(

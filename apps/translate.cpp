@@ -37,6 +37,7 @@ class TranslateCommand final : public Command {
     add_set_flag(flags, assignments_);
     reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
+    add_kept_plugins_flag(flags, [this] { return folders_; });
   }
 
   void run() override {

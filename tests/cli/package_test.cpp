@@ -113,7 +113,7 @@ TEST_CASE("both examples learn in a study's workers, and their runs need them", 
   const std::string run = "out/rnn-distance/seed-1";
   CHECK(shop.with_plugins({"translate", run, "--threads=1"}).out == "e d c b a\n");
   // The plugin lies in the run's folder and in the working folder, and is still not loaded.
-  fs::copy(shop.folder / "score.so", shop.folder / run / "distance.so");
+  CHECK(fs::exists(shop.folder / run / "plugins"));
   check_refusal(shop.run({"translate", run}), {"config.yaml", "not \"distance\"", "--plugin FILE"});
 }
 
@@ -132,6 +132,29 @@ systems: {sound: {}, leaks: {set: {model.attention.score: leaky}}}
   shop.with_plugins(study);
   CHECK_THAT(shop.folder.read("out/results.md"),
              ContainsSubstring("\"leaks\" fails") && !ContainsSubstring("\"sound\" fails"));
+}
+
+TEST_CASE("a run keeps a copy of its plugin, which only a flag loads", "[.package]") {
+  const Workshop shop;
+  const std::vector<std::string> train{"train", "rnn.yaml", "--out=out", "--threads=1"};
+  shop.with_plugins(train);
+  const std::string copy =
+      "out/plugins/" + sha256_file(shop.folder / "score.so").substr(0, 16) + ".so";
+  CHECK((shop.folder.read(copy) == shop.folder.read("score.so")));
+  // The other plugin was loaded, but is not used.
+  CHECK(std::distance(fs::directory_iterator(shop.folder / "out/plugins"), {}) == 1);
+
+  const std::vector<std::string> translate{"translate", "--kept-plugins", "out", "--threads=1"};
+  shop.write_changed_score(copy);
+  check_refusal(shop.run(translate), {copy, "score: distance", "missing or changed"});
+  CHECK_THAT(shop.with_plugins(train).err, ContainsSubstring("already finished"));
+
+  fs::remove(shop.folder / "score.so");
+  check_refusal(shop.run({"translate", "out"}), {"not \"distance\"", "--kept-plugins"});
+  CHECK(require_exit(shop.run(translate, "a b c d e\n")).out == "e d c b a\n");
+  std::vector<std::string> again = train;
+  again.insert(again.end(), {"--kept-plugins", "--set=decode.beam=3"});
+  CHECK_THAT(require_exit(shop.run(again)).err, ContainsSubstring("translating dev"));
 }
 
 TEST_CASE("a changed plugin makes stale the runs that use it, and no others", "[.package]") {

@@ -39,6 +39,11 @@ struct RunFolder {
   std::filesystem::path kept_hypotheses(const std::string& hash) const {
     return evaluations() / (hash.substr(0, 16) + ".hyp");
   }
+
+  /// The copy of a plugin, by its hash.
+  std::filesystem::path kept_plugin(const std::string& hash) const {
+    return path / "plugins" / (hash.substr(0, 16) + ".so");
+  }
 };
 
 /// `path`, or if that is taken the first free one of `path`-2, `path`-3...

@@ -2,6 +2,7 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/json_text.h>
 #include <attnlab/config/parse.h>
+#include <attnlab/run/kept_plugins.h>
 #include <attnlab/run/record.h>
 #include <attnlab/weights/safetensors.h>
 
@@ -110,6 +111,7 @@ void publish_record(const RunFolder& folder, const RunRecord& record) {
   const bool is_scored = record.result && !record.result->scores.empty();
   if (!is_scored) std::filesystem::remove(folder.result());
   save_record(folder, record);
+  keep_plugins(folder, record.inputs);
   write_file(folder.input_hashes(), nlohmann::json(record.inputs).dump(2) + '\n');
   write_file(folder.config(), record.config);
   if (is_scored) write_file(folder.result(), to_json(*record.result));
@@ -140,6 +142,12 @@ std::optional<Hashes> listed_inputs(const RunFolder& folder) {
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
+}
+
+Hashes recorded_inputs(const RunFolder& folder) {
+  std::vector<std::string> damage;
+  const std::optional<RunRecord> record = saved_record(folder, damage);
+  return record ? record->inputs : listed_inputs(folder).value_or(Hashes());
 }
 
 std::string vocabulary_hash(const corpus::Vocabularies& vocabularies) {

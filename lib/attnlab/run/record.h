@@ -54,7 +54,7 @@ RunRecord implied_record(const RunFolder& folder);
 /// Saves record.json alone.
 void save_record(const RunFolder& folder, const RunRecord& record);
 
-/// Saves the record and the files that show it. An edited config.yaml is set aside.
+/// Saves the record, the files that show it, and its plugins. An edited config.yaml is set aside.
 void publish_record(const RunFolder& folder, const RunRecord& record);
 
 /// The text of config.yaml, for a folder without a record. Throws InputError if it is cut short.
@@ -66,6 +66,9 @@ ConfigFile state_of_config(const RunFolder& folder, const RunRecord& record);
 
 /// What inputs.json holds, unless it is missing or damaged.
 std::optional<Hashes> listed_inputs(const RunFolder& folder);
+
+/// The record's inputs, or else those of inputs.json; none if the folder has neither.
+Hashes recorded_inputs(const RunFolder& folder);
 
 std::string vocabulary_hash(const corpus::Vocabularies& vocabularies);
 

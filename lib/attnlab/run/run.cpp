@@ -4,6 +4,7 @@
 #include <attnlab/run/building.h>
 #include <attnlab/run/evaluations.h>
 #include <attnlab/run/keeping.h>
+#include <attnlab/run/kept_plugins.h>
 #include <attnlab/run/output_cap.h>
 #include <attnlab/run/run.h>
 #include <attnlab/run/training.h>
@@ -106,6 +107,7 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
   }
   if (contents.status.kind == RunStatus::Kind::finished) {
     if (!contents.is_recorded) save_record(folder, contents.record);
+    keep_plugins(folder, contents.record.inputs);
     log::info("{}: already finished{}", folder.path.string(),
               contents.has_model ? "" : ", but its weights are gone");
   } else {

@@ -44,7 +44,7 @@ void warn_of_strangers(const RunFolder& folder, const RunConfig& config) {
   std::vector<std::string> damage;
   const std::optional<RunRecord> record = saved_record(folder, damage);
   std::ranges::for_each(damage, warn);
-  const Hashes recorded = record ? record->inputs : listed_inputs(folder).value_or(Hashes());
+  const Hashes recorded = recorded_inputs(folder);
   for (const std::string& part : rebuilt_plugins(recorded, plugin_hashes(config.resolved.tree))) {
     warn(fmt::format("the plugin that defines \"{}\" has changed since it was trained", part));
   }
@@ -131,8 +131,7 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
 RunDev load_run_dev(const RunFolder& folder) {
   const RunConfig config = load_saved_config(folder, {});
   RunDev dev{corpus::load_dev(config.settings->data), config.settings->evaluate};
-  const std::optional<RunRecord> record = record_if_any(folder);
-  Hashes recorded = record ? record->inputs : listed_inputs(folder).value_or(Hashes());
+  Hashes recorded = recorded_inputs(folder);
   if (recorded.contains("dev") && recorded["dev"] != dev.text.hash) {
     log::warn("{}: the dev set has changed since the run was scored", dev.text.name);
   }

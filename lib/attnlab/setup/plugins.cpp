@@ -19,6 +19,7 @@ namespace {
 
 struct Plugin {
   std::filesystem::path file;
+  std::string bytes;  ///< As loaded: the file may be built again while a study runs.
   std::string hash;
   std::set<std::string> parts;
 };
@@ -79,7 +80,7 @@ void load_plugin(const std::filesystem::path& file) {
                      "is cut short; build it again");
   }
   // The loader would search the system's folders for a bare name.
-  Plugin plugin{std::filesystem::absolute(file), sha256(bytes), {}};
+  Plugin plugin{std::filesystem::absolute(file), bytes, sha256(bytes), {}};
   if (std::ranges::count(loaded_plugins(), plugin.hash, &Plugin::hash) > 0) return;
 
   const std::set<std::string> before = registered_parts();
@@ -98,6 +99,11 @@ std::vector<std::filesystem::path> plugin_files() {
   std::vector<std::filesystem::path> files;
   for (const Plugin& plugin : loaded_plugins()) files.push_back(plugin.file);
   return files;
+}
+
+std::string_view plugin_bytes(const std::string& hash) {
+  const auto plugin = std::ranges::find(loaded_plugins(), hash, &Plugin::hash);
+  return plugin == loaded_plugins().end() ? std::string_view() : plugin->bytes;
 }
 
 std::map<std::string, std::string> plugin_hashes(const config::Node& resolved) {
@@ -119,8 +125,10 @@ InputError with_plugin_advice(const InputError& fault) {
                         message.find("model.attention")) != std::string_view::npos;
   });
   if (!names_a_part) return fault;
-  return InputError(
-      fmt::format("{} (if a plugin defines it, load that with --plugin FILE)", message));
+  return InputError(fmt::format(
+      "{} (if a plugin defines it, load that with --plugin FILE, or a run's own copy with "
+      "--kept-plugins)",
+      message));
 }
 
 }  // namespace attnlab

@@ -6,16 +6,20 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace attnlab {
 
 /// Loads a shared library, whose parts add themselves to the registries. This runs its code, so the
-/// path must come from the user, and never from a config or a run folder.
+/// user must have asked for it: no config or run folder may cause it alone.
 void load_plugin(const std::filesystem::path& file);
 
 /// The loaded plugins, by absolute path.
 std::vector<std::filesystem::path> plugin_files();
+
+/// The contents of the loaded plugin with this SHA-256; empty if there is none.
+std::string_view plugin_bytes(const std::string& hash);
 
 /// The plugins' parts that a resolved config uses, such as "score: distance", each with the SHA-256
 /// that its plugin had when it was loaded.
