@@ -142,7 +142,9 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
     }
     const auto file = find_translation(record, text, now, folder);
     if (!file) log::info("translating {}", name);
-    int64_t& capped = record.capped[keys_of(record, text, now).front()];
+    const auto [key, implied_key] = keys_of(record, text, now);
+    int64_t& capped = record.capped[key];
+    if (record.capped.contains(implied_key)) capped = record.capped.at(implied_key);
     fresh[name] = file ? translation_in(*file) : translate_set(model(), text, &capped);
     SetScores scores = score_set(fresh[name], text, now.settings->evaluate);
     scores.capped = capped;
@@ -182,6 +184,9 @@ void imply_translations(RunRecord& record, const RunConfig& config, const RunFol
     if (hash.empty()) continue;
     record.shown[set] = translation_key(record, text_hash, config);
     record.translations[record.shown[set]] = hash;
+    if (record.result->scores.contains(set)) {
+      record.capped[record.shown[set]] = record.result->scores.at(set).capped;
+    }
   }
 }
 
