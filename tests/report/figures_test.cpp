@@ -25,6 +25,17 @@ TEST_CASE("BLEU by length scores each group of sentences by itself", "[report]")
   }
 }
 
+TEST_CASE("sentences too short for BLEU get no group of their own", "[report]") {
+  InventedStudy study;
+  std::fill_n(study.text.sources.begin(), 30, "only three words");
+  study.text.references = {study.text.sources};
+  archive_text(study.text, "hash", study.folder.path());
+  study.add("a", "", 0);
+  const Rows rows = length_figures(study.report()).at(0).numbers.rows;
+  REQUIRE(rows.size() == 1);
+  CHECK(std::stod(rows[0].at(4)) == Catch::Approx(100));
+}
+
 TEST_CASE("no group of lengths crosses the end of the training range", "[report]") {
   InventedStudy study;
   study.text.references[0][0] += " too";

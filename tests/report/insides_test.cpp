@@ -38,8 +38,8 @@ TEST_CASE("learned numbers are shown by layer and head, and tables by index", "[
   CHECK_THAT(to_csv(figure.numbers), ContainsSubstring("\na,s,encoder,2,2,,1,1.25\n") &&
                                          ContainsSubstring("\na,t,source,1,2,0,0,3\n") &&
                                          ContainsSubstring("\na,u,source,1,,,0,0\n"));
-  for (const char* text :
-       {"s, from 1", "encoder, layer 2", "head 2", "1.250", "-0.5", "source, layer 1, head 2"}) {
+  for (const char* text : {"s (first value 1)", "encoder, layer 2", "head 2", "1.250", "-0.5",
+                           "source, layer 1, head 2"}) {
     CHECK_THAT(figure.svg, ContainsSubstring(std::string(">") + text + "</text>"));
   }
   const LearnedValues longest{"t", "source", 1, 0, false, 4096, std::vector<float>(4096, 1)};

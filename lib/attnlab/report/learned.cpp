@@ -109,7 +109,7 @@ Point draw_grid(Svg& svg, const Grid& grid, Point at) {
   const Columns columns(grid);
   const Box box{at.x + labels + 6, at.y + 36, columns.left(columns.count),
                 row_height * static_cast<double>(grid.rows.size())};
-  const std::string title = fmt::format("{}{}, from {:.3g}", shorten(grid.form->name, 40),
+  const std::string title = fmt::format("{}{} (first value {:.3g})", shorten(grid.form->name, 40),
                                         grid.is_table() ? " by index" : "", first);
   svg.text({at.x, at.y + 8}, title, bold);
   draw_headings(svg, grid, columns, box);

@@ -46,8 +46,9 @@ struct Bucket {
 };
 
 /// About equally many sentences in each. Sentences of one length stay together, and no bucket
-/// crosses an end of the training range.
-std::vector<Bucket> buckets_of(const std::vector<size_t>& lengths, const TrainedOn& trained) {
+/// crosses an end of the training range. Short of that, none ends below the length `least`.
+std::vector<Bucket> buckets_of(const std::vector<size_t>& lengths, const TrainedOn& trained,
+                               size_t least) {
   std::map<size_t, std::vector<size_t>> by_length;
   for (size_t line = 0; line < lengths.size(); ++line) by_length[lengths[line]].push_back(line);
   const int ends =
@@ -60,7 +61,9 @@ std::vector<Bucket> buckets_of(const std::vector<size_t>& lengths, const Trained
   for (const auto& [length, lines] : by_length) {
     const size_t quantile = (before + lines.size() / 2) * wanted / lengths.size();
     const std::pair place(quantile, trained.side_of(length));
-    if (place != current) buckets.push_back({length});
+    const bool goes_on = current && current->second == place.second &&
+                         (current->first == quantile || buckets.back().longest < least);
+    if (!goes_on) buckets.push_back({length});
     current = place;
     buckets.back().longest = length;
     buckets.back().lines.insert(buckets.back().lines.end(), lines.begin(), lines.end());
@@ -109,7 +112,9 @@ Figure length_figure(const Results& results, const Cohort& cohort, bool by_targe
   const Lengths lengths =
       lengths_of(by_target ? cohort.text->references.front() : cohort.text->sources);
   const TrainedOn trained = trained_on(results, cohort, side + " " + lengths.unit);
-  const std::vector<Bucket> buckets = buckets_of(lengths.counts, trained);
+  // Without a 4-gram, even a perfect translation has a BLEU of 0.
+  const size_t least = results.lead() == "bleu" && lengths.unit == "words" ? 4 : 0;
+  const std::vector<Bucket> buckets = buckets_of(lengths.counts, trained, least);
   LinePlot plot{fmt::format("{} length ({})", by_target ? "Target" : "Source", lengths.unit),
                 score_title(results, cohort.set)};
   if (trained.is_known) plot.stretch = stretch_of(buckets, trained, lengths.unit);

@@ -129,7 +129,9 @@ std::map<std::string, std::string> paper_files(const Results& results) {
   return {{"tabular.tex", "% Needs \\usepackage{booktabs}.\n" + to_tabular(table) + "\n"},
           {"table.tex", "% Needs \\usepackage{booktabs,graphicx}.\n" +
                             to_latex(table, caption_of(results), "tab:results")},
-          {"method.tex", escape_latex(method_of(results)) + "\n"}};
+          // Signatures have few places to break a line.
+          {"method.tex",
+           "\\begin{sloppypar}\n" + escape_latex(method_of(results)) + "\n\\end{sloppypar}\n"}};
 }
 
 }  // namespace attnlab::report

@@ -134,7 +134,12 @@ class TrialPlanner {
     config::Layers layers = study_.layers_of(system_, dataset);
     layers.insert(layers.begin() + static_cast<std::ptrdiff_t>(system_.written_layers),
                   system_.tune->shortcuts);
-    if (!decoding.empty()) layers.push_back(config::set_layer(decoding));
+    // A key is unset in an earlier layer than the values under which it may have no effect.
+    for (const bool unsets : {true, false}) {
+      Assignments part = decoding;
+      std::erase_if(part, [&](const std::string& one) { return one.ends_with("=null") != unsets; });
+      if (!part.empty()) layers.push_back(config::set_layer(part));
+    }
     layers.push_back(config::dotted_layer(trial));
     layers.push_back(config::set_layer({fmt::format("train.seed={}", system_.tune->seed)}));
     StudyRun run = study_run(load_run_config(layers), dir_of(trial, dataset), options_.out);
