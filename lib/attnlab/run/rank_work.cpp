@@ -1,14 +1,15 @@
+#include <ATen/ops/full.h>
 #include <attnlab/base/counted.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/run/rank_work.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/train/collectives.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/freezing.h>
 #include <attnlab/translate/run_model.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
 
 namespace attnlab {
@@ -35,9 +36,9 @@ void assist_rank_zero(Ranks& ranks, const Runtime& runtime) {
 int count_dissenters(Ranks& ranks, const std::string& command) {
   std::string first = command;
   ranks.broadcast(first);
-  std::array<float, 1> differs{first == command ? 0.0F : 1.0F};
-  ranks.sum(differs);
-  return static_cast<int>(differs[0]);
+  const at::Tensor differs = at::full({1}, first == command ? 0 : 1, at::kFloat);
+  sum_on_rank_zero(ranks, differs);
+  return differs.item<int>();
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <ATen/core/grad_mode.h>
-#include <ATen/ops/empty.h>
+#include <ATen/ops/_foreach_copy.h>
+#include <ATen/ops/_foreach_zero.h>
 #include <ATen/ops/zeros_like.h>
+#include <attnlab/train/collectives.h>
 #include <attnlab/train/crew.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/weights/weights.h>
@@ -46,64 +48,80 @@ Order read_order(const std::string& bytes) {
   return order;
 }
 
-/// Calls `copy` with each trainable weight and the part of `buffer` that stands for it. Returns the
-/// whole buffer, whose last number is left for the loss.
-template <typename Copy>
-std::span<float> for_each_slot(Model& model, at::Tensor& buffer, const Copy& copy) {
-  const at::NoGradGuard no_grad;
+/// A model's trainable weights, and the part of one buffer that stands for each.
+struct Slots {
   std::vector<at::Tensor> weights;
-  int64_t total = 1;
-  for (const auto& [name, weight] : named_weights(model)) {
-    if (!weight.requires_grad()) continue;
-    weights.push_back(weight);
-    total += weight.numel();
+  std::vector<at::Tensor> parts;
+  at::Tensor loss;  ///< The buffer's last number.
+
+  /// Makes the buffer, on the model's device, unless it is defined.
+  Slots(Model& model, at::Tensor& buffer) {
+    int64_t total = 1;
+    for (const auto& [name, weight] : named_weights(model)) {
+      if (!weight.requires_grad()) continue;
+      weights.push_back(weight);
+      total += weight.numel();
+    }
+    if (!buffer.defined()) buffer = weights.front().new_zeros({total});
+    int64_t start = 0;
+    for (const at::Tensor& weight : weights) {
+      parts.push_back(buffer.narrow(0, start, weight.numel()).view(weight.sizes()));
+      start += weight.numel();
+    }
+    loss = buffer[start];
   }
-  if (!buffer.defined()) buffer = at::empty({total}, at::kFloat);
-  int64_t start = 0;
-  for (const at::Tensor& weight : weights) {
-    copy(weight, buffer.narrow(0, start, weight.numel()).view(weight.sizes()));
-    start += weight.numel();
+
+  std::vector<at::Tensor> gradients() const {
+    std::vector<at::Tensor> all;
+    all.reserve(weights.size());
+    for (const at::Tensor& weight : weights) all.push_back(weight.grad());
+    return all;
   }
-  return {buffer.data_ptr<float>(), static_cast<size_t>(total)};
-}
+};
 
 /// Frozen weights travel once, before the first update.
 void share_frozen(Ranks& ranks, Model& model) {
-  const at::NoGradGuard no_grad;
   for (const at::Tensor& weight : model.parameters()) {
     if (weight.requires_grad()) continue;
-    const at::Tensor numbers = weight.to(at::kCPU, at::kFloat, false, /*copy=*/true).contiguous();
-    ranks.broadcast(
-        std::span<float>{numbers.data_ptr<float>(), static_cast<size_t>(numbers.numel())});
+    const at::Tensor numbers = weight.clone(at::MemoryFormat::Contiguous);
+    broadcast_from_rank_zero(ranks, numbers);
     weight.copy_(numbers);
+  }
+}
+
+void share_weights(Ranks& ranks, const Slots& slots, const at::Tensor& buffer) {
+  const at::NoGradGuard no_grad;
+  const bool leads = ranks.in_job().index == 0;
+  if (leads) at::_foreach_copy_(slots.parts, slots.weights);
+  broadcast_from_rank_zero(ranks, buffer);
+  if (!leads) at::_foreach_copy_(slots.weights, slots.parts);
+}
+
+/// Leaves rank 0 with the sum of all gradients, and the others with zeros.
+void gather_gradients(Ranks& ranks, const Slots& slots, const at::Tensor& buffer) {
+  const std::vector<at::Tensor> gradients = slots.gradients();
+  at::_foreach_copy_(slots.parts, gradients);
+  sum_on_rank_zero(ranks, buffer);
+  if (ranks.in_job().index == 0) {
+    at::_foreach_copy_(gradients, slots.parts);
+  } else {
+    at::_foreach_zero_(gradients);
   }
 }
 
 /// One update, on any rank. On rank 0 it leaves the whole batch's gradients, and returns its loss.
 double exchange(Ranks& ranks, Model& model, const Order& order, const TrainSettings& settings,
                 at::Tensor& buffer) {
-  using Slot = const at::Tensor&;
+  if (!buffer.defined()) share_frozen(ranks, model);
+  const Slots slots(model, buffer);
+  share_weights(ranks, slots, buffer);
   const auto [rank, count] = ranks.in_job();
-  const bool leads = rank == 0;
-  const std::span<float> numbers = for_each_slot(model, buffer, [&](Slot weight, Slot slot) {
-    if (leads) slot.copy_(weight);
-  });
-  ranks.broadcast(numbers);
-  if (!leads) for_each_slot(model, buffer, [](Slot weight, Slot slot) { weight.copy_(slot); });
-
   const corpus::Batch all = counting(order.pairs.size());
-  numbers.back() = static_cast<float>(
-      add_gradients(model, order.pairs, corpus::share_of(order.pairs, all, rank, count), settings,
-                    {.update = order.update, .rank = rank}));
-
-  for_each_slot(model, buffer, [&](Slot weight, Slot slot) {
-    slot.copy_(weight.grad());
-    if (!leads) weight.grad().zero_();
-  });
-  ranks.sum(numbers);
-  if (leads)
-    for_each_slot(model, buffer, [](Slot weight, Slot slot) { weight.grad().copy_(slot); });
-  return numbers.back();
+  slots.loss.fill_(add_gradients(model, order.pairs,
+                                 corpus::share_of(order.pairs, all, rank, count), settings,
+                                 {.update = order.update, .rank = rank}));
+  gather_gradients(ranks, slots, buffer);
+  return slots.loss.item<double>();
 }
 
 }  // namespace
@@ -123,7 +141,6 @@ double Crew::add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
   std::string order = write_order(update, corpus, pairs);
   in_update_ = true;
   ranks_.broadcast(order);
-  if (!buffer_.defined()) share_frozen(ranks_, model);
   const double loss = exchange(ranks_, model, read_order(order), settings, buffer_);
   in_update_ = false;
   return loss;
@@ -137,13 +154,11 @@ std::string await_message(Ranks& ranks) {
 }
 
 void serve_updates(Ranks& ranks, Model& model, const TrainSettings& settings) {
+  for (const at::Tensor& weight : model.parameters()) {
+    if (weight.requires_grad()) weight.mutable_grad() = at::zeros_like(weight);
+  }
   at::Tensor buffer;
-  for_each_slot(model, buffer, [](const at::Tensor& weight, const at::Tensor&) {
-    weight.mutable_grad() = at::zeros_like(weight);
-  });
-  bool is_first = true;
-  for (std::string order; !(order = await_message(ranks)).empty(); is_first = false) {
-    if (is_first) share_frozen(ranks, model);
+  for (std::string order; !(order = await_message(ranks)).empty();) {
     exchange(ranks, model, read_order(order), settings, buffer);
   }
 }

@@ -13,6 +13,8 @@
 
 #ifdef ATTNLAB_MPI
 #include <mpi.h>
+// It needs mpi.h first.
+#include <mpi-ext.h>
 #endif
 
 namespace attnlab {
@@ -86,18 +88,19 @@ class MpiRanks final : public Ranks {
               [](char* block, int count) { MPI_Bcast(block, count, MPI_CHAR, 0, MPI_COMM_WORLD); });
   }
 
-  void broadcast(std::span<float> numbers) override {
-    in_blocks(numbers, [](float* block, int count) {
-      MPI_Bcast(block, count, MPI_FLOAT, 0, MPI_COMM_WORLD);
+  void send(std::span<const float> numbers, int to) override {
+    in_blocks(numbers, [&](const float* block, int count) {
+      MPI_Send(block, count, MPI_FLOAT, to, 0, MPI_COMM_WORLD);
     });
   }
 
-  void sum(std::span<float> numbers) override {
+  void receive(std::span<float> numbers, int from) override {
     in_blocks(numbers, [&](float* block, int count) {
-      MPI_Reduce(in_job_.index == 0 ? MPI_IN_PLACE : block, block, count, MPI_FLOAT, MPI_SUM, 0,
-                 MPI_COMM_WORLD);
+      MPI_Recv(block, count, MPI_FLOAT, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     });
   }
+
+  bool reaches_gpus() const override { return MPIX_Query_cuda_support() == 1; }
 
   void leave() override { MPI_Finalize(); }
 
@@ -119,10 +122,10 @@ class MpiRanks final : public Ranks {
     }
   }
 
-  /// MPI counts in `int`, and a reduction needs room for a second copy of its block.
+  /// MPI counts in `int`.
   template <typename Item, typename Call>
   static void in_blocks(std::span<Item> items, const Call& call) {
-    constexpr size_t block = size_t{1} << 22U;
+    constexpr size_t block = size_t{1} << 24U;
     for (size_t start = 0; start < items.size(); start += block) {
       call(&items[start], static_cast<int>(std::min(block, items.size() - start)));
     }

@@ -6,7 +6,7 @@
 
 namespace attnlab {
 
-/// The processes that a launcher started for one run. All of them must make the same calls, in the
+/// The processes that a launcher started for one run. All of them must make matching calls, in the
 /// same order. A process that exits without having called `leave` ends the others.
 class Ranks {
  public:
@@ -26,11 +26,12 @@ class Ranks {
   /// Gives every rank rank 0's bytes. A rank may wait long for them, and leaves its core free.
   virtual void broadcast(std::string& bytes) = 0;
 
-  /// Gives every rank rank 0's numbers.
-  virtual void broadcast(std::span<float> numbers) = 0;
+  /// Each waits for its counterpart on the other rank.
+  virtual void send(std::span<const float> numbers, int to) = 0;
+  virtual void receive(std::span<float> numbers, int from) = 0;
 
-  /// Gives rank 0 the sums over all ranks.
-  virtual void sum(std::span<float> numbers) = 0;
+  /// Whether those numbers may lie in a GPU's memory.
+  virtual bool reaches_gpus() const = 0;
 
   virtual void leave() = 0;
 };
