@@ -26,7 +26,8 @@ class StudyCommand : public Command {
         ->type_name("SYSTEM")
         ->allow_extra_args(false);
     flags
-        .add_option("--jobs", options_.jobs, "Runs at once, which divide the threads (default: 1)")
+        .add_option("--jobs", options_.jobs,
+                    "Runs at once, which divide the threads and GPUs (default: 1)")
         ->check(CLI::Range(1, 1024));
     flags.add_flag("!--no-wait", options_.wait,
                    "Leave the runs that other processes have to them, and end");
@@ -34,12 +35,14 @@ class StudyCommand : public Command {
     flags.add_flag("--ignore-check", options_.ignore_check,
                    "Train also the systems whose plugin fails `check`, and say so in the report");
     add_runtime_flags(flags, runtime_);
-    flags.add_option("--worker", worker_folder_)->group("");  // Hidden: --jobs passes it.
+    // Hidden: --jobs passes them.
+    flags.add_option("--worker", worker_folder_)->group("");
+    flags.add_option("--place", worker_place_)->group("")->check(CLI::NonNegativeNumber);
   }
 
   void run() override {
     if (options_.out.empty()) options_.out = "runs" / options_.file.stem();
-    options_.runtime = start_runtime(runtime_);
+    options_.runtime = start_runtime(runtime_, {.index = worker_place_});
     if (!worker_folder_.empty()) {
       run_study_worker(options_, worker_folder_);
     } else if (dry_run_) {
@@ -55,7 +58,7 @@ class StudyCommand : public Command {
                                       "study",
                                       std::filesystem::absolute(options_.file).string(),
                                       "--out=" + options_.out.string(),
-                                      "--device=" + options_.runtime.device,
+                                      "--device=" + runtime_.device,
                                       "--precision=" + options_.runtime.precision()};
     for (const auto& file : plugin_files()) words.push_back("--plugin=" + file.string());
     if (runtime_.plain) words.emplace_back("--plain");
@@ -78,6 +81,7 @@ class StudyCommand : public Command {
   RuntimeOptions runtime_;
   bool dry_run_ = false;
   std::filesystem::path worker_folder_;
+  int worker_place_ = 0;
 };
 
 const bool study_added = add_command<StudyCommand>(

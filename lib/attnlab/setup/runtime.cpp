@@ -1,49 +1,19 @@
 #include <ATen/Context.h>
 #include <ATen/detail/CUDAHooksInterface.h>
-#include <attnlab/base/error.h>
 #include <attnlab/base/hash.h>
 #include <attnlab/base/log.h>
 #include <attnlab/base/version.h>
 #include <attnlab/ops/mode.h>
+#include <attnlab/setup/devices.h>
 #include <attnlab/setup/runtime.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <torch/cuda.h>
 
-#include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <filesystem>
-#include <string_view>
 
 namespace attnlab {
 namespace {
-
-std::string choose_device(const std::string& name, Sharing sharing) {
-  if (name == "cpu") return name;
-  const auto gpus = static_cast<size_t>(static_cast<uint8_t>(torch::cuda::device_count()));
-  if (name == "auto" && gpus == 0) return "cpu";
-
-  constexpr std::string_view prefix = "cuda:";
-  size_t index = sharing.index % std::max<size_t>(gpus, 1);
-  if (name.starts_with(prefix)) {
-    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), index);
-  }
-  std::string device = fmt::format("{}{}", prefix, index);
-  if (name != "auto" && name != "cuda" && name != device) {
-    throw InputError({"--device"}, fmt::format("\"{}\" is not auto, cpu, cuda or cuda:N", name));
-  }
-  if (gpus == 0) {
-    throw InputError({"--device"}, at::detail::getCUDAHooks().hasCUDART()
-                                       ? "no CUDA device was found; does nvidia-smi list one?"
-                                       : "this attnlab was built for the CPU only; "
-                                         "docs/clusters.md says how to build it for CUDA");
-  }
-  if (index >= gpus) {
-    throw InputError({"--device"}, fmt::format("the last CUDA device is cuda:{}", gpus - 1));
-  }
-  return device;
-}
 
 void start_gpu(at::Device device, const RuntimeOptions& options) {
   // cuBLAS repeats itself only with a workspace of its own for each stream.
@@ -67,7 +37,8 @@ ops::Mode Runtime::mode() const {
 Runtime start_runtime(const RuntimeOptions& options, Sharing sharing) {
   Runtime runtime;
   runtime.threads = options.threads > 0 ? options.threads : available_cores(sharing);
-  runtime.device = choose_device(options.device, sharing);
+  runtime.device =
+      choose_device(options.device, sharing.index, options.device == "cpu" ? 0 : count_gpus());
   const bool on_cpu = runtime.device == "cpu";
   if (!on_cpu) start_gpu(at::Device(runtime.device), options);
   if (on_cpu && options.nondeterministic) log::warn("--nondeterministic has no effect on a CPU");

@@ -161,12 +161,22 @@ class StudyRunner {
     save_();
   }
 
+  /// The lowest that no running worker has. A place decides the GPU, so one that falls idle gets
+  /// the next run.
+  int take_place(StudyRun& run) {
+    std::erase_if(places_, [&](const auto& entry) { return !workers_.contains(entry.second); });
+    int place = 0;
+    while (!places_.try_emplace(place, &run).second) ++place;
+    return place;
+  }
+
   void start_workers(size_t jobs, int threads) {
     while (workers_.size() < jobs && !InterruptGuard::requested()) {
       StudyRun* const run = start_next();
       if (run == nullptr) return;
       std::vector<std::string> command = options_.worker_command;
       command.push_back(fmt::format("--threads={}", threads));
+      command.push_back(fmt::format("--place={}", take_place(*run)));
       command.push_back("--worker=" + run->folder.path.string());
       workers_.try_emplace(run, command, yaml_with_open_cap(run->config), run->dir);
     }
@@ -197,6 +207,7 @@ class StudyRunner {
   size_t total_;
   size_t announced_ = 0;
   std::map<StudyRun*, StudyWorker> workers_;
+  std::map<int, StudyRun*> places_;
 };
 
 }  // namespace

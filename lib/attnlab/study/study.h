@@ -23,7 +23,7 @@ struct StudyOptions {
   Runtime runtime;
 
   /// How many runs go at once. Above 1, each is a process started as `worker_command` followed by
-  /// `--threads=N --worker=RUN_DIR`, which must call `run_study_worker`.
+  /// `--threads=N --place=N --worker=RUN_DIR`, which must call `run_study_worker`.
   int jobs = 1;
   std::vector<std::string> worker_command;
 };
