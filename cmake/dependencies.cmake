@@ -1,6 +1,5 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
-pkg_check_modules(rsvg REQUIRED librsvg-2.0 cairo-pdf)
 pkg_check_modules(sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
 
 find_package(CLI11 REQUIRED)
@@ -16,13 +15,22 @@ find_package(OpenMP REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(Torch REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+
+if(ATTNLAB_WHEEL)
+  include(${CMAKE_CURRENT_LIST_DIR}/wheel.cmake)
+else()
+  find_package(Torch REQUIRED)
+endif()
 
 # Boost's headers come without a CMake package.
 find_path(boost_headers boost/math/distributions/students_t.hpp REQUIRED)
 include_directories(SYSTEM ${boost_headers})
+
+if(ATTNLAB_PDF)
+  pkg_check_modules(rsvg REQUIRED librsvg-2.0 cairo-pdf)
+endif()
 
 if(ATTNLAB_MPI)
   # The compiler wrappers expect an activated environment; the .pc file does not.

@@ -14,10 +14,12 @@ target_link_libraries(attnlab_text
   PRIVATE CURL::libcurl indicators::indicators LibArchive::LibArchive nlohmann_json::nlohmann_json
           OpenSSL::Crypto PkgConfig::icu PkgConfig::sentencepiece pugixml::pugixml spdlog::spdlog
           yaml-cpp::yaml-cpp ZLIB::ZLIB)
-# Only one file needs librsvg's many flags.
-set_source_files_properties(attnlab/report/pdf.cpp PROPERTIES
-  COMPILE_OPTIONS "$<LIST:TRANSFORM,${rsvg_INCLUDE_DIRS},PREPEND,-isystem>")
-target_link_libraries(attnlab_text PRIVATE ${rsvg_LINK_LIBRARIES})
+if(ATTNLAB_PDF)
+  # Only one file needs librsvg's many flags.
+  set_source_files_properties(attnlab/report/pdf.cpp PROPERTIES COMPILE_DEFINITIONS ATTNLAB_PDF
+    COMPILE_OPTIONS "$<LIST:TRANSFORM,${rsvg_INCLUDE_DIRS},PREPEND,-isystem>")
+  target_link_libraries(attnlab_text PRIVATE ${rsvg_LINK_LIBRARIES})
+endif()
 
 add_library(attnlab_kernels OBJECT)
 attnlab_sources(attnlab_kernels attnlab/kernels)

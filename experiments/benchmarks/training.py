@@ -1,6 +1,7 @@
 """One timed training run of each contender, in real target tokens a second."""
 
 import json
+import math
 import re
 import shutil
 import sys
@@ -36,6 +37,8 @@ class Job:
     threads: int
     warm_up: int  # updates before the clock starts
     timed: int
+    device: str = "cpu"
+    batch_tokens: int = BATCH_TOKENS
 
     @property
     def updates(self) -> int:
@@ -52,13 +55,19 @@ def plugins_for(model: Config) -> list[Path]:
     return [example_plugin()] if model["attention"]["score"] == "distance" else []
 
 
-def attnlab(job: Job, precision: str) -> Measurement:
-    config = attnlab_config(job.model, job.corpus, {"steps": job.updates, "log_every": 1})
+def attnlab(job: Job, precision: str, *more_flags: str) -> Measurement:
+    train = {
+        "steps": job.updates,
+        "log_every": math.gcd(job.warm_up, job.timed),
+        "batch_tokens": job.batch_tokens,
+        "micro_batch_tokens": job.batch_tokens,
+    }
+    config = attnlab_config(job.model, job.corpus, train)
     out = job.corpus.folder / "attnlab"
     shutil.rmtree(out, ignore_errors=True)
-    flags = ["--device", "cpu", "--precision", precision, "--threads", job.threads]
+    flags = ["--device", job.device, "--precision", precision, "--threads", job.threads]
     flags += [f"--plugin={file}" for file in plugins_for(job.model)]
-    process = run([ATTNLAB, "train", config, "--out", out, *flags])
+    process = run([ATTNLAB, "train", config, "--out", out, *flags, *more_flags])
     rows = map(json.loads, (out / "metrics.jsonl").read_text().splitlines())
     by_update = {row["update"]: row for row in rows}
     first, last = by_update[job.warm_up], by_update[job.updates]
@@ -76,9 +85,10 @@ def stock(job: Job, precision: str, tuned: bool) -> Measurement:
     request = {
         "model": job.model,
         "files": [str(file) for file in job.corpus.ids],
-        "vocabulary": len(job.corpus.pieces),
-        "end": job.corpus.pieces.eos_id(),
-        "batch_tokens": BATCH_TOKENS,
+        "vocabulary": job.corpus.size,
+        "end": job.corpus.end,
+        "batch_tokens": job.batch_tokens,
+        "device": job.device,
         "smoothing": LABEL_SMOOTHING,
         "rate": LEARNING_RATE,
         "precision": precision,

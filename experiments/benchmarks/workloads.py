@@ -8,9 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import sentencepiece
 from processes import ATTNLAB, ROOT, run
-from sentencepiece import sentencepiece_model_pb2
 
 Config = dict[str, Any]
 
@@ -62,7 +60,22 @@ class Corpus:
 
     @cached_property
     def pieces(self) -> Any:
+        import sentencepiece  # here, since device.py runs where there is only PyTorch
+
         return sentencepiece.SentencePieceProcessor(model_file=str(self.vocabulary))
+
+    @property
+    def size(self) -> int:
+        return len(self.pieces)
+
+    @property
+    def end(self) -> int:
+        return int(self.pieces.eos_id())
+
+    @property
+    def vocab_settings(self) -> Config:
+        learnt = self.vocabulary.exists()
+        return {"model": str(self.vocabulary)} if learnt else {"type": "bpe", "size": 8000}
 
     @cached_property
     def ids(self) -> list[Path]:
@@ -90,14 +103,13 @@ def attnlab_config(model: Config, corpus: Corpus, train: Config) -> Path:
     dev = corpus.folder / "dev.txt"
     dev.write_text("a\n")
     source, target = map(str, corpus.text)
-    learnt = corpus.vocabulary.exists()
     config = {
         "data": {
             "train": {"source": source, "target": target},
             "dev": {"source": str(dev), "target": str(dev)},
             "max_length": 1024,
         },
-        "vocab": {"model": str(corpus.vocabulary)} if learnt else {"type": "bpe", "size": 8000},
+        "vocab": corpus.vocab_settings,
         "model": model,
         "train": {
             "batch_tokens": BATCH_TOKENS,
@@ -145,6 +157,8 @@ def with_longer_sentences(corpus: Corpus, times: int) -> Corpus:
 
 def with_larger_vocabulary(corpus: Corpus, times: int) -> Corpus:
     """Adds pieces that never occur, since Multi30k has too few words to learn that many."""
+    from sentencepiece import sentencepiece_model_pb2
+
     larger = corpus.variant("larger")
     model = sentencepiece_model_pb2.ModelProto.FromString(corpus.vocabulary.read_bytes())
     for number in range((times - 1) * len(model.pieces)):

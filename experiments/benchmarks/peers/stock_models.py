@@ -8,14 +8,13 @@ import math
 from typing import Any
 
 import torch
-from stock_variants import VariantAttention
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 
 def is_padding(lengths: Tensor, longest: int) -> Tensor:
-    return torch.arange(longest) >= lengths[:, None]
+    return torch.arange(longest, device=lengths.device) >= lengths[:, None]
 
 
 def tied_embedding(vocabulary: int, width: int) -> nn.Embedding:
@@ -40,15 +39,18 @@ class Transformer(nn.Module):
         self.embedding = tied_embedding(vocabulary, width)
         self.dropout = nn.Dropout(config["dropout"])
         angles = torch.arange(1024)[:, None] / 10000 ** (torch.arange(0, width, 2) / width)
-        self.positions = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+        self.positions = nn.Buffer(torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1))
 
     def swap_attentions(self, width: int, attention: dict[str, Any]) -> None:
         """PyTorch's own attention stays wherever the variant changes nothing."""
         heads, positions = attention["heads"], attention.get("positions")
         sparse = attention.get("normalizer") == "entmax15"
-        if sparse or positions:
-            for layer in (*self.encoder.layers, *self.decoder.layers):
-                layer.self_attn = VariantAttention(width, heads, positions, sparse)
+        if not sparse and not positions:
+            return
+        from stock_variants import VariantAttention  # which needs more than PyTorch
+
+        for layer in (*self.encoder.layers, *self.decoder.layers):
+            layer.self_attn = VariantAttention(width, heads, positions, sparse)
         if sparse:
             for layer in self.decoder.layers:
                 layer.multihead_attn = VariantAttention(width, heads, None, sparse)
@@ -63,7 +65,7 @@ class Transformer(nn.Module):
         features = self.decoder(
             self.embed(inputs),
             memory,
-            tgt_mask=nn.Transformer.generate_square_subsequent_mask(inputs.size(1)),
+            tgt_mask=nn.Transformer.generate_square_subsequent_mask(inputs.size(1), inputs.device),
             tgt_is_causal=True,
             memory_key_padding_mask=padding,
         )

@@ -44,24 +44,26 @@ def padded(sentences: list[list[int]], filler: int) -> Tensor:
     return pad_sequence([torch.tensor(ids) for ids in sentences], True, filler)
 
 
-def collate(batch: list[Pair], end: int) -> tuple[Tensor, ...]:
-    return (
+def collate(batch: list[Pair], end: int, device: torch.device) -> tuple[Tensor, ...]:
+    tensors = (
         padded([source for source, _ in batch], end),
         torch.tensor([len(source) for source, _ in batch]),
         padded([[end, *target[:-1]] for _, target in batch], end),
         padded([target for _, target in batch], IGNORED),
     )
+    return tuple(tensor.to(device) for tensor in tensors)
 
 
 def main(job: dict[str, Any]) -> None:
     torch.set_num_threads(job["threads"])
     torch.manual_seed(1)
     architecture = Transformer if job["model"]["type"] == "transformer" else Recurrent
-    model = architecture(job["model"], job["vocabulary"])
+    device = torch.device(job["device"])
+    model = architecture(job["model"], job["vocabulary"]).to(device)
     optimizer = torch.optim.Adam(model.parameters(), lr=job["rate"], fused=True)
 
     def update(source: Tensor, lengths: Tensor, inputs: Tensor, labels: Tensor) -> None:
-        with torch.autocast("cpu", torch.bfloat16, enabled=job["precision"] == "bf16"):
+        with torch.autocast(device.type, torch.bfloat16, enabled=job["precision"] == "bf16"):
             loss = functional.cross_entropy(
                 model(source, lengths, inputs).flatten(0, 1),
                 labels.flatten(),
@@ -72,18 +74,23 @@ def main(job: dict[str, Any]) -> None:
         optimizer.step()
         optimizer.zero_grad()
 
+    def clock() -> float:
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+        return time.perf_counter()
+
     batches = sorted_batches(job["files"], job["end"], job["batch_tokens"])
     warm_up, timed = (
-        [collate(batch, job["end"]) for batch in spread(batches, job[count])]
+        [collate(batch, job["end"], device) for batch in spread(batches, job[count])]
         for count in ("warm_up", "timed")
     )
     del batches
     for tensors in warm_up:
         update(*tensors)
-    start = time.perf_counter()
+    start = clock()
     for tensors in timed:
         update(*tensors)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     tokens = sum(int((labels != IGNORED).sum()) for *_, labels in timed)
     parameters = sum(parameter.numel() for parameter in model.parameters())
     print(json.dumps({"tokens": tokens, "seconds": seconds, "parameters": parameters}))

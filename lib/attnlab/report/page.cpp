@@ -214,7 +214,13 @@ class ReportWriter {
 
   void save(const Figure& figure) {
     write_file(study_ / "figures" / (figure.name + ".svg"), figure.svg);
-    write_file(study_ / "figures" / (figure.name + ".pdf"), svg_to_pdf(figure.svg));
+    const fs::path pdf_file = study_ / "figures" / (figure.name + ".pdf");
+    if (const std::optional<std::string> pdf = svg_to_pdf(figure.svg)) {
+      write_file(pdf_file, *pdf);
+    } else {
+      log::once(log::Level::info, "this build saves no PDF figures");
+      fs::remove(pdf_file);  // Another build's would show earlier results.
+    }
     write_file(study_ / "figures" / (figure.name + ".csv"), to_csv(figure.numbers));
     saved_.insert(figure.name);
   }

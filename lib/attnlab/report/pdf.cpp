@@ -1,4 +1,7 @@
 #include <attnlab/report/pdf.h>
+
+#ifdef ATTNLAB_PDF
+
 #include <cairo-pdf.h>
 #include <librsvg/rsvg.h>
 
@@ -25,7 +28,7 @@ cairo_status_t append(void* pdf, const unsigned char* bytes, unsigned int count)
 
 }  // namespace
 
-std::string svg_to_pdf(std::string_view svg) {
+std::optional<std::string> svg_to_pdf(std::string_view svg) {
   GError* error = nullptr;
   const auto* bytes = reinterpret_cast<const guint8*>(svg.data());
   const auto picture = owned(rsvg_handle_new_from_data(bytes, svg.size(), &error), g_object_unref);
@@ -50,3 +53,9 @@ std::string svg_to_pdf(std::string_view svg) {
 }
 
 }  // namespace attnlab::report
+
+#else
+
+std::optional<std::string> attnlab::report::svg_to_pdf(std::string_view /*svg*/) { return {}; }
+
+#endif

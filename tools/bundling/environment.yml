@@ -1,0 +1,6 @@
+# What tools/bundle needs besides the toolchain.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pip
+  - patchelf
