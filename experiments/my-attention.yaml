@@ -4,7 +4,7 @@
 seeds: [1, 2, 3]
 
 base:
-  data: {task: grammar, train_size: 10000, dev_size: 200, test_size: 500}
+  data: {task: grammar, train_size: 4000, dev_size: 200, test_size: 500}
   vocab: {size: 1000, joint: false}
   model: {layers: 2, d_model: 64, d_ff: 128, dropout: 0, attention: {heads: 4}}
   train:
