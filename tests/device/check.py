@@ -67,7 +67,7 @@ def reversing(model: Config, steps: int, max_words: int = 5) -> Config:
         "train": {
             "steps": steps,
             "batch_sentences": 24,
-            "optimizer": {"lr": 1e-2},
+            "optimizer": {"lr": 5e-3},
             "schedule": {"type": "linear", "warmup": steps // 4},
         },
         "decode": {"beam": 4},
@@ -174,7 +174,7 @@ class Checks:
         return f"equal weights, {said[0]}"
 
     def translates(self, model: Config) -> str:
-        run = self.train(reversing(model, steps=400))
+        run = self.train(reversing(model, steps=600))
         draws = random.Random(1)
         sources = [draws.choices("abcdefgh", k=draws.randint(3, 5)) for _ in range(100)]
         text = "".join(" ".join(words) + "\n" for words in sources)

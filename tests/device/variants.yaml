@@ -1,4 +1,5 @@
 # Tiny systems that between them use every kind of part, for check.py to train on two devices.
+# Their rates and scales are low, or training would magnify the rounding errors.
 base:
   data: &data {task: reverse, train_size: 200, dev_size: 10, test_size: 20, max_words: 12, symbols: 8}
   vocab: &vocab {type: word}
@@ -22,11 +23,11 @@ systems:
     set:
       model.attention: {positions: relative, window: sliding, radius: 2, source: {score: location}}
       train: {optimizer: {type: adamw}, consistency: 1}
-  alibi-cosine-sparsemax:
+  alibi-cosine:
     set:
-      # At the default scale, training blows rounding errors up a thousand times.
-      model.attention: {positions: alibi, window: local_m, score: cosine, scale: 2, normalizer: sparsemax}
-      train.optimizer: {type: adadelta, lr: 1}
+      model.attention: {positions: alibi, window: local_m, score: cosine, scale: 2}
+      train.optimizer: {type: adadelta, lr: 0.1}
+  sparsemax: {set: {model.attention.normalizer: sparsemax}}
   t5-additive:
     set:
       model: {norm: pre, norm_type: rms, activation: swiglu, attention: {positions: t5, score: additive}}
