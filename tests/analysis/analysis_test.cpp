@@ -122,7 +122,9 @@ TEST_CASE("gold links cover the pieces of their words, in maps over the source",
   add_gold_links(run, pair, sentence);
   const report::AttentionMap& map = sentence.maps.at(2);
   REQUIRE(map.keys == std::vector<std::string>{"▁", "a", "b", "▁", "c", "</s>"});
-  CHECK(map.gold == std::vector<report::GoldLink>{{{2, 5}, {0, 3}, true}, {{0, 2}, {3, 5}, false}});
+  REQUIRE(map.gold.size() == 2);
+  CHECK(map.gold[0] == report::GoldLink{{2, 5}, {0, 3}, true});
+  CHECK(map.gold[1] == report::GoldLink{{0, 2}, {3, 5}, false});
   CHECK(sentence.maps.at(0).gold.empty());
 }
 
