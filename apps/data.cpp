@@ -79,6 +79,8 @@ class DataCommand : public Command {
 
   void fetch() const {
     const corpus::NamedCorpus named(corpus_);
+    // Without a folder, this says where the files are to be had.
+    if (named.manifest().is_brought()) corpus::obtain_part(named.parts("", "").train);
     log::info("{} Licence: {}", named.manifest().credit, named.manifest().licence);
     for (const std::string& file : named.files()) {
       write_stdout(corpus::obtain_file(named.manifest(), file).string() + "\n");

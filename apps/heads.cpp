@@ -11,6 +11,7 @@
 
 #include "command.h"
 #include "common_flags.h"
+#include "reading_flags.h"
 
 namespace attnlab::app {
 namespace {
@@ -79,22 +80,41 @@ class HeadsCommand final : public Command {
  public:
   void declare(CLI::App& flags) override {
     flags.add_option("run", folder_, "A run's folder")->required()->type_name("RUN_DIR");
+    flags.add_option("sources", sources_, "A sentence a line, in place of the run's dev set")
+        ->type_name("FILE");
+    flags.add_option("targets", targets_, "Their translations, unless the first file has both")
+        ->type_name("FILE");
     flags.add_flag("--no-bleu", skips_bleu_, "Measure only the loss, which is much faster");
     flags.add_flag("--json", json_, "Print JSON, with unrounded numbers");
+    reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
     add_kept_plugins_flag(flags, folder_);
   }
 
   void run() override {
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_));
-    const RunDev dev = load_run_dev({folder_});
+    const RunDev dev = load_run_dev({folder_}, given_text());
     const HeadAblation ablation =
         ablate_heads(model, dev.text, skips_bleu_ ? std::nullopt : std::optional(dev.bleu));
     write_stdout(json_ ? ablation_json(ablation) : report::to_text(ablation_table(ablation)));
   }
 
  private:
+  std::optional<corpus::ParallelText> given_text() const {
+    if (sources_.empty()) {
+      if (reading_.any_given())
+        throw InputError("a flag says how to read a file, but none is named");
+      return std::nullopt;
+    }
+    const auto [sources, targets] = reading_.read_pairs(sources_, targets_);
+    if (sources.lines.empty()) throw InputError({sources.name}, "the file has no sentences");
+    return corpus::ParallelText{sources.name, 1, sources.lines, {targets.lines}, ""};
+  }
+
   std::string folder_;
+  std::string sources_;
+  std::string targets_;
+  ReadingFlags reading_;
   bool skips_bleu_ = false;
   bool json_ = false;
   RuntimeOptions runtime_;

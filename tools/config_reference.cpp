@@ -63,6 +63,8 @@ const std::vector<Opening>& openings() {
       {"data.task", "copy", "`task`"},
       {"vocab.model", "a"},
       {"model.layers", "2", "two layers or more"},
+      {"model.attention", "{positions: alibi, heads: 3, d_k: 8, d_v: 8}",
+       "`positions: alibi`, with heads that are no power of 2"},
       {"train.epochs", "1"},
       {"train.steps", "1"},
       {"train.batch_sentences", "1"}};
@@ -124,6 +126,7 @@ class Survey {
     const std::string type = "model.type=" + architecture;
     const std::set<std::string> by_default = explore({type}, {}, {});
     for (const Opening& opening : openings()) {
+      if (opening.key == "model.attention" && architecture == "rnn") continue;
       explore({type, opening.key + "=" + opening.value}, by_default, opening);
     }
   }

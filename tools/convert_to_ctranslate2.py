@@ -27,13 +27,18 @@ SITES = ("encoder", "decoder", "source")
 SINUSOID_POSITIONS = 2048  # CTranslate2 reads positions from a table, which limits a line's length
 
 # Any other setting is refused, so that a new one cannot be dropped in silence.
+STANDARD_MODEL: Config = {"norm_type": "layer", "activation": "relu", "start_token": "end"}
+STANDARD_MODEL |= dict.fromkeys(("share_layers", "copy", "scale_output"), False)
 MODEL_KEYS = {
+    *STANDARD_MODEL,
     *("type", "layers", "encoder_layers", "decoder_layers", "d_model", "d_ff", "attention"),
     *("norm", "final_norm", "norm_eps", "positions", "sinusoids", "max_positions"),
-    *("tie_embeddings", "scale_embeddings", "output_bias"),
+    *("tie_embeddings", "scale_embeddings", "output_bias", "hidden_bias"),
     *("init", "init_range", "dropout", "activation_dropout"),
 }
-STANDARD = {"type": "standard", "window": "none", "normalizer": "softmax", "positions": "none"}
+STANDARD: Config = {"type": "standard", "normalizer": "softmax"}
+STANDARD |= dict.fromkeys(("window", "positions", "gate"), "none")
+STANDARD |= dict.fromkeys(("qk_norm", "value_residual", "talking_heads", "differential"), False)
 ATTENTION_KEYS = {"score", "heads", "projections", "d_k", "d_v", "bias", "dropout"}
 ATTENTION_KEYS |= {"kv_heads", *STANDARD}
 
@@ -52,18 +57,23 @@ def require_known(section: Config, known: set[str], path: str) -> None:
         require(key in known, f"{path}.{key} has no counterpart in CTranslate2")
 
 
+def require_values(section: Config, values: Config, path: str) -> None:
+    for key, value in values.items():
+        given = section.get(key, value)
+        require(given == value, f"{path}.{key} is {given}, and only {value} is converted")
+
+
 def check_expressible(model: Config) -> None:
     require(
         model["type"] == "transformer",
         f"model.type is {model['type']}, and CTranslate2 runs only Transformers",
     )
+    require_values(model, STANDARD_MODEL, "model")
     require_known(model, MODEL_KEYS, "model")
     for site in SITES:
         path, attention = f"model.attention.{site}", model["attention"][site]
         require("layers" not in attention, f"{path} differs by layer, and CTranslate2's cannot")
-        for key, value in {**STANDARD, "kv_heads": attention.get("heads")}.items():
-            given = attention.get(key, value)
-            require(given == value, f"{path}.{key} is {given}, and only {value} is converted")
+        require_values(attention, {**STANDARD, "kv_heads": attention.get("heads")}, path)
         require(
             attention["score"] in ("dot", "scaled_dot"),
             f"{path}.score is {attention['score']}, and CTranslate2 has only dot and scaled_dot",
@@ -158,10 +168,12 @@ class Converter:
         decoder = self.stack(specs.TransformerDecoderSpec, "decoder")
         tying = self.model["tie_embeddings"]
         target = self.take("target_embedding.weight")
-        source = target if tying == "all" else self.take("source_embedding.weight")
+        source = target if tying in ("input", "all") else self.take("source_embedding.weight")
         encoder.embeddings[0].weight = source
         decoder.embeddings.weight = target
-        decoder.projection.weight = self.take("output.weight") if tying == "none" else target
+        decoder.projection.weight = (
+            target if tying in ("output", "all") else self.take("output.weight")
+        )
         if self.model["output_bias"]:
             decoder.projection.bias = self.take("output.bias")
         require(not self.weights, f"CTranslate2 has no place for {', '.join(self.weights)}")

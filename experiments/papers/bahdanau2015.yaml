@@ -21,6 +21,7 @@ model:
   readout: maxout             # paper
   d_readout: 500              # paper
   readout_state: previous     # paper, appendix; the main text has the current state
+  output_rank: 620            # paper: its authors' code
   tie_embeddings: none        # paper
   scale_embeddings: false     # assumed: not checked against the paper
   output_bias: true           # assumed: the paper leaves biases out of its equations
@@ -50,5 +51,6 @@ decode:
   length_penalty:
     type: power               # assumed
     alpha: 1                  # assumed: log-probability per token
+  min_length_ratio: 0.5       # paper: its authors' code
 evaluate:
   tokenize: none              # assumed: the text is already tokenised

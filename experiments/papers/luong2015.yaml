@@ -10,6 +10,7 @@ vocab:
 model:
   type: rnn                   # paper
   cell: lstm                  # paper
+  hidden_bias: false          # paper: its authors' code
   layers: 4                   # paper
   d_embed: 1000               # assumed: not checked against the paper
   d_hidden: 1000              # paper
@@ -25,7 +26,8 @@ model:
   scale_embeddings: false     # assumed: the paper names no scale
   output_bias: false          # assumed
   dropout: 0.2                # paper
-  context_dropout: 0          # assumed
+  context_dropout: 0          # paper: its authors' code
+  output_dropout_on: feed     # paper: its authors' code
   init: uniform               # paper
   init_range: 0.1             # paper
   attention:
@@ -40,6 +42,7 @@ train:
   label_smoothing: 0          # assumed: the paper names none
   loss_per: sentence          # assumed: as Sutskever et al., whom the paper follows
   clip_norm: 5                # paper
+  clip_norm_of: no_embeddings # paper: its authors' code
   optimizer:
     type: sgd                 # paper
     lr: 1                     # paper
@@ -53,5 +56,6 @@ decode:
   beam: 12                    # assumed
   length_penalty:
     alpha: 0                  # assumed: no penalty, as Sutskever et al.
+  min_length_ratio: 0.5       # paper: its authors' code
 evaluate:
   tokenize: none              # assumed: the text is already tokenised

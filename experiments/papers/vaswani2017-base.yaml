@@ -1,5 +1,7 @@
 # Vaswani et al. (2017), "Attention Is All You Need": the base model, English to German.
-# Extend this file and add `data`. See docs/papers.md. A null leaves a value to follow the others.
+# Set `data.folder`, or other data. See docs/papers.md. A null leaves a value to follow the others.
+data:
+  corpus: wmt14               # paper, section 5.1
 vocab:
   type: bpe                   # paper, section 5.1
   size: 37000                 # paper, section 5.1: about 37,000
@@ -19,7 +21,7 @@ model:
   output_bias: false          # assumed
   positions: sinusoidal       # paper, section 3.5
   sinusoids: interleaved      # paper, section 3.5
-  init: xavier                # assumed: as the authors' code
+  init: joint_xavier          # assumed: as the authors' code of June 2017
   attention:
     score: scaled_dot         # paper, section 3.2.1
     normalizer: softmax       # paper, section 3.2.1
@@ -54,5 +56,6 @@ decode:
   length_penalty:
     type: gnmt                # assumed: as the authors' code
     alpha: 0.6                # paper, section 6.1
+  stop_by: longest            # assumed: as the authors' code
   max_length_ratio: 1         # paper, section 6.1
   max_length_extra: 50        # paper, section 6.1

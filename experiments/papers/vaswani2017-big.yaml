@@ -1,5 +1,5 @@
 # Vaswani et al. (2017), "Attention Is All You Need": the big model, English to German.
-# Extend this file and add `data`. See docs/papers.md.
+# Set `data.folder`, or other data. See docs/papers.md.
 extends: vaswani2017-base.yaml
 model:
   d_model: 1024               # paper, Table 3

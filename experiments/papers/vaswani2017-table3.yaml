@@ -1,5 +1,5 @@
 # Table 3 of Vaswani et al. (2017), a system for each row. The table averages no checkpoints.
-# The comments give its BLEU on newstest2013. Add the data with --set: see docs/papers.md.
+# The comments give its BLEU on newstest2013. Give data.folder with --set: see docs/papers.md.
 base: {extends: vaswani2017-base.yaml, train: {final: last}}
 baseline: base
 systems:

@@ -90,7 +90,8 @@ TEST_CASE("a query that sees no key gets zeros and finite gradients under every 
   for (const std::string& name : normalizers().names()) {
     CAPTURE(name);
     const auto attention = scrambled_attention(
-        "{window: local_m, radius: 1, normalizer: " + name + "}", {Site::source, 4, 4, true});
+        "{window: local_m, radius: 1, clamp_centre: false, normalizer: " + name + "}",
+        {Site::source, 4, 4, true});
     const Tensor rows = attention->register_parameter("rows", at::randn({5, 4}));
     State state;
     state.wants_weights = true;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <functional>
+#include <map>
 
 namespace attnlab::testing::variants {
 namespace {
@@ -137,7 +138,30 @@ TEST_CASE("sliding and local-m windows keep the keys within a radius of the quer
   const Equation near{.sees = [](const Meeting& at) { return std::abs(at.i - at.j) <= 2; }};
   for (const Site site : kSelfSites) check_equation("window: sliding, radius: 2", site, near);
   // The last two queries of the second sentence see no key.
-  check_equation("window: local-m, radius: 2", Site::source, near);
+  check_equation("window: local-m, radius: 2, clamp_centre: false", Site::source, near);
+}
+
+TEST_CASE("local-m's centre stops at the last source word", "[variants]") {
+  // Before their end tokens, the sources have six words and one.
+  const auto sees = [](const Meeting& at) {
+    return std::abs(at.j - (at.source_length == 2 ? 0 : at.i)) <= 1;
+  };
+  check_equation("window: local_m, radius: 1", Site::source, {.sees = sees});
+
+  const auto attention =
+      scrambled_attention("{window: local_m, radius: 1}", {Site::source, 4, 4, true});
+  for (const ops::Path path : kBothPaths) {
+    const ops::ModeGuard mode({.path = path});
+    for (const auto& [keys, seen] :
+         std::map<int64_t, std::vector<int>>{{1, {1}}, {5, {0, 0, 1, 1, 1}}}) {
+      State state;
+      state.wants_weights = true;
+      const Memory memory = attention->remember({at::randn({keys, 4}), Layout({keys})});
+      const Tensor weights =
+          attention->attend({at::randn({40, 4}), Layout({40})}, memory, state).weights;
+      CHECK(weights[0][0][39].gt(0).to(at::kInt).equal(at::tensor(seen)));
+    }
+  }
 }
 
 TEST_CASE("local-p predicts its centre and scales the weights by a Gaussian", "[variants]") {
@@ -192,6 +216,20 @@ TEST_CASE("ALiBi takes each head's slope times the distance from a score", "[var
   };
   for (const Site site : kSelfSites) {
     check_equation("positions: alibi", site, {.heads = 4, .kv_heads = 4, .score = score});
+  }
+}
+
+TEST_CASE("with six heads, ALiBi has the paper's slopes or those of its code", "[variants]") {
+  const std::map<std::string, std::vector<double>> exponents{
+      {"", {4.0 / 3, 8.0 / 3, 4, 16.0 / 3, 20.0 / 3, 8}},
+      {"alibi_slopes: interleaved", {2, 4, 6, 8, 1, 3}}};
+  for (const auto& entry : exponents) {
+    const Term score = [&](const Meeting& at) {
+      return scaled_dot(at.q, at.k) -
+             std::exp2(-entry.second[at.head]) * static_cast<double>(std::abs(at.i - at.j));
+    };
+    check_equation("positions: alibi, " + entry.first, Site::encoder,
+                   {.heads = 6, .kv_heads = 6, .score = score});
   }
 }
 

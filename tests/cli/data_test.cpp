@@ -11,13 +11,14 @@ namespace {
 
 TEST_CASE("data fetch needs the name of a known corpus") {
   check_refusal(run_attnlab({"data", "fetch"}), {"CORPUS"});
-  check_refusal(run_attnlab({"data", "fetch", "wmt14", "--quiet"}), {"wmt14", "multi30k/tok"});
+  check_refusal(run_attnlab({"data", "fetch", "wmt41", "--quiet"}), {"wmt41", "multi30k/tok"});
+  check_refusal(run_attnlab({"data", "fetch", "wmt14"}), {"data.folder", "wmt14/test-full.tgz"});
 }
 
 TEST_CASE("data list gives each corpus's credit and licence") {
   const std::string list = require_exit(run_attnlab({"data", "list"})).out;
-  CHECK(count_in(list, "  Credit: ") == 6);
-  CHECK(count_in(list, "  Licence: ") == 6);
+  CHECK(count_in(list, "  Credit: ") == 7);
+  CHECK(count_in(list, "  Licence: ") == 7);
   CHECK(count_in(list, "scan/cutoff26") == 1);
 }
 

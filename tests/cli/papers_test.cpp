@@ -1,5 +1,6 @@
 #include <attnlab/base/files.h>
 #include <cli/program.h>
+#include <support/archives.h>
 #include <support/files.h>
 
 #include <catch2/catch_approx.hpp>
@@ -68,6 +69,118 @@ TEST_CASE("Sutskever's preset has the paper's 384M parameters, and its biases", 
   CHECK(parameters == 384'000'000 + 80'000 + (2 * 4 * 4'000));
 }
 
+TEST_CASE("Luong's preset has no bias, and Bahdanau's a factored output layer", "[papers]") {
+  // Embeddings and the output; eight LSTM layers and the feed; the readout, W_a, W_p and v_p.
+  CHECK(described(presets / "luong2015.yaml").at("parameters") ==
+        150'000'000 + (8 * 8'000'000) + 4'000'000 + 2'000'000 + 1'000'000 + 1'000'000 + 1'000);
+  const auto count = [](const std::vector<std::string>& flags) -> int64_t {
+    return described(presets / "bahdanau2015.yaml", flags).at("parameters");
+  };
+  CHECK(count({}) - count({"--set=model.output_rank=null"}) ==
+        (500 * 620) + ((620 - 500) * 30'000));
+}
+
+/// The five archives under their own names and layout, with the oddities of their text.
+void write_wmt14(const TempFolder& folder) {
+  const auto segments = [](const std::string& set, const std::string& first) {
+    return "<" + set + R"( setid="newstest2014" srclang="any">
+<doc sysid="ref" docid="1007-bbc" genre="news" origlang="en">
+<p>
+<seg id="1">)" +
+           first + R"(</seg>
+<seg id="2">AT&T, R&amp;D</seg>
+</p>
+</doc>
+</)" + set +
+           ">\n";
+  };
+  write_archive(folder / "training-parallel-europarl-v7.tgz",
+                {{"training/europarl-v7.cs-en.en", "other\n"},
+                 {"training/europarl-v7.de-en.de", "die Sitzung\nHerr\n"},
+                 {"training/europarl-v7.de-en.en", "the session\n\n"}});
+  write_archive(folder / "training-parallel-commoncrawl.tgz",
+                {{"commoncrawl.de-en.annotation", "1\n"},
+                 {"commoncrawl.de-en.de", "das Hotel\n"},
+                 {"commoncrawl.de-en.en", "the hotel\n"}});
+  write_archive(folder / "training-parallel-nc-v9.tgz",
+                {{"training/news-commentary-v9.de-en.de", "das\rGold\nder Preis\n"},
+                 {"training/news-commentary-v9.de-en.en", "the gold\nthe\xE2\x80\xA8price\n"}});
+  write_archive(folder / "dev.tgz", {{"dev/newstest2012.en", "other\n"},
+                                     {"dev/newstest2013.de", "der Preis\n"},
+                                     {"dev/newstest2013.en", "the price\n"}});
+  write_archive(folder / "test-full.tgz",
+                {{"test-full/newstest2014-deen-ref.de.sgm", segments("refset", "das Gold")},
+                 {"test-full/newstest2014-deen-ref.en.sgm", segments("refset", "the gold")},
+                 {"test-full/newstest2014-deen-src.de.sgm", segments("srcset", "das Gold")},
+                 {"test-full/newstest2014-deen-src.en.sgm", segments("srcset", "the gold")}});
+}
+
+TEST_CASE("the base preset needs only the folder of WMT14's archives", "[papers]") {
+  const TempFolder folder;
+  const auto train = [&](const std::string& out, std::vector<std::string> words) {
+    words.insert(words.begin(),
+                 {"train", presets / "vaswani2017-base.yaml", "--threads=1", "--out", out,
+                  "--set=model={layers: 1, d_model: 16, d_ff: 16}", "--set=train.steps=2"});
+    return run_attnlab(words, {.folder = folder.path()});
+  };
+  check_refusal(train("run", {}), {"data.folder", "statmt.org/wmt14/dev.tgz"});
+  write_wmt14(folder);
+  CHECK_THAT(require_exit(train("run", {"--set=data.folder=."})).err,
+             ContainsSubstring("dropped 1 training pair"));
+
+  // The same text in plain files has the same hashes.
+  folder.write("train.en", "the session\n\nthe hotel\nthe gold\nthe\xE2\x80\xA8price\n");
+  folder.write("train.de", "die Sitzung\nHerr\ndas Hotel\ndas\rGold\nder Preis\n");
+  folder.write("dev.tsv", "the price\tder Preis\n");
+  folder.write("test.tsv", "the gold\tdas Gold\nAT&T, R&D\tAT&T, R&D\n");
+  require_exit(train("plain", {"--set=data={train: {source: train.en, target: train.de}, dev: "
+                               "{tsv: dev.tsv}, test: {newstest2014: {tsv: test.tsv}}}"}));
+  const auto provenance = [&](const std::string& run) {
+    return nlohmann::json::parse(folder.read(run + "/result.json")).at("provenance");
+  };
+  CHECK(provenance("run") == provenance("plain"));
+
+  std::filesystem::remove(folder / "test-full.tgz");
+  const Outcome lacking = train("other", {"--set=data.folder=.", "--dev-only"});
+  check_refusal(lacking, {"data.folder lacks", "test-full.tgz"});
+  CHECK_THAT(lacking.err, !ContainsSubstring("dev.tgz"));
+}
+
+TEST_CASE("local_m clamps its centre in a new run, and a run keeps what it had", "[papers]") {
+  const TempFolder folder;
+  const auto clamps = [](const std::filesystem::path& file,
+                         std::vector<std::string> flags = {}) -> bool {
+    return described(file, std::move(flags))
+        .at("/settings/model/attention/source/clamp_centre"_json_pointer);
+  };
+  const auto stored = experiments / "../tests/stored/format-1/parts";
+  CHECK_FALSE(clamps(stored / "rnn-dot-local-m/config.yaml"));
+  CHECK(
+      clamps(stored / "rnn-dot-local-m/config.yaml", {"--set=model.attention.clamp_centre=true"}));
+  CHECK(
+      clamps(stored / "rnn-location/config.yaml", {"--set=model.attention.source.window=local_m"}));
+
+  folder.write("pairs.tsv", "a b\tA B B A A B B A\nb\tB A A B B\n");
+  const auto config = folder.write("c.yaml", R"(
+data: {train: {tsv: pairs.tsv}, dev: {tsv: pairs.tsv}}
+model: {type: rnn, d_embed: 8, d_hidden: 8, attention: {window: local_m, radius: 1}}
+train: {steps: 4, final: last}
+)");
+  CHECK(clamps(config));
+  const auto train = [&](const std::string& out, const std::string& keys) {
+    return run_attnlab({"train", config, "--threads=1", "--out", folder / out, "--set", keys});
+  };
+  require_exit(train("sliding", "model.attention.clamp_centre=false"));
+  require_exit(train("clamped", "train.steps=4"));
+  require_exit(run_attnlab({"train", config, "--threads=1", "--out", folder / "old",
+                            "--set=model.attention.clamp_centre=false", "--set=train.steps=2"}));
+  CHECK_THAT(require_exit(train("old", "train.steps=4")).err,
+             ContainsSubstring("keeps its model.attention.source.clamp_centre: false"));
+  CHECK((folder.read("old/model.safetensors") == folder.read("sliding/model.safetensors")));
+  CHECK((folder.read("old/model.safetensors") != folder.read("clamped/model.safetensors")));
+  check_refusal(train("old", "model.attention.clamp_centre=true"), {"was false and is now true"});
+}
+
 TEST_CASE("every shipped config and study resolves", "[papers]") {
   int files = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(experiments)) {
@@ -121,7 +234,7 @@ model: {dropout: 0.3, d_ff: 2048, init: null, attention: {source: {heads: 4}}}
   CHECK_THAT(text("model.dropout"),
              ContainsSubstring("mine.yaml:2); was 0.1 (paper, section 5.4)"));
   CHECK_THAT(text("model.attention.source.heads"), ContainsSubstring("was 8"));
-  CHECK_THAT(text("model.init"), ContainsSubstring("was xavier"));
+  CHECK_THAT(text("model.init"), ContainsSubstring("was joint_xavier"));
 }
 
 TEST_CASE("an edited copy of a preset does not pass for the paper", "[papers]") {

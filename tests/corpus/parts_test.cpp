@@ -1,9 +1,8 @@
-#include <archive.h>
-#include <archive_entry.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/text/unicode.h>
 #include <corpus/helpers.h>
+#include <support/archives.h>
 
 #include <map>
 #include <set>
@@ -11,23 +10,7 @@
 namespace attnlab::corpus::parts_tests {
 namespace {
 
-/// The file's name chooses the format.
-void write_archive(const std::filesystem::path& file,
-                   const std::map<std::string, std::string>& members) {
-  archive* const writer = archive_write_new();
-  REQUIRE(archive_write_set_format_filter_by_ext(writer, file.c_str()) == ARCHIVE_OK);
-  archive_write_open_filename(writer, file.c_str());
-  for (const auto& [name, bytes] : members) {
-    archive_entry* const entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name.c_str());
-    archive_entry_set_filetype(entry, AE_IFREG);
-    archive_entry_set_size(entry, std::ssize(bytes));
-    archive_write_header(writer, entry);
-    archive_write_data(writer, bytes.data(), bytes.size());
-    archive_entry_free(entry);
-  }
-  archive_write_free(writer);
-}
+using testing::write_archive;
 
 DataSettings data_in(const TempFolder& folder, const std::string& yaml) {
   return testing::from_text(yaml, read_data_settings, folder / "config");

@@ -1,6 +1,7 @@
 #include <models/tiny_models.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <map>
 #include <numbers>
 
 namespace attnlab::testing {
@@ -46,6 +47,20 @@ TEST_CASE("each of the Transformer's initialisations has its distributions", "[i
     CHECK(is_all(layer["feed_forward.expand.bias"], 0));
     CHECK(is_all(layer["self_norm.weight"], 1));
     CHECK(is_all(layer["self_norm.bias"], 0));
+  }
+}
+
+TEST_CASE("joint Xavier takes an attention's projections of one input as one matrix", "[init]") {
+  const Weights layer =
+      first_weights("layers: 1, d_model: 64, d_ff: 256, init: joint_xavier").under("decoder.0");
+  const std::map<std::string, double> rows{
+      {"self_attention.query", 192},   {"self_attention.key", 192},
+      {"self_attention.value", 192},   {"self_attention.output", 64},
+      {"source_attention.query", 64},  {"source_attention.key", 128},
+      {"source_attention.value", 128}, {"feed_forward.expand", 256}};
+  for (const auto& [name, count] : rows) {
+    CAPTURE(name);
+    CHECK(is_uniform(layer[name + ".weight"], std::sqrt(6 / (64 + count))));
   }
 }
 

@@ -51,14 +51,16 @@ class RnnEquations {
       fed = reading_.wiring == "luong" ? luong_step(y, fed) : other_step(y);
       features.push_back(fed);
     }
-    return tokens_.logits(at::stack(features));
+    const Weights factor = tokens_.model.under("output_factor");
+    return tokens_.logits(factor.has("weight") ? factor.affine(at::stack(features))
+                                               : at::stack(features));
   }
 
  private:
   /// Appends the last state to `last`'s.
   Tensor sweep(const Weights& cell, const Tensor& rows, CellState& last) const {
     const int64_t gates = reading_.cell == "lstm" ? 4 : 3;
-    const Tensor zeros = at::zeros({cell["input.bias"].size(0) / gates});
+    const Tensor zeros = at::zeros({cell["input.weight"].size(0) / gates});
     CellState state{zeros, zeros};
     Tensors outputs;
     for (const Tensor& x : rows.unbind()) {
@@ -152,7 +154,8 @@ void check_rnn(const RnnReading& reading) {
 
 TEST_CASE("Bahdanau's wiring follows his equations", "[rnn]") {
   check_rnn({.keys = "cell: bahdanau_gru, wiring: bahdanau, d_encoder: 8, summary: backward, "
-                     "readout: maxout, readout_state: previous, d_readout: 5, tie_embeddings: none",
+                     "readout: maxout, readout_state: previous, d_readout: 5, output_rank: 7, "
+                     "tie_embeddings: none",
              .cell = "bahdanau_gru",
              .wiring = "bahdanau",
              .summary = "backward",
@@ -168,7 +171,7 @@ TEST_CASE("Bahdanau's wiring follows his equations", "[rnn]") {
 
 TEST_CASE("Luong's wiring follows his equations, with and without input feeding", "[rnn]") {
   check_rnn({.keys = "cell: lstm, layers: 2, bidirectional: false, reverse_source: true, "
-                     "first_state: copy, attention: {score: general}",
+                     "first_state: copy, hidden_bias: false, attention: {score: general}",
              .cell = "lstm",
              .encoder_layers = 2,
              .decoder_layers = 2,

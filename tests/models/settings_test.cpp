@@ -36,12 +36,30 @@ void check_each_matters(const std::string& keys, const std::vector<std::string>&
 }
 
 TEST_CASE("every setting of the Transformer changes the output or the weights", "[settings]") {
-  check_each_matters(
-      transformer_with(""),
-      {"layers=1", "encoder_layers=1", "decoder_layers=1", "d_model=8", "d_ff=8", "dropout=0",
-       "activation_dropout=0.3", "norm=pre", "final_norm=true", "norm_eps=0.1",
-       "tie_embeddings=none", "tie_embeddings=all", "scale_embeddings=false", "output_bias=true",
-       "positions=learned", "positions=none", "sinusoids=halves", "init=xavier", "init=kaiming"});
+  check_each_matters(transformer_with(""), {"layers=1",
+                                            "encoder_layers=1",
+                                            "decoder_layers=1",
+                                            "d_model=8",
+                                            "d_ff=8",
+                                            "dropout=0",
+                                            "activation_dropout=0.3",
+                                            "norm=pre",
+                                            "final_norm=true",
+                                            "norm_eps=0.1",
+                                            "tie_embeddings=none",
+                                            "tie_embeddings=all",
+                                            "scale_embeddings=false",
+                                            "output_bias=true",
+                                            "positions=learned",
+                                            "positions=none",
+                                            "sinusoids=halves",
+                                            "init=xavier",
+                                            "init=kaiming",
+                                            "init=joint_xavier",
+                                            "tie_embeddings=input",
+                                            "hidden_bias=false",
+                                            "scale_output=true",
+                                            "start_token=zero"});
   check_each_matters(transformer_with("positions: learned"), {"max_positions=9"});
   for (const std::string site : {"", "encoder.", "decoder.", "source."}) {
     std::vector<std::string> changes{"score=dot", "heads=2",    "projections=false", "d_k=3",
@@ -52,37 +70,23 @@ TEST_CASE("every setting of the Transformer changes the output or the weights", 
 }
 
 TEST_CASE("every setting of the RNN changes the output or the weights", "[settings]") {
-  check_each_matters(rnn_with("layers: 2"), {"cell=lstm",
-                                             "cell=bahdanau_gru",
-                                             "layer_norm=true",
-                                             "layers=1",
-                                             "encoder_layers=1",
-                                             "decoder_layers=1",
-                                             "d_embed=4",
-                                             "d_hidden=4",
-                                             "d_encoder=3",
-                                             "bidirectional=false",
-                                             "reverse_source=true",
-                                             "wiring=bahdanau",
-                                             "wiring=conditional",
-                                             "input_feeding=false",
-                                             "first_state=copy",
-                                             "first_state=zeros",
-                                             "summary=mean",
-                                             "summary=backward",
-                                             "readout=maxout",
-                                             "tie_embeddings=none",
-                                             "tie_embeddings=all",
-                                             "scale_embeddings=false",
-                                             "output_bias=false",
-                                             "init=uniform",
-                                             "init=bahdanau",
-                                             "dropout=0",
-                                             "attention.score=none",
-                                             "attention.heads=2",
-                                             "attention.projections=true",
-                                             "attention.d_score=3",
-                                             "attention.dropout=0.3"});
+  check_each_matters(rnn_with("layers: 2"), {"cell=lstm",           "cell=bahdanau_gru",
+                                             "layer_norm=true",     "layers=1",
+                                             "encoder_layers=1",    "decoder_layers=1",
+                                             "d_embed=4",           "d_hidden=4",
+                                             "d_encoder=3",         "bidirectional=false",
+                                             "reverse_source=true", "wiring=bahdanau",
+                                             "wiring=conditional",  "input_feeding=false",
+                                             "first_state=copy",    "first_state=zeros",
+                                             "summary=mean",        "summary=backward",
+                                             "readout=maxout",      "tie_embeddings=none",
+                                             "tie_embeddings=all",  "scale_embeddings=false",
+                                             "output_bias=false",   "hidden_bias=false",
+                                             "output_rank=6",       "output_dropout_on=feed",
+                                             "init=uniform",        "init=bahdanau",
+                                             "dropout=0",           "attention.score=none",
+                                             "attention.heads=2",   "attention.projections=true",
+                                             "attention.d_score=3", "attention.dropout=0.3"});
   check_each_matters(
       rnn_with("layers: 2, dropout: 0"),
       {"embedding_dropout=0.3", "context_dropout=0.3", "output_dropout=0.3", "layer_dropout=0.3"});
@@ -90,6 +94,17 @@ TEST_CASE("every setting of the RNN changes the output or the weights", "[settin
                      {"readout_state=previous", "readout=none", "d_readout=3", "init_range=0.5"});
   check_each_matters(rnn_with("attention: {score: none}"), {"attention.fixed_vector=first_state"});
   check_each_matters(rnn_with("attention: {score: cosine}"), {"attention.scale=3"});
+}
+
+TEST_CASE("dropout on the fed vector spares the output layer", "[settings]") {
+  const auto model =
+      scrambled_model(rnn_with("dropout: 0, output_dropout: 0.5, output_dropout_on: feed"));
+  const Batch batch = tiny_batch({tiny_sources[0]}, {tiny_targets[1]});
+  const Tensor whole = forced_logits(*model, batch);
+  model->train();
+  const Tensor dropped = forced_logits(*model, batch);
+  CHECK(gap(dropped[0], whole[0]) < 1e-6);
+  CHECK(gap(dropped.slice(0, 1), whole.slice(0, 1)) > 1e-3);
 }
 
 TEST_CASE("evaluation switches every dropout off", "[settings]") {

@@ -67,6 +67,7 @@ def convert(run, out):
         ({}, True),
         ({"tie_embeddings": "all", "sinusoids": "halves"}, True),
         ({"tie_embeddings": "none", "positions": "learned"}, False),
+        ({"tie_embeddings": "input", "hidden_bias": False}, True),
         ({"positions": "none", "norm_eps": 0.1}, True),
         ({"norm": "pre", "scale_embeddings": False, "output_bias": True}, True),
         ({"norm": "pre", "final_norm": False}, True),
@@ -108,6 +109,7 @@ def test_greedy_lines_and_their_probabilities_are_the_same(tmp_path, settings, j
     ("model", "reason"),
     [
         ({"type": "rnn"}, "model.type is rnn"),
+        (SMALL | {"start_token": "zero"}, "model.start_token is zero"),
         (
             SMALL | {"attention": {"heads": 4, "source": {"score": "additive"}}},
             "model.attention.source.score is additive",

@@ -208,6 +208,33 @@ TEST_CASE("poor outputs that end early do not stop the search for the best", "[s
   CHECK(std::abs(results[0][0].log_probability - 6 * std::log(0.9)) < 1e-5);
 }
 
+/// After one token the end is likeliest, and after two again. Token 3 is then certain until the
+/// twelfth step.
+class LateBloomer : public ScriptedPredictor {
+ public:
+  ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override {
+    const double end = ++step_ <= 3 ? 0.6 : (step_ == 12 ? 0.999 : 1e-6);
+    const Tensor next = at::tensor({0.0, 0.0, end, 1 - end - 1e-4, 1e-4});
+    return ops::best_tokens(next.log().expand({std::ssize(tokens), 5}), wanted);
+  }
+
+ private:
+  int step_ = 0;
+};
+
+TEST_CASE("by the longest output's penalty, search waits for one that overtakes", "[search]") {
+  const auto best_length = [](const std::string& keys) {
+    LateBloomer predictor;
+    const SearchSettings settings =
+        from_text("{length_penalty: {type: power}, max_length_extra: 20, " + keys + "}",
+                  read_search_settings);
+    return beam_search(predictor, views_of({{kEnd}}), settings, search_limits)[0][0].tokens.size();
+  };
+  // For each token, log(0.4 * 0.6) / 2 = -0.71 is worse than 3 log(0.4) / 12 = -0.23.
+  CHECK(best_length("beam: 2") == 1);
+  CHECK(best_length("beam: 2, stop_by: longest") == 11);
+}
+
 TEST_CASE("search stops at the end of a table of positions", "[search]") {
   const auto model = scrambled_model(
       transformer_with("positions: learned, max_positions: 8, output_bias: true"), kSearchSizes);

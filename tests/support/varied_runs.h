@@ -38,8 +38,9 @@ inline std::vector<VariedRun> varied_runs() {
                      "normalizer: sparsemax}}",
        "{optimizer: {type: adadelta}}"},
       {transformer + "norm: pre, norm_type: rms, activation: swiglu, copy: true, attention: "
-                     "{heads: 2, positions: t5, qk_norm: true, gate: head}}",
-       "{clip_norm: 0.1, optimizer: {weight_decay: 0.1}}"},
+                     "{heads: 2, positions: t5, qk_norm: true, gate: head}, "
+                     "hidden_bias: false, start_token: zero, scale_output: true}",
+       "{clip_norm: 0.1, clip_norm_of: no_embeddings, optimizer: {weight_decay: 0.1}}"},
       {transformer + "attention: {heads: 2, differential: true, encoder: {formula: softpick}, "
                      "decoder: {formula: forgetting}, source: {score: additive}}}",
        "{final: last}"},

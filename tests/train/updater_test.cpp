@@ -71,6 +71,20 @@ TEST_CASE("clipping caps the norm of all the gradients together", "[update]") {
   CHECK(total_norm(data.change("clip_norm: 1000")) == Approx(whole).epsilon(1e-3));
 }
 
+TEST_CASE("a norm that leaves out the embeddings still scales their step", "[update]") {
+  const TwoPairs data;
+  NamedTensors expected = data.gradient({0.1, ops::Spread::others}, 22);
+  NamedTensors others = expected;
+  REQUIRE(others.erase("target_embedding.weight") == 1);
+  others.erase("source_embedding.weight");
+  REQUIRE(total_norm(others) > 0.02);
+  REQUIRE(total_norm(expected) > 1.05 * total_norm(others));
+  const double scale = 0.02 / total_norm(others);
+  for (auto& entry : expected) entry.second = entry.second * scale;
+  CHECK(weight_distance(expected, data.change("clip_norm: 0.02, clip_norm_of: no_embeddings")) <
+        1e-6);
+}
+
 TEST_CASE("dropout depends on the seed, the update and the micro-batch", "[update]") {
   const corpus::EncodedCorpus pairs = toy_corpus({9});
   const auto model = make_model(toy_model_settings(toy_transformer), toy_vocabulary, 1);

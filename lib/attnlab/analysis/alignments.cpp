@@ -13,13 +13,16 @@ namespace attnlab {
 namespace {
 
 struct WordPieces {
-  std::vector<int32_t> ids;    ///< With the end token.
+  std::vector<int32_t> ids;    ///< With any prefix, and the end token.
   std::vector<int64_t> words;  ///< The word of each of the others.
+
+  size_t first() const { return ids.size() - 1 - words.size(); }
 };
 
 WordPieces encode_by_word(const corpus::Vocabulary& vocabulary, const std::string& line,
-                          int64_t longest, const Location& where) {
-  WordPieces pieces;
+                          int64_t longest, const Location& where,
+                          const std::vector<int32_t>& prefix = {}) {
+  WordPieces pieces{prefix, {}};
   int64_t number = 0;
   for (const std::string_view word : text::words_of(line)) {
     const std::vector<int32_t> ids = vocabulary.encode(word, longest);
@@ -30,7 +33,7 @@ WordPieces encode_by_word(const corpus::Vocabulary& vocabulary, const std::strin
       break;
     }
     pieces.ids.insert(pieces.ids.end(), ids.begin(), ids.end() - 1);
-    pieces.words.resize(pieces.ids.size(), number++);
+    pieces.words.resize(pieces.ids.size() - prefix.size(), number++);
   }
   pieces.ids.push_back(vocabulary.end_id());
   return pieces;
@@ -54,8 +57,8 @@ text::Links strongest_links(const Tensor& weights, const WordPieces& source,
                             const WordPieces& target, bool shift) {
   text::Links links;
   for (size_t piece = 0; piece < target.words.size() && !source.words.empty(); ++piece) {
-    const float* const row =
-        weights.const_data_ptr<float>() + ((piece + (shift ? 1 : 0)) * source.ids.size());
+    const float* const row = weights.const_data_ptr<float>() +
+                             ((piece + (shift ? 1 : 0)) * source.ids.size()) + source.first();
     const float* const best = std::max_element(row, row + source.words.size());
     // A sparse normalizer or a window may leave all the weight to the end token.
     if (*best > 0) links[{source.words[best - row], target.words[piece]}] = text::Certainty::sure;
@@ -75,8 +78,8 @@ Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
   for (size_t pair = 0; pair < text.size(); ++pair) {
     const Location where{text.name, text.first_line + static_cast<int64_t>(pair)};
     const int64_t longest = run.limits.sentence;
-    const WordPieces source =
-        encode_by_word(*run.vocabularies.source, text.sources[pair], longest, where);
+    const WordPieces source = encode_by_word(*run.vocabularies.source, text.sources[pair], longest,
+                                             where, run.vocabularies.prefix);
     const WordPieces target =
         encode_by_word(*run.vocabularies.target, text.targets()[pair], longest, where);
     for (const WatchedAttention& watched : watch_attentions(run, source.ids, target.ids)) {

@@ -31,7 +31,7 @@ std::vector<size_t> word_starts(const corpus::Vocabulary& vocabulary, const std:
 
 report::SentenceMaps map_attention(const RunModel& run, const std::string& source,
                                    const std::optional<std::string>& target) {
-  const std::vector<int32_t> source_ids = run.vocabularies.source->encode(source);
+  const std::vector<int32_t> source_ids = run.vocabularies.encode_source(source);
   if (source_ids.size() == 1) throw InputError("the source is blank");
   require_drawable(run, source_ids, "source");
 

@@ -13,9 +13,7 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
   text::require_equal_counts(sources.name, sources.lines.size(), targets.name,
                              targets.lines.size());
   const int64_t longest = run.limits.sentence;
-  const auto encode = [&](const corpus::Vocabulary& vocabulary, const NamedLines& file,
-                          size_t line) {
-    std::vector<int32_t> ids = vocabulary.encode(file.lines[line], longest);
+  const auto whole = [&](std::vector<int32_t> ids, const NamedLines& file, size_t line) {
     if (std::ssize(ids) <= longest) return ids;
     throw InputError(
         {file.name, static_cast<int64_t>(line) + 1},
@@ -23,8 +21,8 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
   };
   corpus::EncodedCorpus pairs;
   for (size_t line = 0; line < sources.lines.size(); ++line) {
-    pairs.add(encode(*run.vocabularies.source, sources, line),
-              encode(*run.vocabularies.target, targets, line));
+    pairs.add(whole(run.vocabularies.encode_source(sources.lines[line], longest), sources, line),
+              whole(run.vocabularies.target->encode(targets.lines[line], longest), targets, line));
   }
 
   std::vector<ForcedScore> scores(sources.lines.size());

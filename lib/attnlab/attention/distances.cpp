@@ -246,26 +246,45 @@ class RotaryDistances : public Distances {
 };
 
 /// Press et al. (2022), ALiBi: head h of H, from 1, loses 2^(-8h / H) for each position between.
+/// The authors' code gives such slopes to the greatest power of 2 of the heads, and to the other
+/// heads the slopes halfway between those.
 class LinearBiasDistances : public Distances {
  public:
   static constexpr Traits traits = BucketDistances::traits;
 
-  explicit LinearBiasDistances(const DistancesShape& shape) : heads_(shape.heads) {}
+  /// How many heads the geometric sequence has.
+  static int64_t read(config::Section attention, const DistancesShape& shape) {
+    const auto power = static_cast<int64_t>(std::bit_floor<uint64_t>(shape.heads));
+    if (power == shape.heads) return power;
+    const bool interleaved = attention.choice(
+        "alibi_slopes", false, {{"geometric", false}, {"interleaved", true}},
+        "One sequence, as in the paper, or two, as in its code, where heads is no power of 2");
+    return interleaved ? power : shape.heads;
+  }
+
+  LinearBiasDistances(const DistancesShape& shape, int64_t sequence)
+      : heads_(shape.heads), sequence_(sequence) {}
 
   Tensor add_to_scores(const Tensor& scores, const Tensor& /*queries*/,
                        const ScoreContext& context) override {
-    const Tensor slopes = at::exp2(at::arange(1, heads_ + 1, scores.options()) * -8 / heads_);
+    Tensor steps = at::arange(1, heads_ + 1, scores.options());
+    steps.slice(0, sequence_).sub_(static_cast<double>(sequence_) + 0.5);
+    const Tensor slopes = at::exp2(steps * -8 / sequence_);
     const Tensor between = (context.key_positions - context.query_positions).abs();
     return scores - slopes.view({-1, 1, 1}) * between;
   }
 
   std::optional<PairFormula> pair_formula() const override {
-    return {{.score = "z - exp(h * (-8 / heads * ln2)) * abs(j - i)",
-             .constants = {{"ln2", std::numbers::ln2}}}};
+    return {
+        {.score = "z - exp(step * (-8 / sequence * ln2)) * abs(j - i)",
+         .constants = {{"ln2", std::numbers::ln2}, {"sequence", static_cast<double>(sequence_)}},
+         .definitions = {
+             {"step", sequence_ == heads_ ? "h" : "where(h > sequence, h - sequence - 0.5, h)"}}}};
   }
 
  private:
   int64_t heads_;
+  int64_t sequence_;
 };
 
 [[maybe_unused]] const bool distances_registered =

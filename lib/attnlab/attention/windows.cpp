@@ -41,10 +41,40 @@ struct SlidingWindow : BandWindow {
   using BandWindow::BandWindow;
 };
 
-/// Luong et al. (2015), "local-m": target position t looks around source position t.
-struct MonotonicWindow : BandWindow {
+/// Luong et al. (2015), "local-m": target position t looks around source position t. As in the
+/// authors' code, the centre stops at the last word, which stands before the end token.
+class MonotonicWindow : public BandWindow {
+ public:
   static constexpr Traits traits{.scope = Scope::source, .reads_queries = false};
-  using BandWindow::BandWindow;
+
+  struct Settings {
+    int64_t radius;
+    bool clamps;
+  };
+
+  static Settings read(config::Section attention, const WindowShape& shape) {
+    return {BandWindow::read(attention, shape),
+            attention.flag("clamp_centre", true, "Stop the centre at the source's last word")};
+  }
+
+  MonotonicWindow(const WindowShape& shape, const Settings& settings)
+      : BandWindow(shape, settings.radius), settings_(settings) {}
+
+  Focus focus(const Tensor& queries, const ScoreContext& context) override {
+    if (!settings_.clamps) return BandWindow::focus(queries, context);
+    const Tensor last_word = (context.key_lengths - 2).clamp_min(0);
+    const Tensor centre = at::minimum(context.query_positions, last_word);
+    return {(context.key_positions - centre).abs() <= settings_.radius};
+  }
+
+  std::optional<PairFormula> pair_formula() const override {
+    if (!settings_.clamps) return BandWindow::pair_formula();
+    return {{.visible = "abs(j - min(i, max(length - 2, 0))) <= radius",
+             .constants = {{"radius", static_cast<double>(settings_.radius)}}}};
+  }
+
+ private:
+  Settings settings_;
 };
 
 /// Luong et al. (2015), "local-p": the centre is p = S sigmoid(v . tanh(W h)) for a source of S

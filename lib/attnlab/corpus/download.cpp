@@ -99,7 +99,8 @@ std::optional<std::string> try_download(const std::string& address, const std::s
     if (refused || status == CURLE_PEER_FAILED_VERIFICATION) throw DownloadError(cause);
     return cause;
   }
-  if (!transfer.file || transfer.hash.hex() != checksum) {
+  if (!transfer.file) throw DownloadError("what arrived is empty");
+  if (!checksum.empty() && transfer.hash.hex() != checksum) {
     throw DownloadError(
         fmt::format("what arrived has the SHA-256 {}, not {}", transfer.hash.hex(), checksum));
   }

@@ -13,8 +13,8 @@ class DownloadError : public std::runtime_error {
 };
 
 /// Saves an HTTP or HTTPS address as `target`, showing progress. `target` is written only if all
-/// of the file arrives and has the SHA-256 `checksum`. A failure that may pass is tried three
-/// times.
+/// of the file arrives and has the SHA-256 `checksum`, unless that is empty. A failure that may
+/// pass is tried three times.
 void download(const std::string& address, const std::string& checksum,
               const std::filesystem::path& target);
 

@@ -78,7 +78,8 @@ std::vector<std::string> Manifest::matching(const std::string& pattern) const {
 const std::vector<Manifest>& manifests() {
   static const std::vector<Manifest> all{read_manifest("multi30k"),  read_manifest("g2p2020"),
                                          read_manifest("conll2017"), read_manifest("scan"),
-                                         read_manifest("cogs"),      read_manifest("hansards")};
+                                         read_manifest("cogs"),      read_manifest("hansards"),
+                                         read_manifest("wmt14")};
   return all;
 }
 

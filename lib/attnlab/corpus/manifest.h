@@ -27,6 +27,9 @@ struct Manifest {
   config::Node defaults;                      ///< For the rest of a config.
   std::map<std::string, std::string> sha256;  ///< Of every file, by its path.
 
+  /// Whether the user brings its files, in `data.folder`. Each of `addresses` is then one file's.
+  bool is_brought() const { return sha256.empty(); }
+
   /// The paths of the files that `pattern` matches, in name order.
   std::vector<std::string> matching(const std::string& pattern) const;
 };

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <sstream>
+#include <utility>
 
 namespace attnlab::corpus {
 namespace {
@@ -42,6 +43,29 @@ std::string sha256_unpacked(const fs::path& file) {
   Sha256 hash;
   for (std::string bytes; source->read(bytes); bytes.clear()) hash.update(bytes);
   return hash.hex();
+}
+
+/// Checks for all of the corpus's files, so that none is missed only after hours of training.
+PairFiles in_own_folder(PairFiles files) {
+  const Manifest& manifest = *std::exchange(files.corpus, nullptr);
+  std::string missing;
+  for (const auto& [file, addresses] : manifest.addresses) {
+    std::error_code unreadable;
+    if (!files.folder.empty() && fs::exists(files.folder / file.substr(1), unreadable)) continue;
+    missing += "\n  " + addresses.front();
+  }
+  if (files.folder.empty()) {
+    throw InputError(
+        fmt::format("attnlab does not download {}; set data.folder to one that holds:{}",
+                    manifest.name, missing));
+  }
+  if (!missing.empty()) {
+    throw InputError(
+        {files.folder.string()},
+        fmt::format("data.folder lacks these of {}, which stay packed:{}", manifest.name, missing));
+  }
+  for (text::RecordFile& side : files.sides) side.path = files.folder / side.path;
+  return files;
 }
 
 }  // namespace
@@ -86,8 +110,8 @@ fs::path obtain_file(const Manifest& manifest, const std::string& file) {
 PartFiles obtain_part(const PartFiles& part) {
   PartFiles found;
   for (const PairFiles& files : part) {
-    if (files.corpus == nullptr) {
-      found.push_back(files);
+    if (files.corpus == nullptr || files.corpus->is_brought()) {
+      found.push_back(files.corpus == nullptr ? files : in_own_folder(files));
       continue;
     }
     const Manifest& manifest = *files.corpus;

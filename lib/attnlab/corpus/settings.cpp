@@ -79,8 +79,15 @@ void read_named_data(Section data, DataSettings& settings) {
     source = data.name("language", languages.at(0), languages, "The language of the words.");
   }
   const DataSettings& whole = corpus.parts(source, target);
-  settings.train = whole.train;
-  settings.dev = whole.dev;
+  const std::optional<std::filesystem::path> folder =
+      manifest.is_brought() ? data.path("folder", "Holds the corpus's archives, as distributed.")
+                            : std::nullopt;
+  const auto placed = [&](PartFiles part) {
+    for (PairFiles& files : part) files.folder = folder.value_or("");
+    return part;
+  };
+  settings.train = placed(whole.train);
+  settings.dev = placed(whole.dev);
   settings.hold_out = whole.hold_out;
   Section chosen = data.section("test_sets");
   for (const std::string& test : whole.test_sets) {
@@ -89,10 +96,10 @@ void read_named_data(Section data, DataSettings& settings) {
     const PartFiles& files = whole.tests.at(test);
     for (size_t side = 0; side < files.front().sides.size(); ++side) {
       chosen.require(
-          !manifest.matching(files.front().sides[side].path).empty(), test,
+          manifest.is_brought() || !manifest.matching(files.front().sides[side].path).empty(), test,
           fmt::format("{} has no {} in {}", manifest.name, test, side == 0 ? source : target));
     }
-    add_test_set(settings, test, files);
+    add_test_set(settings, test, placed(files));
   }
   data.take_defaults_from(manifest.defaults);
 }
@@ -110,7 +117,7 @@ DataSettings read_data_settings(Section data) {
   const bool had_files = data.has("train") || data.has("dev");
   const auto origin = data.one_of({
       {"train", "dev"},
-      {"corpus", "source", "target", "language", "test_sets"},
+      {"corpus", "source", "target", "language", "test_sets", "folder"},
       {"task", "train_size", "dev_size", "test_size", "min_words", "max_words", "test_min_words",
        "test_max_words", "symbols", "seed"},
   });

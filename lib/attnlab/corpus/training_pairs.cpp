@@ -50,7 +50,7 @@ void write_encoded(const std::filesystem::path& path, const TrainingText& text,
   std::vector<int64_t> long_lines;
 
   const auto encode = [&](const std::string& source, const std::string& target) {
-    return std::array{vocabularies.source->encode(source, max_length),
+    return std::array{vocabularies.encode_source(source, max_length),
                       vocabularies.target->encode(target, max_length)};
   };
   map_pairs(text, "encoding", threads, encode, [&](int64_t line, const auto& sides) {
@@ -96,9 +96,10 @@ std::optional<TrainingPairs> map_encoded(const std::filesystem::path& path) {
 
 TrainingPairs cached_pairs(const TrainingText& text, const Vocabularies& vocabularies,
                            int64_t max_length, int threads) {
-  const CacheEntry entry("pairs", fmt::format("{} {} {} {} {} {}", encoded_version, text.hash,
+  const CacheEntry entry("pairs", fmt::format("{} {} {} {} {} {}{:8}", encoded_version, text.hash,
                                               text.first_line, sha256(vocabularies.source->model()),
-                                              sha256(vocabularies.target->model()), max_length));
+                                              sha256(vocabularies.target->model()), max_length,
+                                              fmt::join(vocabularies.prefix, "")));
   const std::filesystem::path file = entry.folder() / "pairs.bin";
   if (std::filesystem::exists(file)) {
     if (auto pairs = map_encoded(file)) return std::move(*pairs);

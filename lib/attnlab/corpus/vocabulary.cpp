@@ -103,6 +103,12 @@ std::shared_ptr<const Vocabulary> read_vocabulary(const fs::path& file) {
   return std::make_shared<const Vocabulary>(read_file(file), file.string());
 }
 
+std::vector<int32_t> Vocabularies::encode_source(std::string_view text, int64_t enough) const {
+  std::vector<int32_t> ids = source->encode(text, enough);
+  if (ids.size() > 1) ids.insert(ids.begin(), prefix.begin(), prefix.end());
+  return ids;
+}
+
 void save_vocabularies(const Vocabularies& vocabularies, const fs::path& folder) {
   if (vocabularies.joint()) {
     write_file(folder / joint_file, vocabularies.source->model());

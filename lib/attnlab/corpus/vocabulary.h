@@ -61,8 +61,14 @@ std::shared_ptr<const Vocabulary> read_vocabulary(const std::filesystem::path& f
 struct Vocabularies {
   std::shared_ptr<const Vocabulary> source;
   std::shared_ptr<const Vocabulary> target;
+  std::vector<int32_t> prefix =
+      {};  ///< Of every source. It is a model's setting, and is not saved.
 
   bool joint() const { return source == target; }
+
+  /// As `Vocabulary::encode`, with the prefix before any text that is not blank.
+  std::vector<int32_t> encode_source(std::string_view text,
+                                     int64_t enough = std::numeric_limits<int32_t>::max()) const;
 };
 
 /// Writes vocab.model, or vocab.source.model and vocab.target.model, into a folder.

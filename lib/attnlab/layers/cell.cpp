@@ -6,7 +6,7 @@ namespace attnlab {
 
 Cell::Cell(const CellShape& shape, int64_t gates)
     : gate_width_(gates * shape.width),
-      input_(register_module("input", make_linear(shape.input, gate_width_, Bias::yes))),
+      input_(register_module("input", make_linear(shape.input, gate_width_, shape.bias))),
       input_norm_(add_norm("input_norm", shape, gates)) {}
 
 std::shared_ptr<LayerNorm> Cell::add_norm(const char* name, const CellShape& shape, int64_t gates) {
@@ -43,7 +43,7 @@ class GatedCell : public Cell {
 /// The GRU of PyTorch and cuDNN: the reset gate multiplies U h.
 class GruCell : public GatedCell {
  public:
-  explicit GruCell(const CellShape& shape) : GatedCell(shape, 3, Bias::yes) {}
+  explicit GruCell(const CellShape& shape) : GatedCell(shape, 3, shape.bias) {}
 
  private:
   CellState advance(const Tensor& from_input, const CellState& state) const override {

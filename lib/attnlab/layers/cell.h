@@ -17,6 +17,7 @@ struct CellShape {
   int64_t input = 0;
   int64_t width = 0;
   bool layer_norm = false;  ///< On each of the two products, as in Ba et al. (2016).
+  Bias bias = Bias::yes;
 };
 
 /// A recurrent cell. The input's product stands apart, so that it can leave the time loop.

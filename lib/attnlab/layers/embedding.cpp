@@ -26,9 +26,12 @@ EmbeddingSettings read_embedding_settings(config::Section model, EmbeddingSettin
   return {
       .width = defaults.width,
       .tying = model.choice("tie_embeddings", defaults.tying,
-                            {{"none", Tying::none}, {"output", Tying::output}, {"all", Tying::all}},
+                            {{"none", Tying::none},
+                             {"output", Tying::output},
+                             {"input", Tying::input},
+                             {"all", Tying::all}},
                             "What shares the target embedding's matrix: nothing, the output layer, "
-                            "or the source too"),
+                            "the source, or both"),
       .scaled = model.flag("scale_embeddings", defaults.scaled,
                            "Multiply embeddings by the square root of their width"),
       .output_bias =
@@ -38,7 +41,7 @@ EmbeddingSettings read_embedding_settings(config::Section model, EmbeddingSettin
 
 TokenLayers::TokenLayers(torch::nn::Module& owner, const EmbeddingSettings& settings,
                          VocabularySizes sizes, int64_t feature_width) {
-  if (settings.tying == Tying::all && sizes.source != sizes.target) {
+  if (ties_source(settings.tying) && sizes.source != sizes.target) {
     throw InputError(
         fmt::format("cannot tie vocabularies of {} and {} tokens", sizes.source, sizes.target));
   }
@@ -47,12 +50,13 @@ TokenLayers::TokenLayers(torch::nn::Module& owner, const EmbeddingSettings& sett
     return owner.register_module(name, std::make_shared<Embedding>(size, settings.width, scale));
   };
   target = embedding("target_embedding", sizes.target);
-  source = settings.tying == Tying::all ? target : embedding("source_embedding", sizes.source);
+  source = ties_source(settings.tying) ? target : embedding("source_embedding", sizes.source);
 
   const auto own = owner.register_module("output", std::make_shared<OutputParameters>());
-  output.weight = settings.tying == Tying::none
-                      ? own->add_parameter("weight", {sizes.target, feature_width}, Role::embedding)
-                      : target->weight();
+  output.weight =
+      ties_output(settings.tying)
+          ? target->weight()
+          : own->add_parameter("weight", {sizes.target, feature_width}, Role::embedding);
   if (settings.output_bias) output.bias = own->add_parameter("bias", {sizes.target}, Role::bias);
 }
 

@@ -25,8 +25,12 @@ class Embedding : public Layer {
 enum class Tying : uint8_t {
   none,
   output,  ///< The output layer uses the target embedding's matrix.
-  all,     ///< So does the source.
+  input,   ///< The source does.
+  all,     ///< Both do.
 };
+
+constexpr bool ties_output(Tying tying) { return tying == Tying::output || tying == Tying::all; }
+constexpr bool ties_source(Tying tying) { return tying == Tying::input || tying == Tying::all; }
 
 struct VocabularySizes {
   int64_t source = 0;

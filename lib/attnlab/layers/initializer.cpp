@@ -31,9 +31,12 @@ void fill_as_bahdanau(const Tensor& weight, Role role, const at::Generator& rand
 }
 
 // Glorot and Bengio (2010); He et al. (2015) for `kaiming`.
-void fill_as_xavier(const Tensor& weight, Role role, Scheme scheme, const at::Generator& random) {
+void fill_as_xavier(const Tensor& weight, Role role, const Initializer& initializer,
+                    const at::Generator& random) {
+  const Scheme scheme = initializer.scheme;
+  const int64_t rows = initializer.joint_rows > 0 ? initializer.joint_rows : weight.size(0);
   const auto fan_in = static_cast<double>(weight.size(1));
-  const auto fan_out = static_cast<double>(role == Role::score_vector ? 1 : weight.size(0));
+  const auto fan_out = static_cast<double>(role == Role::score_vector ? 1 : rows);
   if (role == Role::embedding) {
     weight.normal_(0, 1 / std::sqrt(fan_in), random);
     return;
@@ -57,8 +60,25 @@ void fill(const Tensor& weight, Role role, const Initializer& initializer, uint6
   } else if (initializer.scheme == Scheme::bahdanau) {
     fill_as_bahdanau(weight, role, random);
   } else {
-    fill_as_xavier(weight, role, initializer.scheme, random);
+    fill_as_xavier(weight, role, initializer, random);
   }
+}
+
+/// The first release of tensor2tensor has one matrix for all the projections of one input: Q, K and
+/// V in self-attention, and K and V in attention over the source. This gives its rows, or 0 if
+/// `part` of the module `name` is none of those.
+int64_t joint_rows(const torch::nn::Module& module, const std::string& name,
+                   const std::string& part) {
+  std::set<std::string> joined;
+  if (name == "self_attention") joined = {"query", "key", "value"};
+  if (name == "source_attention") joined = {"key", "value"};
+  if (!joined.contains(part)) return 0;
+  const auto weights = module.named_parameters();
+  int64_t rows = 0;
+  for (const std::string& one : joined) {
+    if (const Tensor* weight = weights.find(one + ".weight")) rows += weight->size(0);
+  }
+  return rows;
 }
 
 /// A NaN that no arithmetic gives, in a parameter's first number, says that nothing has filled it.
@@ -87,7 +107,8 @@ std::set<std::string> undecayed_weights(const torch::nn::Module& root, const std
   return names;
 }
 
-void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed) {
+void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed,
+                const std::string& root_name) {
   const at::NoGradGuard no_grad;
   if (const auto* layer = dynamic_cast<const Layer*>(&root)) {
     const auto parameters = root.named_parameters(false);
@@ -102,7 +123,10 @@ void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_
     }
   }
   for (const auto& child : root.named_children()) {
-    initialize(*child.value(), initializer, derive_seed(seed, child.key() + "."));
+    Initializer own = initializer;
+    if (own.scheme == Scheme::joint_xavier)
+      own.joint_rows = joint_rows(root, root_name, child.key());
+    initialize(*child.value(), own, derive_seed(seed, child.key() + "."), child.key());
   }
 }
 

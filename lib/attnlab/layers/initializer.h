@@ -9,13 +9,15 @@
 namespace attnlab {
 
 struct Initializer {
-  enum class Scheme : uint8_t { scaled_xavier, xavier, kaiming, uniform, bahdanau };
+  enum class Scheme : uint8_t { scaled_xavier, xavier, joint_xavier, kaiming, uniform, bahdanau };
   Scheme scheme = Scheme::xavier;
   double range = 0.1;  ///< Of `uniform`.
+  int64_t joint_rows = 0;  ///< If not 0, Xavier takes a matrix for part of one with so many rows.
 };
 
 /// Sets every Layer's parameters under `root`. Each depends only on `seed` and its own name.
-void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed);
+void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_t seed,
+                const std::string& root_name = "");
 
 /// A new parameter, which `initialize` fills unless something else has by then.
 Tensor unfilled(at::IntArrayRef shape);

@@ -1,5 +1,6 @@
 #include <attnlab/models/depth.h>
 #include <attnlab/models/feed_forward.h>
+#include <attnlab/models/model.h>
 #include <attnlab/ops/dropout.h>
 
 namespace attnlab {
@@ -16,18 +17,19 @@ FeedForwardSettings read_feed_forward(config::Section model) {
   if (name == "silu" || name == "swiglu") settings.curve = ops::Curve::silu;
   settings.dropout =
       model.number("activation_dropout", 0, config::fraction, "Dropout after the activation");
+  settings.bias = read_hidden_bias(model);
   return settings;
 }
 
 FeedForward::FeedForward(int64_t width, const FeedForwardSettings& settings)
     : settings_(settings),
-      expand_(register_module("expand",
-                              make_linear(width, settings.width, Bias::yes, Role::before_relu))),
-      contract_(
-          register_module("contract", make_linear(settings.width, width, Bias::yes, Role::inner))) {
+      expand_(register_module(
+          "expand", make_linear(width, settings.width, settings.bias, Role::before_relu))),
+      contract_(register_module("contract",
+                                make_linear(settings.width, width, settings.bias, Role::inner))) {
   if (settings.gated) {
-    gated_ =
-        register_module("gated", make_linear(width, settings.width, Bias::yes, Role::before_relu));
+    gated_ = register_module("gated",
+                             make_linear(width, settings.width, settings.bias, Role::before_relu));
   }
 }
 

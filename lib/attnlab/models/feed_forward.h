@@ -15,6 +15,7 @@ struct FeedForwardSettings {
   std::optional<ops::Curve> curve = {};  ///< In place of the ReLU.
   bool gated = false;
   double dropout = 0;
+  Bias bias = Bias::yes;
 };
 
 FeedForwardSettings read_feed_forward(config::Section model);

@@ -17,9 +17,10 @@ Initializer read_initializer(config::Section model, Architecture architecture) {
         "init", Scheme::scaled_xavier,
         {{"scaled_xavier", Scheme::scaled_xavier},
          {"xavier", Scheme::xavier},
+         {"joint_xavier", Scheme::joint_xavier},
          {"kaiming", Scheme::kaiming}},
-        "Xavier with gain 0.7 on Q, K, V and the feed-forward matrices; plain Xavier; or plain "
-        "Xavier but Kaiming before the ReLU");
+        "Xavier with gain 0.7 on Q, K, V and the feed-forward matrices; plain Xavier; that with "
+        "an attention's projections of one input as one matrix; or with Kaiming before the ReLU");
   } else {
     initializer.scheme = model.choice(
         "init", Scheme::xavier,
@@ -100,6 +101,12 @@ int64_t Model::parameter_count() const {
   return count;
 }
 
+Bias read_hidden_bias(config::Section model) {
+  const bool biased = model.flag(
+      "hidden_bias", true, "Give biases to feed-forward networks, cells, bridges and the readout");
+  return biased ? Bias::yes : Bias::no;
+}
+
 ModelSettings read_model_settings(config::Section model) {
   const Architecture architecture = model.choice(
       "type", Architecture::transformer,
@@ -108,6 +115,9 @@ ModelSettings read_model_settings(config::Section model) {
       architecture == Architecture::transformer ? read_transformer(model) : read_rnn(model);
   settings.architecture = architecture;
   settings.initializer = read_initializer(model, architecture);
+  settings.source_prefix =
+      model.optional_text("source_prefix", "Words that go before every source, such as T5's task")
+          .value_or("");
   return settings;
 }
 

@@ -4,6 +4,7 @@
 #include <attnlab/config/section.h>
 #include <attnlab/layers/embedding.h>
 #include <attnlab/layers/initializer.h>
+#include <attnlab/layers/linear.h>
 #include <attnlab/ops/layout.h>
 #include <attnlab/ops/loss.h>
 
@@ -95,9 +96,11 @@ struct ModelSettings {
   bool attends = true;
   std::function<std::shared_ptr<Model>(VocabularySizes)> construct;  ///< Weights are left unset.
   Initializer initializer = {};
+  std::string source_prefix = {};  ///< Text, which whoever encodes a source puts before it.
 };
 
 bool read_copy(config::Section model);
+Bias read_hidden_bias(config::Section model);
 
 ModelSettings read_model_settings(config::Section model);
 

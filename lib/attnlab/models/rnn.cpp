@@ -10,10 +10,14 @@ namespace {
 class Rnn : public Model {
  public:
   Rnn(const RnnSettings& settings, VocabularySizes sizes)
-      : tokens_(*this, settings.embeddings, sizes, settings.readout_width),
+      : tokens_(*this, settings.embeddings, sizes, settings.feature_width()),
         dropout_(settings.embedding_dropout),
         encoder_(register_module("encoder", std::make_shared<RnnEncoder>(settings))),
         decoder_(register_module("decoder", make_rnn_decoder(settings))) {
+    if (settings.output_rank > 0) {
+      output_factor_ = register_module(
+          "output_factor", make_linear(settings.readout_width, settings.output_rank, Bias::no));
+    }
     if (settings.copies) {
       add_pointer(settings.context_width() + settings.readout_width + settings.embeddings.width);
     }
@@ -30,7 +34,7 @@ class Rnn : public Model {
     const Packed embedded = embed(*tokens_.target, previous);
     Tensor features = decoder_->forward(embedded, state);
     leave_for_pointer({RnnDecoder::contexts(state), features, embedded.rows}, tokens, state);
-    return features;
+    return output_factor_ ? output_factor_->forward(features) : features;
   }
 
   const ops::Affine& output() const override { return tokens_.output; }
@@ -51,6 +55,7 @@ class Rnn : public Model {
   double dropout_;
   std::shared_ptr<RnnEncoder> encoder_;
   std::shared_ptr<RnnDecoder> decoder_;
+  std::shared_ptr<Linear> output_factor_;
 };
 
 }  // namespace
@@ -60,7 +65,8 @@ ModelSettings read_rnn(const config::Section& model) {
   return {.width = settings.width,
           .tying = settings.embeddings.tying,
           .has_dropout = std::max({settings.embedding_dropout, settings.context_dropout,
-                                   settings.layer_dropout, settings.output_dropout}) > 0,
+                                   settings.layer_dropout, settings.output_dropout,
+                                   settings.feed_dropout}) > 0,
           .copies = settings.copies,
           .attends = settings.attention.has_value(),
           .construct = [settings](VocabularySizes sizes) {

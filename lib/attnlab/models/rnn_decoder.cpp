@@ -14,12 +14,12 @@ RnnDecoder::RnnDecoder(const RnnSettings& settings) : settings_(settings) {
   const int64_t width = settings.width;
   if (settings.first_state == RnnSettings::FirstState::bridge) {
     bridge_ = register_module("bridge", make_stack<Linear>(settings.depth.decoder, [&](int64_t) {
-                                return make_linear(settings.summary_width(), width, Bias::yes);
+                                return make_linear(settings.summary_width(), width, settings.bias);
                               }));
   }
   cells_ = register_module("cells", make_stack<Cell>(settings.depth.decoder, [&](int64_t layer) {
                              const int64_t input = layer == 0 ? settings.embeddings.width : width;
-                             return settings.make_cell({input, width, settings.layer_norm});
+                             return settings.cell(input, width);
                            }));
 }
 
@@ -33,7 +33,7 @@ void RnnDecoder::add_attention_and_readout(int64_t token) {
   const int64_t pieces = settings_.readout == RnnSettings::Readout::maxout ? 2 : 1;
   readout_ =
       register_module("readout", make_linear(settings_.width + settings_.context_width() + token,
-                                             pieces * settings_.readout_width, Bias::yes));
+                                             pieces * settings_.readout_width, settings_.bias));
 }
 
 Tensor& RnnDecoder::output_of(int64_t layer, State& state) const {

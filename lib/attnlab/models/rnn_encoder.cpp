@@ -60,7 +60,7 @@ Tensor reversal(const Layout& layout, at::Device device) {
 RnnEncoder::RnnEncoder(const RnnSettings& settings) : settings_(settings) {
   const auto make_cell = [&](int64_t layer) {
     const int64_t input = layer == 0 ? settings.embeddings.width : settings.annotation_width();
-    return settings.make_cell({input, settings.encoder_width, settings.layer_norm});
+    return settings.cell(input, settings.encoder_width);
   };
   const auto add = [&](const char* name) {
     directions_.push_back(

@@ -17,6 +17,7 @@ void read_rnn_sizes(config::Section model, RnnSettings& settings) {
       "cell", "gru", cells().names(),
       "The recurrent cell. In bahdanau_gru the reset gate acts before the state's matrix"));
   settings.layer_norm = model.flag("layer_norm", false, "Normalise each cell's products");
+  settings.bias = read_hidden_bias(model);
   settings.depth = read_depth(model, 1);
   const int64_t embedding = model.integer("d_embed", 256, kWidths, "The embeddings' width");
   settings.embeddings = read_embedding_settings(model, {.width = embedding, .output_bias = true});
@@ -98,13 +99,16 @@ void read_rnn_readout(config::Section model, RnnSettings& settings) {
                     settings.context_width() == 0,
                 "readout",
                 "under Luong's wiring the context enters through the readout, so it needs one");
+  settings.output_rank =
+      model.optional_integer("output_rank", kWidths, "Factors the output layer through this width")
+          .value_or(0);
   model.require(
-      settings.embeddings.tying == Tying::none ||
-          settings.readout_width == settings.embeddings.width,
+      !ties_output(settings.embeddings.tying) ||
+          settings.feature_width() == settings.embeddings.width,
       "tie_embeddings",
       fmt::format("tied embeddings of width {} cannot read features of width {}; make the widths "
                   "equal, or set tie_embeddings: none",
-                  settings.embeddings.width, settings.readout_width));
+                  settings.embeddings.width, settings.feature_width()));
 }
 
 void read_rnn_dropout(config::Section model, RnnSettings& settings) {
@@ -132,6 +136,12 @@ void read_rnn_dropout(config::Section model, RnnSettings& settings) {
                                                "encoder's output and on the readout");
   for (const Place& place : places) {
     *place.value = model.optional_number(place.key, config::fraction, place.help).value_or(all);
+  }
+  if (settings.input_feeding && settings.output_dropout > 0 &&
+      model.choice("output_dropout_on", false, {{"both", false}, {"feed", true}},
+                   "The readout's dropout acts before the output layer and the next step, or only "
+                   "on what the next step is fed")) {
+    std::swap(settings.feed_dropout, settings.output_dropout);
   }
 }
 

@@ -23,6 +23,7 @@ struct RnnSettings {
 
   MakeCell make_cell;
   bool layer_norm = false;
+  Bias bias = Bias::yes;  ///< Of the cells, the bridge and the readout.
   Depth depth;
   EmbeddingSettings embeddings;
   int64_t width = 0;          ///< Of the decoder's state.
@@ -39,13 +40,20 @@ struct RnnSettings {
   Readout readout = Readout::tanh;
   bool readout_reads_previous = false;
   int64_t readout_width = 0;
+  int64_t output_rank = 0;  ///< If not 0, the output layer is two matrices with this width between.
   bool copies = false;
 
   double embedding_dropout = 0;
   double context_dropout = 0;
   double output_dropout = 0;
+  double feed_dropout = 0;  ///< On the readout that the next step is fed, after `output_dropout`.
   double layer_dropout = 0;
 
+  std::shared_ptr<Cell> cell(int64_t input, int64_t state) const {
+    return make_cell({input, state, layer_norm, bias});
+  }
+  /// What the vocabulary's matrix reads.
+  int64_t feature_width() const { return output_rank > 0 ? output_rank : readout_width; }
   int64_t annotation_width() const { return (bidirectional ? 2 : 1) * encoder_width; }
   int64_t summary_width() const {
     return summary == Summary::backward ? encoder_width : annotation_width();

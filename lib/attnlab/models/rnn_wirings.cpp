@@ -34,7 +34,9 @@ class LuongDecoder : public RnnDecoder {
     const Tensor hidden = advance_upper_layers(advance(input, state), state);  // h_t
     const Tensor context = context_for(hidden, state);                         // c_t, by (7)
     if (!feed_input_) return {hidden, context};
-    return {feed(state) = read_out(hidden, context)};  // (5): tanh(W_c [c_t; h_t])
+    const Tensor attentional = read_out(hidden, context);  // (5): tanh(W_c [c_t; h_t])
+    feed(state) = ops::dropout(attentional, in_training(settings().feed_dropout));
+    return {attentional};
   }
 
   Tensor features(const Step& steps, const Tensor& /*embedded*/) const override {
@@ -75,9 +77,8 @@ class ConditionalDecoder : public RnnDecoder {
  public:
   explicit ConditionalDecoder(const RnnSettings& settings)
       : RnnDecoder(settings),
-        second_cell_(register_module(
-            "second_cell",
-            settings.make_cell({settings.context_width(), settings.width, settings.layer_norm}))) {
+        second_cell_(register_module("second_cell",
+                                     settings.cell(settings.context_width(), settings.width))) {
     add_attention_and_readout(settings.embeddings.width);
   }
 

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace attnlab {
 namespace {
@@ -29,6 +30,8 @@ struct TransformerSettings {
   bool final_norm = false;
   double norm_eps = 0;
   bool copies = false;
+  bool starts_from_zero = false;
+  bool scales_output = false;
   EmbeddingSettings embeddings;
   PositionSettings positions;
   LayeredAttentions attentions;
@@ -115,6 +118,8 @@ class Transformer : public Model {
   Transformer(const TransformerSettings& settings, VocabularySizes sizes)
       : tokens_(*this, settings.embeddings, sizes, settings.width),
         dropout_(settings.dropout),
+        starts_from_zero_(settings.starts_from_zero),
+        scales_output_(settings.scales_output),
         encoder_(add_side(settings, Site::encoder, settings.depth.encoder, tokens_.source)),
         decoder_(add_side(settings, Site::decoder, settings.depth.decoder, tokens_.target)) {
     if (settings.copies) add_pointer(3 * settings.width);
@@ -129,14 +134,14 @@ class Transformer : public Model {
   }
 
   Tensor decode(const Packed& previous, State& state) override {
-    const Packed embedded = embed(decoder_, previous, state);
+    const Packed embedded = embed(decoder_, with_start(previous, state), state);
     Attended looked;
     Tensor features = run(decoder_, embedded, state, state.wants_alignment ? &looked : nullptr);
     if (state.wants_alignment) state.alignment.weights = alignment_of(looked, previous.layout);
     leave_for_pointer({looked.context, features, embedded.rows},
                       source_tokens(previous.layout, state), state);
     state.step += previous.layout.longest();
-    return features;
+    return scales_output_ ? features / std::sqrt(features.size(1)) : features;
   }
 
   const ops::Affine& output() const override { return tokens_.output; }
@@ -187,6 +192,13 @@ class Transformer : public Model {
     return side;
   }
 
+  /// Puts the model's own start token in place of each hypothesis's first input, the end token.
+  Packed with_start(const Packed& previous, const State& state) const {
+    if (!starts_from_zero_ || state.step > 0) return previous;
+    const Tensor firsts = index_tensor(previous.layout.starts(), previous.rows.device());
+    return {previous.rows.index_fill(0, firsts, 0), previous.layout};
+  }
+
   /// 3.4, 3.5 and 5.4: embeddings plus positions, under dropout.
   Packed embed(const Side& side, const Packed& tokens, const State& state) const {
     Tensor rows = side.embedding->forward(tokens.rows);
@@ -208,6 +220,7 @@ class Transformer : public Model {
 
   TokenLayers tokens_;
   double dropout_;
+  bool starts_from_zero_, scales_output_;
   Side encoder_, decoder_;
 };
 
@@ -242,6 +255,11 @@ ModelSettings read_transformer(config::Section model) {
                                    "Normalise each side's output; by default under pre-norm");
   settings.norm_eps = model.number("norm_eps", 1e-6, config::positive, "The norms' epsilon");
   settings.embeddings = read_embedding_settings(model, {.width = settings.width});
+  settings.scales_output = model.flag(
+      "scale_output", false, "Divide the output layer's input by the square root of its width");
+  settings.starts_from_zero =
+      model.choice("start_token", false, {{"end", false}, {"zero", true}},
+                   "The decoder's first input: the end token, or as in T5 the piece with the id 0");
   settings.positions = read_position_settings(model);
   settings.attentions = read_layered_attentions(model.section("attention"), settings.width,
                                                 settings.sharing.sets_in(settings.depth.encoder),

@@ -79,11 +79,14 @@ void adam_step(std::span<const AdamSlot> slots, const AdamOptions& options) {
                .eps = single(options.eps)});
 }
 
-at::Tensor clip_on_device(std::span<const at::Tensor> weights, double scale, double most) {
+at::Tensor clip_on_device(std::span<const at::Tensor> weights, std::span<const at::Tensor> measured,
+                          double scale, double most) {
   const at::NoGradGuard no_grad;
-  std::vector<at::Tensor> gradients;
+  std::vector<at::Tensor> gradients, counted;
   for (const at::Tensor& weight : weights) gradients.push_back(weight.grad());
-  at::Tensor norm = at::stack(at::_foreach_norm(gradients)).norm() * scale;
+  for (const at::Tensor& weight : measured) counted.push_back(weight.grad());
+  if (counted.empty()) counted.push_back(weights[0].new_zeros({1}));
+  at::Tensor norm = at::stack(at::_foreach_norm(counted)).norm() * scale;
   at::_foreach_mul_(gradients,
                     most > 0 ? scale * most / norm.clamp_min(most) : at::full_like(norm, scale));
   return norm;

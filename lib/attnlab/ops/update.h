@@ -33,6 +33,8 @@ double gradient_norm(std::span<const at::Tensor> weights);
 
 /// Multiplies the gradients by `scale`, and by less if their norm would then exceed a positive
 /// `most`. Returns the norm before that clipping, without waiting for a GPU.
-at::Tensor clip_on_device(std::span<const at::Tensor> weights, double scale, double most);
+/// The norm is that of the gradients of `measured`, which are some or all of the weights.
+at::Tensor clip_on_device(std::span<const at::Tensor> weights, std::span<const at::Tensor> measured,
+                          double scale, double most);
 
 }  // namespace attnlab::ops

@@ -54,8 +54,8 @@ corpus::Vocabularies starting_vocabularies(const RunConfig& config) {
   require_finished_start(config);
   warn_of_idle_vocab(config);
   corpus::Vocabularies vocabularies = load_run_vocabularies(start_of(config));
-  if (config.settings->model.tying == Tying::all && !vocabularies.joint()) {
-    throw start_fault(config, "which has two vocabularies; model.tie_embeddings: all needs one");
+  if (ties_source(config.settings->model.tying) && !vocabularies.joint()) {
+    throw start_fault(config, "which has two vocabularies; this model.tie_embeddings needs one");
   }
   return vocabularies;
 }

@@ -124,6 +124,22 @@ class ChangeJudge {
 
 std::string training_key(const RunConfig& config) { return config::to_flow(training_tree(config)); }
 
+RunConfig with_centre_as_started(const RunConfig& before, const RunConfig& now,
+                                 std::vector<std::string>* kept) {
+  std::optional<config::Node> tree;
+  for (const auto& [path, leaf] : config::leaves(now.resolved.tree)) {
+    if (leaf->key != "clamp_centre" || !leaf->where.file.empty()) continue;
+    const config::Node* started = before.resolved.tree.find(path);
+    if (started == nullptr || started->text == leaf->text) continue;
+    if (!tree) tree = now.resolved.tree;
+    tree->find(path)->text = started->text;
+    if (kept == nullptr) continue;
+    kept->push_back(fmt::format("it keeps its {}: {}, though a new run has {} unless that is set",
+                                path, started->text, leaf->text));
+  }
+  return tree ? load_run_config(config::Layers{*tree}) : now;
+}
+
 std::vector<std::string> changed_training(const RunConfig& before, const RunConfig& now,
                                           const ReadProgress& progress) {
   const config::Node tree_before = training_tree(before);

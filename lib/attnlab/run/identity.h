@@ -14,6 +14,11 @@ struct TrainingState;
 /// Equal for two configs that train alike, however they are evaluated.
 std::string training_key(const RunConfig& config);
 
+/// `now`, but where it leaves `clamp_centre` open, with that of the run that `before` started: the
+/// default has changed since the first release. `kept` gets a line for each value that it takes.
+RunConfig with_centre_as_started(const RunConfig& before, const RunConfig& now,
+                                 std::vector<std::string>* kept = nullptr);
+
 /// How far a folder's training has come. It may have to read a checkpoint.
 using ReadProgress = std::function<TrainingState()>;
 

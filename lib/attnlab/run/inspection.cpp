@@ -99,7 +99,8 @@ class FolderInspector {
       // As when a plugin has lost a setting, or is no longer used.
       throw InputError(fmt::format("its config no longer loads: {}", fault.what()));
     }
-    config_ = with_cap(config_, found_.record.cap);
+    config_ = with_cap(with_centre_as_started(found_.config, config_, &found_.status.warnings),
+                       found_.record.cap);
     if (!saved) imply_translations(found_.record, found_.config, folder_);
   }
 

@@ -3,6 +3,7 @@
 #include <attnlab/run/acceptance.h>
 #include <attnlab/run/building.h>
 #include <attnlab/run/evaluations.h>
+#include <attnlab/run/identity.h>
 #include <attnlab/run/keeping.h>
 #include <attnlab/run/kept_plugins.h>
 #include <attnlab/run/output_cap.h>
@@ -53,7 +54,7 @@ void measure_dev_again(RunResult& result, const RunModel& run, const RunTexts& t
 void complete_run(FolderContents& contents, const RunConfig& given, const RunInputs& inputs,
                   const RunFolder& folder, const RunOptions& options) {
   RunRecord& record = contents.record;
-  RunConfig config = with_cap(given, record.cap);
+  RunConfig config = with_cap(with_centre_as_started(contents.config, given), record.cap);
   for (const std::string& damage : contents.damage)
     log::warn("{}: {}", folder.path.string(), damage);
   warn_of_idle_decoding(config.settings->decode);

@@ -49,7 +49,8 @@ void warn_of_strangers(const RunFolder& folder, const RunConfig& config) {
     warn(fmt::format("the plugin that defines \"{}\" has changed since it was trained", part));
   }
   if (!record) return;
-  if (record->result && record->weights != sha256_file(folder.model())) {
+  if ((record->result || !record->weights.empty()) &&
+      record->weights != sha256_file(folder.model())) {
     warn("model.safetensors was edited, or is not this run's");
   }
   const ConfigFile state = state_of_config(folder, *record);
@@ -124,12 +125,23 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
     const auto& first = runs.front().vocabularies;
     require_same_pieces(*own.source, *first.source, "source", {folder.string()});
     require_same_pieces(*own.target, *first.target, "target", {folder.string()});
+    if (own.prefix != first.prefix) {
+      throw InputError({folder.string()},
+                       "its model.source_prefix differs from the first run's; the runs of an "
+                       "ensemble read one source");
+    }
   }
   return runs;
 }
 
-RunDev load_run_dev(const RunFolder& folder) {
+RunDev load_run_dev(const RunFolder& folder, std::optional<corpus::ParallelText> given) {
   const RunConfig config = load_saved_config(folder, {});
+  if (given) return {std::move(*given), config.settings->evaluate};
+  if (config.settings->data.train.empty() && !config.settings->data.task) {
+    throw InputError(
+        {folder.path.string()},
+        "the run has no dev set; name a file of sources, and one of their translations");
+  }
   RunDev dev{corpus::load_dev(config.settings->data), config.settings->evaluate};
   Hashes recorded = recorded_inputs(folder);
   if (recorded.contains("dev") && recorded["dev"] != dev.text.hash) {

@@ -6,6 +6,7 @@
 #include <attnlab/translate/run_model.h>
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +35,7 @@ struct RunDev {
   metrics::BleuOptions bleu;
 };
 
-RunDev load_run_dev(const RunFolder& folder);
+/// `given` stands in for the run's own, which is then not read.
+RunDev load_run_dev(const RunFolder& folder, std::optional<corpus::ParallelText> given = {});
 
 }  // namespace attnlab

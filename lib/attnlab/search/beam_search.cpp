@@ -104,11 +104,16 @@ class BeamSearch {
   }
 
   /// Stopping at `beam` finished hypotheses alone would let a few poor, short ones end the search
-  /// while the best is still being written.
+  /// while the best is still being written. With the longest output's penalty, as in tensor2tensor,
+  /// no unfinished hypothesis can overtake the best any more. A beam of 1 stays greedy.
   bool is_settled(int64_t sentence, const Extension& best_going) const {
     const std::vector<Hypothesis>& finished = finished_[sentence];
-    return std::ssize(finished) == settings_.beam &&
-           rank_of(finished.front().score) >= rank_of(score_of(best_going));
+    if (std::ssize(finished) < settings_.beam) return false;
+    const double rival =
+        settings_.stops_by_longest && settings_.beam > 1
+            ? best_going.log_probability / settings_.length_penalty(caps_[sentence] + 1)
+            : score_of(best_going);
+    return rank_of(finished.front().score) >= rank_of(rival);
   }
 
   double score_of(const Extension& extension) const {
@@ -185,6 +190,12 @@ SearchSettings read_search_settings(config::Section decode) {
         decode.number("coverage_penalty", 0, config::between(0, 10),
                       "A finished output loses this times -log(min(attention, 1)) for each source "
                       "token; 0.2 in Wu et al. (2016)");
+  }
+  if (settings.beam > 1 && settings.length_penalty.alpha > 0) {
+    settings.stops_by_longest = decode.choice(
+        "stop_by", false, {{"current", false}, {"longest", true}},
+        "Search stops when no unfinished output scores better, under the penalty of its current "
+        "length or of the longest allowed");
   }
   settings.min_length_ratio =
       decode.number("min_length_ratio", 0, config::between(0, 100),

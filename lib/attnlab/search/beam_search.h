@@ -26,6 +26,8 @@ struct SearchSettings {
   int64_t beam = 4;
   LengthPenalty length_penalty = {};
   double coverage_penalty = 0;  ///< Beta of Wu et al. (2016), equation 14.
+  /// Whether the stopping test gives an unfinished hypothesis the penalty of the longest output.
+  bool stops_by_longest = false;
   double min_length_ratio = 0;
   double max_length_ratio = 1;  ///< An output has at most ratio * source + extra tokens.
   int64_t max_length_extra = 50;

@@ -55,6 +55,23 @@ void read_validate_decode(config::Section train, const corpus::DataSettings& dat
   }
 }
 
+/// A saved config states its format, and lists every key that its release had. One that was saved
+/// before local_m had `clamp_centre` is of a run whose centre moved on past the source.
+void keep_saved_behaviour(config::Section root) {
+  const config::Node* format = root.peek("format").first;
+  const config::Node* model = root.peek("model").first;
+  if (format == nullptr || model == nullptr) return;
+  config::Node defaults;
+  for (const auto& [path, leaf] : config::leaves(*model)) {
+    if (leaf->key != "window" || leaf->text != "local_m" || leaf->layer != format->layer) continue;
+    config::Node& clamps =
+        defaults.make(fmt::format("model.{}.clamp_centre", config::parent_path(path)));
+    clamps.kind = config::Node::Kind::scalar;
+    clamps.text = "false";
+  }
+  root.take_defaults_from(defaults);
+}
+
 template <typename Load>
 RunConfig load_with(const Load& load) {
   const auto settings = std::make_shared<Settings>();
@@ -76,14 +93,15 @@ Settings read_settings(config::Section root) {
   root.require(
       format <= run_format, "format",
       fmt::format("format {} needs a newer attnlab; this one reads up to {}", format, run_format));
+  keep_saved_behaviour(root);
   Settings settings;
   settings.data = corpus::read_data_settings(root.section("data"));
   settings.vocab = corpus::read_vocabulary_settings(root.section("vocab"));
   settings.model = read_model_settings(root.section("model"));
   root.section("model").require(
-      settings.model.tying != Tying::all || settings.vocab.joint, "tie_embeddings",
-      "model.tie_embeddings: all needs one vocabulary for both sides; make it joint, or tie only "
-      "the output");
+      !ties_source(settings.model.tying) || settings.vocab.joint, "tie_embeddings",
+      "model.tie_embeddings: input or all needs one vocabulary for both sides; make it joint, or "
+      "tie only the output");
   settings.train = read_train_settings(root.section("train"), settings.model);
   settings.decode = read_search_settings(root.section("decode"));
   settings.validate_decode = settings.decode;

@@ -16,6 +16,9 @@ Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weig
     const at::Tensor& weight = entry.second;
     if (!weight.requires_grad()) continue;
     weights_.push_back(weight);
+    if (settings.measures_embeddings || !entry.first.ends_with("_embedding.weight")) {
+      measured_.push_back(weight);
+    }
     decays_.push_back(undecayed.contains(entry.first) ? 0 : settings.weight_decay);
     weight.mutable_grad() = at::zeros_like(weight);
     const auto add_state = [&](const std::string& kind, std::vector<at::Tensor>& tensors) {
@@ -32,7 +35,7 @@ Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weig
   }
 }
 
-double Optimizer::gradient_norm() const { return ops::gradient_norm(weights_); }
+double Optimizer::gradient_norm() const { return ops::gradient_norm(measured_); }
 
 void Optimizer::step(int64_t update, double rate, double gradient_scale) {
   const at::NoGradGuard no_grad;

@@ -18,10 +18,11 @@ class Optimizer {
   Optimizer(const OptimizerSettings& settings, const NamedTensors& weights,
             const std::set<std::string>& undecayed = {});
 
-  /// The L2 norm of all the gradients together.
+  /// The L2 norm of the gradients together: all, or all but the embeddings'.
   double gradient_norm() const;
 
   std::span<const at::Tensor> weights() const { return weights_; }
+  std::span<const at::Tensor> measured() const { return measured_; }
 
   /// Takes step number `update` (from 1) along `gradient_scale` times the gradients, and zeroes
   /// them.
@@ -36,6 +37,7 @@ class Optimizer {
 
   OptimizerSettings settings_;
   std::vector<at::Tensor> weights_;
+  std::vector<at::Tensor> measured_;          ///< Those that count in the norm.
   std::vector<double> decays_;                ///< Each one's weight decay.
   std::vector<at::Tensor> gradient_means_;    ///< Adam's.
   std::vector<at::Tensor> gradient_squares_;  ///< Adam's and Adadelta's.

@@ -113,6 +113,11 @@ void read_optimization(config::Section& train, const ModelSettings& model,
       "Decoupled from the gradient under adamw; an L2 penalty under the others.");
   settings.clip_norm = train.number("clip_norm", transformer ? 0 : 1, config::at_least(0),
                                     "The most that the gradient's norm may be; 0 for no limit.");
+  if (settings.clip_norm > 0) {
+    optimizer.measures_embeddings =
+        train.choice("clip_norm_of", true, {{"all", true}, {"no_embeddings", false}},
+                     "The gradients that count in that norm. All are scaled alike either way.");
+  }
 }
 
 void read_loss(config::Section& train, const ModelSettings& model, TrainSettings& settings) {

@@ -21,6 +21,7 @@ struct OptimizerSettings {
   double rho = 0;  ///< Adadelta's.
   double eps = 0;
   double weight_decay = 0;
+  bool measures_embeddings = true;  ///< Whether they count in the gradient's norm.
 };
 
 struct ScheduleSettings {

@@ -103,7 +103,8 @@ void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate)
   report_.target_tokens += tokens;
   if (crew_ == nullptr && ops::takes_gpu_form(model_.output().weight)) {
     const Tensor loss = queue_gradients(model_, corpus_, pairs, settings_, {update});
-    const Tensor norm = ops::clip_on_device(optimizer_.weights(), scale, settings_.clip_norm);
+    const Tensor norm = ops::clip_on_device(optimizer_.weights(), optimizer_.measured(), scale,
+                                            settings_.clip_norm);
     optimizer_.step(update, rate, 1);
     queued_.push_back({update, tokens, at::stack({loss, norm.to(at::kDouble)})});
     return;

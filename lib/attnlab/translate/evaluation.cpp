@@ -27,7 +27,7 @@ corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText
   const int64_t longest = run.limits.sentence;
   corpus::EncodedCorpus pairs;
   for (size_t line = 0; line < text.size(); ++line) {
-    pairs.add(cut_to(run.vocabularies.source->encode(text.sources[line], longest), longest),
+    pairs.add(cut_to(run.vocabularies.encode_source(text.sources[line], longest), longest),
               cut_to(run.vocabularies.target->encode(text.targets()[line], longest), longest));
   }
   return pairs;

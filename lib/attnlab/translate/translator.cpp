@@ -90,7 +90,7 @@ Translator::Translator(std::vector<RunModel> runs, const TranslatorOptions& opti
 
 std::vector<int32_t> Translator::encode(const std::string& line, const Location& where) const {
   const int64_t longest = run_.limits.sentence;
-  std::vector<int32_t> ids = run_.vocabularies.source->encode(line, longest);
+  std::vector<int32_t> ids = run_.vocabularies.encode_source(line, longest);
   if (std::ssize(ids) > longest) {
     log::warn("{}: line {} has too many pieces; only its first {} are translated", where.file,
               where.line, longest - 1);
