@@ -40,7 +40,7 @@ target_link_libraries(attnlab_ops PUBLIC torch fmt::fmt PRIVATE mimalloc)
 add_library(attnlab SHARED)
 attnlab_sources(attnlab attnlab/layers attnlab/attention attnlab/models attnlab/search
                 attnlab/weights attnlab/check attnlab/train attnlab/setup attnlab/translate
-                attnlab/run attnlab/analysis attnlab/study attnlab/experiment)
+                attnlab/run attnlab/analysis attnlab/study attnlab/pretrained attnlab/experiment)
 set_target_properties(attnlab attnlab_ops PROPERTIES UNITY_BUILD ON)
 target_precompile_headers(attnlab REUSE_FROM attnlab_ops)
 target_include_directories(attnlab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

@@ -37,6 +37,7 @@ const std::map<std::string, Names> folders_below{
     {"run", {"analysis"}},
     {"analysis", {"translate", "report"}},
     {"study", {"run", "analysis"}},
+    {"pretrained", {"run"}},
     {"experiment", {"run"}},
 };
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <attnlab/weights/safetensors.h>
+
+#include <string>
+
+namespace attnlab {
+
+/// Another toolkit's model in attnlab's terms.
+struct Pretrained {
+  std::string settings;    ///< The keys of a `model` section, as lines of YAML with their indent.
+  std::string vocabulary;  ///< A SentencePiece model for both sides.
+  NamedTensors weights;
+};
+
+/// Reads a T5 (Raffel et al., 2020) as `transformers` saves it. `model` is as for `model_file`.
+/// Throws InputError for any setting or weight that it cannot carry over.
+Pretrained read_t5(const std::string& model);
+
+}  // namespace attnlab
