@@ -78,7 +78,7 @@ TEST_CASE("an imported T5 follows its equations, wherever its folder is moved", 
   double line = 0, score = 0, found = 0;
   std::istringstream(best.out) >> line >> score >> found;
   TinyT5::Row greedy{-1e9, 0};
-  for (int token = 3; token < t5.pieces.GetPieceSize() + 100; ++token) {
+  for (int token = 2; token < t5.pieces.GetPieceSize() + 100; ++token) {
     greedy = std::max(greedy, t5.log_probabilities(prefixed, {token, 1}));
   }
   CHECK(found == Catch::Approx(greedy[0] + greedy[1]).margin(2e-4));

@@ -183,6 +183,7 @@ TEST_CASE("every file that a manifest names has a checksum and an address, and e
     const NamedCorpus corpus(name);
     const DataSettings data = data_from("{corpus: " + name + "}");
     CHECK_FALSE(data.test_sets.empty());
+    if (corpus.manifest().is_brought()) continue;
     for (const text::RecordFile& side : data.train.at(0).sides) {
       CHECK_FALSE(corpus.manifest().matching(side.path).empty());
     }

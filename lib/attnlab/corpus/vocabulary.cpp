@@ -34,9 +34,12 @@ Vocabulary::Vocabulary(std::string model, const std::string& name)
     throw InputError({name}, "the SentencePiece model has no end token; train it with an eos_id");
   }
   whole_words_ = cannot_spell_new_words();
+  // An imported T5, known by its sentinels, was trained to write the unknown token.
+  const bool writes_unknown =
+      whole_words_ || !processor_->IsUnknown(processor_->PieceToId("▁<extra_id_0>"));
   for (int32_t id = 0; id < size(); ++id) {
     const bool silent = processor_->IsControl(id) || processor_->IsUnused(id);
-    if ((silent && id != end_id()) || (processor_->IsUnknown(id) && !whole_words_)) {
+    if ((silent && id != end_id()) || (processor_->IsUnknown(id) && !writes_unknown)) {
       forbidden_ids_.push_back(id);
     }
   }

@@ -36,8 +36,9 @@ class Subject:
         return self.tokenizer([PREFIX + line for line in lines], padding=True, return_tensors="pt")
 
     def text(self, source_tokens: int, output: list[int]) -> str:
-        capped = output[: source_tokens - 1 + EXTRA_TOKENS]
-        return " ".join(self.tokenizer.decode(capped, skip_special_tokens=True).split())
+        """Without padding and the end token, and with SentencePiece's spelling of <unk>."""
+        capped = [token for token in output[: source_tokens - 1 + EXTRA_TOKENS] if token > 1]
+        return " ".join(self.tokenizer.decode(capped).replace("<unk>", " ⁇ ").split())
 
 
 def attnlab(*arguments: object, text: str | None = None) -> str:
@@ -47,7 +48,7 @@ def attnlab(*arguments: object, text: str | None = None) -> str:
 
 @pytest.fixture(scope="module")
 def pairs(tmp_path_factory: pytest.TempPathFactory) -> tuple[list[str], list[str]]:
-    """The first lines of Multi30k's test2016. Inspecting a corpus downloads only what it reads."""
+    """The first lines of Multi30k's test2016. Inspecting the corpus downloads it."""
     config = tmp_path_factory.mktemp("data") / "config.yaml"
     config.write_text("data: {corpus: multi30k/raw}\nvocab: {type: word}\n")
     attnlab("data", "inspect", config)
@@ -87,7 +88,8 @@ def test_log_probabilities_agree(
     for start in range(0, len(sources), BATCH):
         labels = subject.tokenizer(targets[start:][:BATCH], padding=True, return_tensors="pt")
         inputs = subject.sources(sources[start:][:BATCH])
-        logs = subject.model(**inputs, labels=labels.input_ids).logits.log_softmax(2)
+        # In float32, a sum over 32,128 pieces would itself be off by a little.
+        logs = subject.model(**inputs, labels=labels.input_ids).logits.double().log_softmax(2)
         gold = logs.gather(2, labels.input_ids[:, :, None])[:, :, 0]
         for row, theirs, mask in zip(
             rows[start:][:BATCH], gold, labels.attention_mask, strict=True
