@@ -1,6 +1,7 @@
 #include <cli/program.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -112,12 +113,14 @@ std::string Running::messages() const { return captured_text(err_); }
 
 Outcome Running::wait() {
   int status = 0;
-  if (waitpid(std::exchange(child_, 0), &status, 0) < 0) {
+  rusage usage{};
+  if (wait4(std::exchange(child_, 0), &status, 0, &usage) < 0) {
     throw std::system_error(errno, std::generic_category(), "waiting for attnlab");
   }
   return {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           .out = captured_ ? captured_text(out_) : "",
-          .err = messages()};
+          .err = messages(),
+          .peak_megabytes = static_cast<double>(usage.ru_maxrss) / 1024};
 }
 
 void wait_until(const std::function<bool()>& holds) {

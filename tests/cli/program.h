@@ -16,6 +16,7 @@ struct Outcome {
   int code = 0;  ///< The exit code, or 128 plus the signal that ended the program.
   std::string out;
   std::string err;
+  double peak_megabytes = 0;
 };
 
 struct Surroundings {
