@@ -20,8 +20,8 @@ constexpr config::Range kTableSizes = config::between(1, 4096);
 
 class FormulaReader {
  public:
-  FormulaReader(const config::Section& section, const AttentionShape& shape)
-      : section_(section), shape_(shape) {}
+  FormulaReader(config::Section section, const AttentionShape& shape)
+      : section_(std::move(section)), shape_(shape) {}
 
   FormulaSettings read() {
     read_names();
@@ -196,10 +196,11 @@ std::optional<FormulaSettings> read_formula(config::Section site, const Attentio
     if (layers.empty()) return std::nullopt;
     take();
     FormulaSettings settings;
+    const std::string_view keys = path;
     const config::Resolved resolved = config::load(layers, [&](config::Section section) {
-      for (size_t from = 0; from <= path.size();) {
-        const size_t dot = std::min(path.find('.', from), path.size());
-        section = section.section(std::string_view(path).substr(from, dot - from));
+      for (size_t from = 0; from <= keys.size();) {
+        const size_t dot = std::min(keys.find('.', from), keys.size());
+        section = section.section(keys.substr(from, dot - from));
         from = dot + 1;
       }
       settings = FormulaReader(section, shape).read();

@@ -151,7 +151,7 @@ bool FusedStages::only_shifts_products() const {
   const std::optional<ops::FusedScore> score = stages_.score->fused();
   return is_whole() && score && !score->additive.defined() && score->scale > 0 &&
          !stages_.of_score.words && program_ && formula::is_shifted_softmax(*program_) &&
-         !(stages_.written != nullptr && !stages_.of_written.words->weights.empty()) &&
+         (stages_.written == nullptr || stages_.of_written.words->weights.empty()) &&
          !stages_.of_normalizer.words;
 }
 

@@ -43,7 +43,8 @@ size_t word_length(std::string_view rest, bool number) {
   for (; length < rest.size(); ++length) {
     const char c = rest[length];
     const bool after_e = length > 0 && (rest[length - 1] == 'e' || rest[length - 1] == 'E');
-    if (!is_in_name(c) && !(number && (c == '.' || (after_e && (c == '-' || c == '+'))))) break;
+    const bool in_number = number && (c == '.' || (after_e && (c == '-' || c == '+')));
+    if (!is_in_name(c) && !in_number) break;
   }
   return length;
 }

@@ -149,6 +149,7 @@ class Transformer : public Model {
   std::vector<AttentionSite> sites() const override {
     const auto describe = [](Site site, const Side& side) {
       std::vector<Attention*> layers;
+      layers.reserve(side.layers.size());
       for (const auto& [layer, with] : side.layers) {
         layers.push_back((site == Site::source ? with.source : with.self).get());
       }
