@@ -41,7 +41,7 @@ TEST_CASE_METHOD(MemoryTrial, "one long pair does not pad its batch", "[cli][mem
                                  "--set=model.attention={score: additive, normalizer: entmax15}"};
   if (GENERATE(false, true)) words.emplace_back("--plain");
   const double before = peak_of(words);
-  folder.write("train.txt", fmt::format("{}{}\n", text, fmt::join(std::vector(250, "a"), " ")));
+  folder.write("train.txt", fmt::format("{}{}\n", text, fmt::join(std::string(250, 'a'), " ")));
   // Padded, one tensor of the tanh layer would take 2,800 MB.
   CHECK(peak_of(words) < before + 150);
 }
