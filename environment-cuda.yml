@@ -17,7 +17,6 @@ dependencies:
   - catch2=3.16
   - cli11=2.7
   - nlohmann_json=3.12
-  - libutf8proc=2.11
   - indicators=2.3
   - zlib=1.3
   - libarchive=3.8=lgpl*
