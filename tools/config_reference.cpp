@@ -65,6 +65,7 @@ const std::vector<Opening>& openings() {
       {"model.layers", "2", "two layers or more"},
       {"model.attention", "{positions: alibi, heads: 3, d_k: 8, d_v: 8}",
        "`positions: alibi`, with heads that are no power of 2"},
+      {"train.clip_norm", "1", "`clip_norm`"},
       {"train.epochs", "1"},
       {"train.steps", "1"},
       {"train.batch_sentences", "1"}};
