@@ -164,9 +164,8 @@ config::Layers formula_layers(const config::Node& given, const std::string& path
   config::Node entry = catalogue_entry(*name, path);
   if (!is_meant_for(entry, shape.site)) {
     if (!shape.recurrent && path.ends_with("attention.formula")) return {};
-    throw InputError(name->where,
-                     fmt::format("the formula {} is for the sites {} of a Transformer", entry.key,
-                                 config::to_flow(*entry.find("sites"))));
+    throw InputError(name->where, fmt::format("the formula {} is for the sites {} of a Transformer",
+                                              entry.key, config::to_flow(*entry.find("sites"))));
   }
   config::Layers layers{at_path(entry, {"about", "paper", "sites"})};
   if (name != &given) layers.push_back(at_path(given, {"name"}));

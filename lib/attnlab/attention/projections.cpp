@@ -33,14 +33,16 @@ InputMaps::InputMaps(torch::nn::Module& owner, const StandardSettings& settings)
     if (settings.heads_read_queries()) {
       query_ = add("query", shape.query, settings.heads * settings.query_width);
     }
-    if (reads_keys_) key_ = add("key", source, kv_heads_ * (settings.key_width - settings.rotary_width));
+    if (reads_keys_)
+      key_ = add("key", source, kv_heads_ * (settings.key_width - settings.rotary_width));
     value_ = add("value", source, kv_heads_ * settings.value_width);
   }
   if (settings.kv_rank > 0) {
     latent_ = add("latent", shape.memory, settings.kv_rank);
     latent_norm_ = add_norm("latent_norm", settings.kv_rank);
   }
-  if (settings.rotary_width > 0) rotary_key_ = add("rotary_key", shape.memory, settings.rotary_width);
+  if (settings.rotary_width > 0)
+    rotary_key_ = add("rotary_key", shape.memory, settings.rotary_width);
   if (settings.qk_norm) {
     query_norm_ = add_norm("query_norm", settings.query_width);
     key_norm_ = add_norm("key_norm", settings.key_width);
@@ -96,7 +98,8 @@ OutputMaps::OutputMaps(torch::nn::Module& owner, const StandardSettings& setting
   using Gate = StandardSettings::Gate;
   const int64_t width = settings.heads * settings.value_width;
   if (settings.projections) {
-    output_ = owner.register_module("output", make_linear(width, settings.shape.query, settings.bias));
+    output_ =
+        owner.register_module("output", make_linear(width, settings.shape.query, settings.bias));
   }
   if (settings.gate != Gate::none) {
     const int64_t gates = settings.gate == Gate::head ? settings.output_heads() : width;

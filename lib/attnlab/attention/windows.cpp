@@ -107,7 +107,9 @@ class PredictiveWindow : public Window {
              .operands = {{"logit", PairOperand::Per::query}},
              .definitions = {{"distance", "j - length * sigmoid(logit)"}}}};
   }
-  std::vector<Tensor> pair_operands(const QueryRows& rows) override { return {logits(rows.inputs)}; }
+  std::vector<Tensor> pair_operands(const QueryRows& rows) override {
+    return {logits(rows.inputs)};
+  }
 
  private:
   /// [..., width] -> [..., heads]. The last product is in float32, since a centre is a position.

@@ -339,8 +339,9 @@ Section Section::section(std::string_view key) const {
     const Node* given = reading_->tree.find(source);
     if (given == nullptr || given->kind == Node::Kind::map || !is_given(*given)) continue;
     reading_->read.insert(source);
-    config::refuse(*reading_, given->where,
-           fmt::format("{} must be a map, as in {{key: value}}, not {}", source, shown(*given)));
+    config::refuse(
+        *reading_, given->where,
+        fmt::format("{} must be a map, as in {{key: value}}, not {}", source, shown(*given)));
   }
   return {reading_, found.paths()};
 }
@@ -417,8 +418,8 @@ std::optional<size_t> Section::one_of(const std::vector<std::vector<std::string>
     reading_->cleared.insert(other.key.path());
     if (other.strength != winner.strength) continue;
     config::refuse(*reading_, other.key.node()->where,
-           fmt::format("{} and {} exclude each other; keep one", winner.key.source(),
-                       other.key.source()));
+                   fmt::format("{} and {} exclude each other; keep one", winner.key.source(),
+                               other.key.source()));
   }
   return winner.group;
 }

@@ -23,7 +23,7 @@ struct PairFiles {
   std::vector<text::RecordFile> sides;
   std::vector<int64_t> target_words = {};  ///< Empty, or the least and most of a pair that is kept.
   std::optional<text::LinkFile> links = {};
-  const Manifest* corpus = nullptr;  ///< If the paths are those within a named corpus.
+  const Manifest* corpus = nullptr;   ///< If the paths are those within a named corpus.
   std::filesystem::path folder = {};  ///< Where that corpus is, if the user brings it.
 
   size_t references() const;

@@ -35,8 +35,8 @@ class Parser {
     if (next().kind == Token::Kind::end) return value;
     if (next().text == ")" || next().text == "]") fail(next(), "this bracket was never opened");
     if (next().text == "if") fail(next(), "write a choice as where(condition, a, b)");
-    fail(next(), fmt::format(R"(expected an operator before "{}"; a product needs a *)",
-                             next().text));
+    fail(next(),
+         fmt::format(R"(expected an operator before "{}"; a product needs a *)", next().text));
   }
 
  private:
@@ -54,7 +54,8 @@ class Parser {
 
   void close(std::string_view bracket, const Token& opening) {
     if (take(bracket)) return;
-    if (next().kind == Token::Kind::end) fail(opening, fmt::format(R"(this lacks its "{}")", bracket));
+    if (next().kind == Token::Kind::end)
+      fail(opening, fmt::format(R"(this lacks its "{}")", bracket));
     fail(next(), fmt::format(R"(expected an operator or "{}" before "{}")", bracket, next().text));
   }
 
@@ -90,9 +91,9 @@ class Parser {
 
   /// a < b < c means a < b and b < c.
   Id comparison() {
-    static const std::map<std::string_view, Op> signs{
-        {"<", Op::less},        {"<=", Op::less_equal}, {">", Op::less},
-        {">=", Op::less_equal}, {"==", Op::equal},      {"!=", Op::not_equal}};
+    static const std::map<std::string_view, Op> signs{{"<", Op::less},   {"<=", Op::less_equal},
+                                                      {">", Op::less},   {">=", Op::less_equal},
+                                                      {"==", Op::equal}, {"!=", Op::not_equal}};
     Id left = sum();
     Id all = kNone;
     while (signs.contains(next().text)) {
@@ -215,7 +216,8 @@ class Parser {
     const Token& opening = next();
     if (!take("[") || (of_token && next().text != "i" && next().text != "j")) {
       fail(token, of_token ? fmt::format("write {0}[i] for the query's number, or {0}[j] for the "
-                                         "key's", token.text)
+                                         "key's",
+                                         token.text)
                            : fmt::format("this is a table; write {}[index]", token.text));
     }
     if (!of_token) {
@@ -247,8 +249,8 @@ class Parser {
 
   void require_rows(const Token& token) const {
     if (names_.visible != kNone) return;
-    fail(token, fmt::format(R"("{}" runs over the visible keys, so it cannot choose them)",
-                            token.text));
+    fail(token,
+         fmt::format(R"("{}" runs over the visible keys, so it cannot choose them)", token.text));
   }
 
   std::vector<std::string> known_values() const {
@@ -267,18 +269,20 @@ class Parser {
       fail(token, fmt::format(R"(expected a value before "{}")", token.text));
     }
     const std::optional<std::string> meant = config::nearest(token.text, known_values());
-    fail(token, fmt::format(R"(unknown name "{}"; {}declare a new one under parameters, tokens or )"
-                            "constants",
-                            token.text, meant ? fmt::format(R"(did you mean "{}"? Else )", *meant) : ""));
+    fail(token,
+         fmt::format(R"(unknown name "{}"; {}declare a new one under parameters, tokens or )"
+                     "constants",
+                     token.text, meant ? fmt::format(R"(did you mean "{}"? Else )", *meant) : ""));
   }
 
   [[noreturn]] void fail_as_function(const Token& token) const {
     if (std::ranges::count(known_values(), token.text) > 0) {
-      fail(token, fmt::format(R"("{}" is no function; a product needs a *, and an index [brackets])",
-                              token.text));
+      fail(token,
+           fmt::format(R"("{}" is no function; a product needs a *, and an index [brackets])",
+                       token.text));
     }
     static const std::map<std::string_view, std::string> habits{
-        {"ln", "log"},   {"pow", "a ^ b"},         {"clamp", "min(max(x, low), high)"},
+        {"ln", "log"},    {"pow", "a ^ b"},         {"clamp", "min(max(x, low), high)"},
         {"mod", "a % b"}, {"cumsum", "sum_before"}, {"clip", "min(max(x, low), high)"}};
     std::vector<std::string> known;
     for (const auto& entry : functions()) known.push_back(entry.first);

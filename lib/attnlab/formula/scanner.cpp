@@ -8,8 +8,8 @@
 namespace attnlab::formula {
 namespace {
 
-constexpr std::array<std::string_view, 17> kSigns{
-    "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "%", "^", "(", ")", "[", "]", ","};
+constexpr std::array<std::string_view, 17> kSigns{"<=", ">=", "==", "!=", "<", ">", "+", "-", "*",
+                                                  "/",  "%",  "^",  "(",  ")", "[", "]", ","};
 
 /// What other languages and papers write, and what to write here.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 17> kForeignSigns{

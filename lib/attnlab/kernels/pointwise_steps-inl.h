@@ -18,8 +18,8 @@ HWY_INLINE auto minimum_is_second(Vector a, Vector b) { return hn::Or(a >= b, hn
 HWY_INLINE auto maximum_is_second(Vector a, Vector b) { return hn::Or(a <= b, hn::IsNaN(b)); }
 
 // A step's formula, of its inputs a, b and c; a derivative also has its value y and its slope g.
-#define ATTNLAB_OF(...)                                                                        \
-  []([[maybe_unused]] Vector a, [[maybe_unused]] Vector b, [[maybe_unused]] Vector c,          \
+#define ATTNLAB_OF(...)                                                               \
+  []([[maybe_unused]] Vector a, [[maybe_unused]] Vector b, [[maybe_unused]] Vector c, \
      [[maybe_unused]] Vector y, [[maybe_unused]] Vector g) ATTNLAB_INLINED { return __VA_ARGS__; }
 
 /// Calls `visitor(value, the first input's slope, the second's, the third's)`, with as many slopes

@@ -201,8 +201,7 @@ inline void row_step(const Strip& strip, Id id) {
 /// Peters et al. (2019): with s = y^(2 - alpha) on the support, the slope is s (g - mean), where
 /// the mean of g is weighted by s. `to` is one vector wide. Returns that mean.
 template <typename Support>
-HWY_INLINE Vector normalizer_slopes(const Columns& row, Register to,
-                                                   const Support& support) {
+HWY_INLINE Vector normalizer_slopes(const Columns& row, Register to, const Support& support) {
   Vector total = zeros(), weighted = zeros();
   for (int64_t key = 0; key < row.keys; ++key) {
     const Vector s = support(row.y(key));

@@ -84,8 +84,8 @@ class Tables {
 
   HWY_INLINE hn::Vec<Integers> offsets(Register index, int64_t key, int64_t column) const {
     const Vector wanted = index(key, column);
-    const Vector within = hn::Min(hn::IfThenElseZero(wanted > zeros(), wanted),
-                                  splat(static_cast<float>(size_ - 1)));
+    const Vector within =
+        hn::Min(hn::IfThenElseZero(wanted > zeros(), wanted), splat(static_cast<float>(size_ - 1)));
     return hn::ConvertInRangeTo(Integers(), within) +
            hn::Set(Integers(), static_cast<int32_t>(key * key_stride_));
   }
@@ -101,9 +101,8 @@ class Tables {
 inline void mix_heads(const Strip& strip, Register in, const float* factors, bool transposed,
                       Register out) {
   const int64_t heads = strip.tile.attention.heads, queries = strip.tile.queries;
-  const Register row{strip.spare((strip.keys + 2) * strip.width + kLanes) +
-                         strip.keys * strip.width,
-                     0};
+  const Register row{
+      strip.spare((strip.keys + 2) * strip.width + kLanes) + strip.keys * strip.width, 0};
   for (int64_t key = 0; key < strip.keys; ++key) {
     for (int64_t h = 0; h < heads; ++h) {
       for (int64_t query = 0; query < queries; query += kLanes) {
@@ -130,7 +129,8 @@ inline void mix_heads_backward(const Strip& strip, Id id, const float* factors, 
     for_chunks(queries, [&](Chunk chunk) ATTNLAB_INLINED {
       const int64_t h = entry / heads * queries + chunk.at, g = entry % heads * queries + chunk.at;
       Vector sum = zeros();
-      for (int64_t key = 0; key < strip.keys; ++key) sum = hn::MulAdd(slope(key, h), x(key, g), sum);
+      for (int64_t key = 0; key < strip.keys; ++key)
+        sum = hn::MulAdd(slope(key, h), x(key, g), sum);
       total += chunk.only(sum, zeros());
     });
     to_factors[entry] += lane_sum(total);

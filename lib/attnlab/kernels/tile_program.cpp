@@ -72,7 +72,8 @@ void given_step(const Strip& strip, Id id, const ProgramGrids& grids) {
     case Op::key_position:
       for (int64_t column = 0, keys = strip.keys; column < strip.width; column += kLanes) {
         Vector position = splat(static_cast<float>(tile.key_offset));
-        for (int64_t key = 0; key < keys; ++key, position += splat(1)) to.set(key, column, position);
+        for (int64_t key = 0; key < keys; ++key, position += splat(1))
+          to.set(key, column, position);
       }
       return;
     case Op::kept:

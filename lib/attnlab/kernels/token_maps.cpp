@@ -84,7 +84,8 @@ void rotate_rows(Matrix in, Matrix table, const int64_t* positions, float direct
       for_chunks(width, [&](Chunk chunk) ATTNLAB_INLINED {
         const Vector x = from[chunk + head];
         const Vector sines = load(cosines + width, chunk) * splat(direction);
-        to.put(chunk + head, hn::MulAdd(hn::Reverse2(Floats(), x), sines, x * load(cosines, chunk)));
+        to.put(chunk + head,
+               hn::MulAdd(hn::Reverse2(Floats(), x), sines, x * load(cosines, chunk)));
       });
     }
   }

@@ -39,8 +39,8 @@ HWY_INLINE Vector wide_sigmoid(Vector x) { return splat(1) / (splat(1) + wide_ex
 /// Near 0 the difference would lose its digits, so the series takes over.
 HWY_INLINE Vector wide_tanh(Vector x) {
   const Vector square = x * x;
-  const Vector terms = hn::MulAdd(hn::MulAdd(square, splat(-17.F / 315), splat(2.F / 15)), square,
-                                  splat(-1.F / 3));
+  const Vector terms =
+      hn::MulAdd(hn::MulAdd(square, splat(-17.F / 315), splat(2.F / 15)), square, splat(-1.F / 3));
   return hn::IfThenElse(square < splat(0.04F), hn::MulAdd(terms * square, x, x),
                         hn::MulSub(splat(2), wide_sigmoid(x + x), splat(1)));
 }

@@ -11,7 +11,7 @@ namespace attnlab {
 struct Initializer {
   enum class Scheme : uint8_t { scaled_xavier, xavier, joint_xavier, kaiming, uniform, bahdanau };
   Scheme scheme = Scheme::xavier;
-  double range = 0.1;  ///< Of `uniform`.
+  double range = 0.1;      ///< Of `uniform`.
   int64_t joint_rows = 0;  ///< If not 0, Xavier takes a matrix for part of one with so many rows.
 };
 
@@ -23,6 +23,7 @@ void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_
 Tensor unfilled(at::IntArrayRef shape);
 
 /// The names of the parameters that have a FirstValue.
-std::set<std::string> undecayed_weights(const torch::nn::Module& root, const std::string& prefix = "");
+std::set<std::string> undecayed_weights(const torch::nn::Module& root,
+                                        const std::string& prefix = "");
 
 }  // namespace attnlab

@@ -39,8 +39,8 @@ class Layer : public torch::nn::Module {
   const std::map<std::string, FirstValue>& first_values() const { return first_values_; }
 
  protected:
-  /// Registers a parameter without filling it, so that a model is cheap to count. If the constructor
-  /// fills it, it keeps those values.
+  /// Registers a parameter without filling it, so that a model is cheap to count. If the
+  /// constructor fills it, it keeps those values.
   Tensor add_parameter(const std::string& name, at::IntArrayRef shape, Role role);
 
   /// Likewise, with a first value of its own. Weight decay leaves it alone.

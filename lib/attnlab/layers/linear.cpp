@@ -17,7 +17,8 @@ std::shared_ptr<Linear> make_linear(int64_t in, int64_t out, Bias bias, Role rol
 HeadLinear::HeadLinear(int64_t heads, int64_t in, int64_t out, Bias bias) {
   for (int64_t head = 0; head < heads; ++head) {
     heads_.push_back(
-        register_module(std::to_string(head), make_linear(in, out, bias, Role::score_matrix))->affine());
+        register_module(std::to_string(head), make_linear(in, out, bias, Role::score_matrix))
+            ->affine());
   }
 }
 

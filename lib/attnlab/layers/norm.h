@@ -16,7 +16,8 @@ class LayerNorm : public Layer {
  public:
   LayerNorm(int64_t width, double eps, NormType type = NormType::layer)
       : weights_{add_parameter("weight", {width}, Role::gain),
-                 type == NormType::rms ? Tensor() : add_parameter("bias", {width}, Role::shift), eps} {}
+                 type == NormType::rms ? Tensor() : add_parameter("bias", {width}, Role::shift),
+                 eps} {}
 
   int64_t width() const { return weights_.gain.size(0); }
 

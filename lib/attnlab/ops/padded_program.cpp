@@ -37,8 +37,9 @@ Tensor carry_over(const Tensor& shares, Tensor x) {
 
 Tensor look_up(const Tensor& tables, const Tensor& index) {
   const int64_t size = tables.size(3);
-  const Tensor starts = at::arange(0, tables.numel(), size, at::device(tables.device()).dtype(at::kLong))
-                            .view({tables.size(0), tables.size(1), tables.size(2), 1});
+  const Tensor starts =
+      at::arange(0, tables.numel(), size, at::device(tables.device()).dtype(at::kLong))
+          .view({tables.size(0), tables.size(1), tables.size(2), 1});
   const Tensor places = starts + index.detach().nan_to_num().clamp(0, size - 1).to(at::kLong);
   return tables.flatten().index_select(0, places.flatten()).view(places.sizes());
 }
@@ -173,7 +174,8 @@ PaddedResult run_padded(const formula::Program& program, const PaddedInputs& inp
       const Tensor& operand = inputs.operands[static_cast<size_t>(step.number)];
       values.push_back(step.per == formula::Per::key ? operand : look_up(operand, in[0]));
     } else if (step.op == Op::check) {
-      if (in[0].isnan().any().item<bool>()) result.failed_checks |= static_cast<uint32_t>(step.number);
+      if (in[0].isnan().any().item<bool>())
+        result.failed_checks |= static_cast<uint32_t>(step.number);
       values.emplace_back();
     } else {
       values.push_back(over_row ? row_step(step, in[0], in[1])
