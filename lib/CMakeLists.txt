@@ -17,7 +17,7 @@ target_link_libraries(attnlab_text
 if(ATTNLAB_PDF)
   # Only one file needs librsvg's many flags.
   set_source_files_properties(attnlab/report/pdf.cpp PROPERTIES COMPILE_DEFINITIONS ATTNLAB_PDF
-    COMPILE_OPTIONS "$<LIST:TRANSFORM,${rsvg_INCLUDE_DIRS},PREPEND,-isystem>")
+    COMPILE_FLAGS "-isystem $<JOIN:${rsvg_INCLUDE_DIRS}, -isystem >")
   target_link_libraries(attnlab_text PRIVATE ${rsvg_LINK_LIBRARIES})
 endif()
 

@@ -192,8 +192,8 @@ TEST_CASE_METHOD(StoredFiles, "a stored unfinished run goes on as it did", "[sto
 
 TEST_CASE_METHOD(StoredFiles, "a stored study gives its results, and is not trained again",
                  "[stored]") {
-  const auto [file, out] = GENERATE(
-      table<std::string, std::string>({{"study.yaml", "out"}, {"seeds/seeds.yaml", "seeds/out"}}));
+  const std::string file = GENERATE("study.yaml", "seeds/seeds.yaml");
+  const std::string out = (fs::path(file).parent_path() / "out").string();
   const Json systems = Json::parse(folder.read(out + "/results.json")).at("systems");
   const std::string columns = split(folder.read(out + "/results.csv")).front();
   const auto check_results = [&] {

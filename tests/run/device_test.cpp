@@ -1,3 +1,4 @@
+#include <ATen/ATen.h>
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/translate/run_model.h>
 #include <run/pretend_device.h>

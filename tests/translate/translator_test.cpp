@@ -3,6 +3,7 @@
 #include <run/toy_run.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

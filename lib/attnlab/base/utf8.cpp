@@ -12,6 +12,7 @@ namespace attnlab {
 int32_t take_code_point(std::string_view& text) {
   size_t length = 0;
   UChar32 code_point = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
   U8_NEXT(text, length, text.size(), code_point);
   text.remove_prefix(code_point < 0 ? 1 : length);
   return code_point < 0 ? not_utf8 : code_point;
@@ -44,8 +45,9 @@ std::u32string decode_utf8(std::string_view text) {
 
 std::string marked_encoding(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
+  const std::string start(bytes.substr(0, 4));
   const char* const found = ucnv_detectUnicodeSignature(
-      bytes.data(), static_cast<int32_t>(std::min<size_t>(bytes.size(), 4)), nullptr, &status);
+      start.data(), static_cast<int32_t>(start.size()), nullptr, &status);
   // The marks of UTF-7 and the like can be the start of ordinary text.
   const std::string name = std::string(found != nullptr ? found : "").substr(0, 6);
   return name == "UTF-8" || name == "UTF-16" || name == "UTF-32" ? name : "";

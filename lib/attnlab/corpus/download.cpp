@@ -92,7 +92,7 @@ std::optional<std::string> try_download(const std::string& address, const std::s
 
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (status != CURLE_OK) {
-    const std::string cause = reason.front() != '\0' ? reason.data() : curl_easy_strerror(status);
+    std::string cause = reason.front() != '\0' ? reason.data() : curl_easy_strerror(status);
     long code = 0;
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &code);
     const bool refused = code / 100 == 4 && code != 408 && code != 429;

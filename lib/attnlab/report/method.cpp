@@ -43,7 +43,8 @@ std::string tuning_of(const System& system) {
   Names keys;
   for (const auto& value : tuning.trials.front().values) keys.push_back(value.first);
   Names shortcuts;
-  for (const auto& [key, value] : tuning.shortcuts) shortcuts.push_back(key + " " + value);
+  for (const auto& [key, value] : tuning.shortcuts)
+    shortcuts.push_back(fmt::format("{} {}", key, value));
   return fmt::format("tuned in {} over {}, with the seed {}{}{}, and chosen by {} on dev",
                      counted(tuning.trials.size(), "trial"), listed(keys), tuning.seed,
                      shortcuts.empty() ? "" : " and with ", listed(shortcuts),

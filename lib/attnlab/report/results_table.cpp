@@ -120,7 +120,8 @@ void add_tuning_notes(Table& table, const Results& results) {
   std::map<std::string, Names> groups;
   for (const System& system : results.systems) {
     Names values;
-    for (const auto& [key, value] : system.tuning.winner) values.push_back(key + " " + value);
+    for (const auto& [key, value] : system.tuning.winner)
+      values.push_back(fmt::format("{} {}", key, value));
     if (!values.empty()) groups[fmt::format("{}", fmt::join(values, ", "))].push_back(system.name);
   }
   for (const auto& [values, names] : groups) {

@@ -53,12 +53,12 @@ double expected_updates(const TrainSettings& train, const TrainingState& done) {
 /// Judges each change to a run that has come as far as `done`.
 class ChangeJudge {
  public:
-  ChangeJudge(const RunConfig& before, const RunConfig& now, const TrainingState& done)
+  ChangeJudge(const RunConfig& before, const RunConfig& now, TrainingState done)
       : before_(before.settings->train),
         now_(now.settings->train),
         tree_before_(training_tree(before)),
         tree_now_(now.resolved.tree),
-        done_(done) {}
+        done_(std::move(done)) {}
 
   /// Nothing if the change is harmless; else what to add to its line.
   std::optional<std::string> objection(const std::string& key) const {
@@ -102,7 +102,7 @@ class ChangeJudge {
     // Under a patience that is gone, validation has had no effect that lasts.
     if (!now_.heeds_validation()) return std::nullopt;
     if (done_.update < std::min(before_.validate_every, now_.validate_every)) return std::nullopt;
-    const std::string reason = ", and validation decides the weights";
+    std::string reason = ", and validation decides the weights";
     if (key == "train.validate_every" && tree_now_.find(key)->where.file.empty()) {
       return fmt::format("{}; it follows checkpoint_every unless you set it to {}", reason,
                          before_.validate_every);

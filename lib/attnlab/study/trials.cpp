@@ -33,6 +33,7 @@ std::string spelling_of(const config::Node& value) {
 /// Such as "lr=0.002,dropout=0.1".
 std::string trial_name(const config::Node& trial) {
   std::vector<std::string> parts;
+  parts.reserve(trial.children.size());
   for (const config::Node& value : trial.children) {
     parts.push_back(value.key.substr(value.key.rfind('.') + 1) + "=" + spelling_of(value));
   }
@@ -75,6 +76,7 @@ class TrialPlanner {
       throw InputError(tune.where, fmt::format("over the limit of {} runs", most_study_runs));
     }
     std::vector<Assignments> decodings;
+    decodings.reserve(study_.datasets.size());
     for (size_t dataset = 0; dataset < study_.datasets.size(); ++dataset) {
       decodings.push_back(earlier_decoding(planned.trials, dataset));
     }

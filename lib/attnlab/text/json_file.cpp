@@ -60,7 +60,7 @@ class JsonColumns : public ColumnReader {
       if (in_array_) fail("the JSON list does not end; is the file truncated?");
       return false;
     }
-    if (first != '{' && first != '[') fail("expected a JSON object, as in {\"source\": \"...\"}");
+    if (first != '{' && first != '[') fail(R"(expected a JSON object, as in {"source": "..."})");
     const size_t size = record_size();
     const Json record = parse(scanner_.view(0, size));
     if (line_ == 0) name_numbered_columns(record);

@@ -55,7 +55,8 @@ std::optional<std::string> XmlElements::next_tag() {
     const size_t start = scanner_.find("<", 0);
     if (start == Scanner::npos) break;
     scanner_.drop(start);
-    if ((size_ = end_of_remark(0)) > 0) continue;
+    size_ = end_of_remark(0);
+    if (size_ > 0) continue;
     if (scanner_.view(0, 8) == "<!ENTITY") {
       throw InputError(where(), "the file declares entities, which attnlab never expands");
     }

@@ -126,7 +126,7 @@ void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate)
 UpdateReport Updater::finish() {
   for (const Queued& queued : std::exchange(queued_, {})) {
     const Tensor read = queued.loss_and_norm.cpu();
-    const double* numbers = read.const_data_ptr<double>();
+    const auto* numbers = read.const_data_ptr<double>();
     require_sane_loss(numbers[0] / static_cast<double>(queued.tokens), "loss per token",
                       queued.update);
     require_sane_norm(numbers[1], queued.update);
