@@ -122,6 +122,7 @@ TEST_CASE("additive scores in pieces have the whole formula's gradients", "[devi
   std::vector<std::vector<at::Tensor>> found;
   for (const char* device : {"cpu", pretend::kName}) {
     std::vector<at::Tensor> own;
+    own.reserve(inputs.size());
     for (const at::Tensor& input : inputs)
       own.push_back(input.to(device).detach().requires_grad_());
     const at::Tensor scores = ops::additive_scores(own[0], own[1], own[2]);
