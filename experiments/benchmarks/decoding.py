@@ -17,16 +17,6 @@ def read_lines(file: Path) -> list[str]:
     return file.read_text(encoding="utf-8").splitlines()
 
 
-def translate(
-    run_folder: Path, output: Path, beam: int, precision: str, threads: int
-) -> Measurement:
-    flags = ["--device", "cpu", "--precision", precision, "--threads", threads]
-    files = [run_folder, "-i", multi30k("test_2016_flickr", "en"), "-o", output]
-    process = run([ATTNLAB, "translate", *files, "--beam", beam, *flags])
-    seconds = float(re.findall(r"in ([\d.]+) s", process.text)[-1])
-    return Measurement(len(read_lines(output)) / seconds, process.peak_mib, {})
-
-
 @dataclass
 class Decoding:
     run_folder: Path
@@ -45,7 +35,11 @@ class Decoding:
 
     def attnlab(self, beam: int, precision: str) -> Measurement:
         output = self.work / f"attnlab-{precision}-{beam}.hyp"
-        return translate(self.run_folder, output, beam, precision, self.threads)
+        flags = ["--device", "cpu", "--precision", precision, "--threads", self.threads]
+        files = [self.run_folder, "-i", self.source, "-o", output]
+        process = run([ATTNLAB, "translate", *files, "--beam", beam, *flags])
+        seconds = float(re.findall(r"in ([\d.]+) s", process.text)[-1])
+        return Measurement(len(read_lines(output)) / seconds, process.peak_mib, {})
 
     def ctranslate2(self, beam: int, compute_type: str, workers: int) -> Measurement:
         """Runs after `attnlab` in fp32, with whose output it compares its own."""

@@ -23,17 +23,18 @@ class Turns:
     @cached_property
     def speeds(self) -> dict[str, tuple[float, ...]]:
         """Of each job in each round."""
+        first = next(iter(self.jobs.values()))
+        dev = first.corpus.folder / "turns.txt"
+        lines = multi30k("test_2016_flickr", "en").read_bytes().splitlines(keepends=True)
+        dev.write_bytes(b"".join(lines[:DECODED_LINES]))
         files: list[object] = []
         for number, job in enumerate(self.jobs.values()):
-            dev = job.corpus.folder / "turns.txt"
-            lines = multi30k("test_2016_flickr", "en").read_bytes().splitlines(keepends=True)
-            dev.write_bytes(b"".join(lines[:DECODED_LINES]))
             config = json.loads(attnlab_config(job.model, job.corpus, {"steps": 1}).read_text())
             config["data"]["dev"] = {"source": str(dev), "target": str(dev)}
             file = job.corpus.folder / f"turn-{number}.yaml"
             file.write_text(json.dumps(config | {"decode": DECODE}))
             files += [*plugins_for(job.model), file]
         program = ATTNLAB.with_name("benchmark_turns")
-        process = run([program, self.work, self.rounds, job.threads, self.precision, *files])
+        process = run([program, self.work, self.rounds, first.threads, self.precision, *files])
         rounds = [json.loads(line) for _, line in process.lines if line.startswith("[")]
         return dict(zip(self.jobs, zip(*rounds, strict=True), strict=True))
