@@ -35,6 +35,7 @@ struct Sample {
   std::vector<std::string> lines;
   std::set<int32_t> alphabet;
   std::set<std::string> tags;
+  bool decomposed = false;
 };
 
 void note_tags(std::string_view line, std::set<std::string>& tags) {
@@ -45,11 +46,13 @@ void note_tags(std::string_view line, std::set<std::string>& tags) {
   }
 }
 
-Sample draw_sample(const TrainingText& train, Sides sides, bool with_tags) {
+Sample draw_sample(const TrainingText& train, Sides sides, const VocabularySettings& settings) {
+  const bool spells = settings.type != VocabularyType::word;
   int64_t unseen = (sides == Sides::both ? 2 : 1) * train.size;
   uint64_t wanted = sample_lines;
   Random random(0);
   Sample sample;
+  sample.decomposed = spells && settings.decompose;
   std::vector<bool> present(0x110000);
   const auto consider = [&](std::string_view raw, std::vector<std::string>& chosen_lines) {
     // Selection sampling: Knuth's algorithm S. A file that grows is refused at its end.
@@ -57,12 +60,13 @@ Sample draw_sample(const TrainingText& train, Sides sides, bool with_tags) {
     --unseen;
     if (text::is_blank(raw)) return;
     std::string line = text::normalize(raw);
+    if (sample.decomposed) line = text::decomposed(line);
     for (std::string_view rest = line; !rest.empty();) {
       const int32_t character = take_code_point(rest);
       if (!present[character]) sample.alphabet.insert(character);
       present[character] = true;
     }
-    if (with_tags) note_tags(line, sample.tags);
+    if (spells && settings.tags) note_tags(line, sample.tags);
     if (!chosen) return;
     line.resize(valid_utf8_length(std::string_view(line).substr(0, sample_line_bytes)));
     chosen_lines.push_back(std::move(line));
@@ -115,6 +119,7 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
   };
   if (!sample.tags.empty())
     options["user_defined_symbols"] = fmt::to_string(fmt::join(sample.tags, ","));
+  if (sample.decomposed) options["control_symbols"] = decomposed_mark;
   std::string model;
   const auto status = sentencepiece::SentencePieceTrainer::Train(options, sample.lines, &model);
   if (!status.ok()) throw std::runtime_error("cannot learn the vocabulary: " + status.ToString());
@@ -124,12 +129,13 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
 std::shared_ptr<const Vocabulary> learn(const VocabularySettings& settings, Sides sides,
                                         const std::string& label, const TrainingText& train,
                                         std::string_view size_key = "size") {
-  Sample sample = draw_sample(train, sides, settings.tags && settings.type != VocabularyType::word);
+  Sample sample = draw_sample(train, sides, settings);
   if (sample.alphabet.empty()) {
     throw InputError({train.name}, fmt::format("there is no text to learn the {} from", label));
   }
   const bool fixed_size = settings.type == VocabularyType::character;
   const int64_t minimum = special_pieces + 1 + std::ssize(sample.tags) +
+                          (sample.decomposed ? 1 : 0) +
                           (settings.type == VocabularyType::word ? 0 : std::ssize(sample.alphabet));
   if (!fixed_size && settings.size < minimum) {
     throw InputError(settings.location,
@@ -159,8 +165,8 @@ VocabularySettings VocabularySettings::of_target() const {
 VocabularySettings read_vocabulary_settings(config::Section vocab) {
   VocabularySettings settings;
   settings.location = vocab.location("size");
-  if (vocab.one_of({{"type", "size", "target_type", "target_size", "joint", "tags"}, {"model"}}) ==
-      1U) {
+  if (vocab.one_of({{"type", "size", "target_type", "target_size", "joint", "tags", "decompose"},
+                    {"model"}}) == 1U) {
     settings.models = vocab.paths(
         "model", "Your own SentencePiece model for both sides, or a list: source, then target.");
     vocab.require(settings.models.size() == 1 || settings.models.size() == 2, "model",
@@ -194,6 +200,8 @@ VocabularySettings read_vocabulary_settings(config::Section vocab) {
   if (settings.type != VocabularyType::word || target_type != VocabularyType::word) {
     settings.tags =
         vocab.flag("tags", false, "Keeps each `<TAG>` of the training text as one piece.");
+    settings.decompose = vocab.flag(
+        "decompose", false, "Splits accents from letters, and Hangul syllables into theirs (NFD).");
   }
   return settings;
 }
@@ -215,9 +223,10 @@ Vocabularies learn_vocabularies(const VocabularySettings& settings, const Traini
 Vocabularies cached_vocabularies(const VocabularySettings& settings, const TrainingText& train) {
   if (!settings.models.empty()) return learn_vocabularies(settings, train);
   const std::string key =
-      fmt::format("{} {} {} {} {} {} {} {}", recipe_version, type_name(settings.type),
+      fmt::format("{} {} {} {} {} {} {} {}{}", recipe_version, type_name(settings.type),
                   type_name(settings.of_target().type), settings.tags, settings.size,
-                  settings.target_size.value_or(0), settings.joint, train.hash);
+                  settings.target_size.value_or(0), settings.joint, train.hash,
+                  settings.decompose ? " decomposed" : "");
   const CacheEntry entry("vocabulary", key);
   const std::filesystem::path& folder = entry.folder();
   if (has_vocabularies(folder)) {

@@ -20,6 +20,7 @@ struct VocabularySettings {
   std::optional<int64_t> target_size;  ///< Where the target's differs from `size`.
   std::optional<VocabularyType> target_type;
   bool tags = false;  ///< Whether each "<TAG>" of the training text is one piece.
+  bool decompose = false;
   bool joint = true;  ///< Also set to match `models`.
   /// The user's own SentencePiece models, in place of learning: one for both sides, or two.
   std::vector<std::filesystem::path> models;

@@ -33,6 +33,7 @@ Vocabulary::Vocabulary(std::string model, const std::string& name)
   if (end_id() < 0) {
     throw InputError({name}, "the SentencePiece model has no end token; train it with an eos_id");
   }
+  decomposes_ = processor_->IsControl(processor_->PieceToId(decomposed_mark));
   whole_words_ = cannot_spell_new_words();
   // An imported T5, known by its sentinels, was trained to write the unknown token.
   const bool writes_unknown =
@@ -68,7 +69,8 @@ void Vocabulary::append_ids(std::string_view text, std::vector<int32_t>& ids) co
 }
 
 std::vector<int32_t> Vocabulary::encode(std::string_view text, int64_t enough) const {
-  const std::string normal = text::is_blank(text) ? "" : text::normalize(text);
+  std::string normal = text::is_blank(text) ? "" : text::normalize(text);
+  if (decomposes_) normal = text::decomposed(normal);
   std::vector<int32_t> ids;
   // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token. It
   // also takes a hundred times its input's memory, so other text goes in blocks.
@@ -91,7 +93,7 @@ std::vector<int32_t> Vocabulary::encode(std::string_view text, int64_t enough) c
 std::string Vocabulary::decode(std::span<const int32_t> ids) const {
   std::string text;
   check(processor_->Decode(std::vector<int>(ids.begin(), ids.end()), &text));
-  return text::tidy_spaces(text);
+  return decomposes_ ? text::normalize(text) : text::tidy_spaces(text);
 }
 
 const std::string& Vocabulary::piece(int32_t id) const {

@@ -15,6 +15,9 @@ class SentencePieceProcessor;
 
 namespace attnlab::corpus {
 
+/// A model that has this control piece holds decomposed text (NFD), and so says it by itself.
+inline constexpr const char* decomposed_mark = "<decomposed text>";
+
 /// Text to token ids and back, through a SentencePiece model. There is no padding or start id:
 /// batches are packed, and a decoder starts from the end token. Safe to share between threads.
 class Vocabulary {
@@ -52,6 +55,7 @@ class Vocabulary {
   std::unique_ptr<sentencepiece::SentencePieceProcessor> processor_;
   std::vector<int32_t> forbidden_ids_;
   bool whole_words_ = false;
+  bool decomposes_ = false;
 };
 
 /// Loads a SentencePiece model file.

@@ -14,6 +14,16 @@ bool separates_words(int32_t code_point) {
   return (U_GET_GC_MASK(code_point) & (U_GC_Z_MASK | U_GC_CC_MASK)) != 0;
 }
 
+std::string in_form(const icu::Normalizer2* (*get_form)(UErrorCode&), std::string_view line) {
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* const form = get_form(status);
+  if (form != nullptr) form->normalizeUTF8(0, line, sink, nullptr, status);
+  if (status > U_ZERO_ERROR) throw std::runtime_error(std::string("ICU: ") + u_errorName(status));
+  return result;
+}
+
 }  // namespace
 
 bool is_blank(std::string_view line) {
@@ -77,13 +87,11 @@ std::vector<std::string_view> words_of(std::string_view line) {
 }
 
 std::string composed(std::string_view line) {
-  std::string result;
-  icu::StringByteSink<std::string> sink(&result);
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* const nfc = icu::Normalizer2::getNFCInstance(status);
-  if (nfc != nullptr) nfc->normalizeUTF8(0, line, sink, nullptr, status);
-  if (status > U_ZERO_ERROR) throw std::runtime_error(std::string("ICU: ") + u_errorName(status));
-  return result;
+  return in_form(icu::Normalizer2::getNFCInstance, line);
+}
+
+std::string decomposed(std::string_view line) {
+  return in_form(icu::Normalizer2::getNFDInstance, line);
 }
 
 std::string normalize(std::string_view line) { return composed(tidy_spaces(line)); }

@@ -20,6 +20,9 @@ std::vector<std::string_view> words_of(std::string_view line);
 /// In Unicode's normal form C.
 std::string composed(std::string_view line);
 
+/// In normal form D: an accent follows its letter, and a Hangul syllable is spelled out.
+std::string decomposed(std::string_view line);
+
 /// A line as a vocabulary sees it: composed (NFC), with each run of white space or control
 /// characters as one space, and none at either end. No-break spaces count as white space. Bytes
 /// that are not UTF-8 become U+FFFD.
