@@ -26,7 +26,14 @@ class AlignCommand final : public Command {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::PositiveNumber);
-    flags.add_flag("--shift", shift_, "Read the step at which a piece is the decoder's input");
+    CLI::Option* shift =
+        flags.add_flag("--shift", shift_, "Read the step at which a piece is the decoder's input");
+    flags
+        .add_option("--posterior", step_,
+                    "Move the weights this far towards what explains the target")
+        ->check(CLI::Range(0.01, 100.0))
+        ->type_name("STEP")
+        ->excludes(shift);
     flags.add_option("--reverse", reverse_, "A run of the other direction, to join by grow-diag")
         ->type_name("RUN_DIR");
     reading_.declare(flags, ReadingFlags::Sides::both);
@@ -56,17 +63,19 @@ class AlignCommand final : public Command {
   std::vector<std::string> align(const std::string& folder, const Runtime& runtime,
                                  const NamedLines& from, const NamedLines& into) const {
     const RunModel model = load_run_model({folder}, runtime);
+    AlignmentOptions options{heads_};
+    if (step_ > 0) options.steps = {step_};
     // One short pair shows a wrong layer or head before the long work.
-    const Alignments trial = align_pairs(model, {"", 1, {"a"}, {{"a"}}, ""}, heads_);
+    const Alignments trial = align_pairs(model, {"", 1, {"a"}, {{"a"}}, ""}, options);
     if (trial.empty()) throw InputError({folder}, "the model gives no weights over the source");
-    const AlignmentChoice choice{layer_.value_or(usual_choice(trial).layer), shift_};
+    const AlignmentChoice choice{layer_.value_or(usual_choice(trial).layer), shift_, step_};
     if (!trial.contains(choice)) {
       throw InputError({folder}, fmt::format("layer {} gives no weights over the source; the last "
                                              "that does is {}",
                                              choice.layer, trial.rbegin()->first.layer));
     }
     log::info("{}: {}", folder, choice.flags());
-    return align_pairs(model, {from.name, 1, from.lines, {into.lines}, ""}, heads_)[choice];
+    return align_pairs(model, {from.name, 1, from.lines, {into.lines}, ""}, options)[choice];
   }
 
   std::string folder_;
@@ -76,6 +85,7 @@ class AlignCommand final : public Command {
   std::optional<int64_t> layer_;
   std::vector<int64_t> heads_;
   bool shift_ = false;
+  double step_ = 0;
   ReadingFlags reading_;
   RuntimeOptions runtime_;
 };

@@ -12,17 +12,31 @@ addresses:
 translates: [en, fr]  # a link has the first language's word first
 suffixes: {en: e, fr: f}
 forms:
-  "36.2":
+  all:
     train: {source: "training/*.{source}", target: "training/*.{target}", encoding: latin1}
-    dev:
+    dev: &dev
       source: validation/dev.{source}.gz
       target: validation/dev.{target}.gz
       links: validation/dev.wa.nonullalign
     test:
-      test:
+      test: &test
         source: test/test.{source}.gz
         target: test/test.{target}.gz
         links: test/test.wa.nonullalign
+  # The House's last four days are held out, for BLEU on long sentences: one joins dev.
+  days:
+    train:
+      - source: "training/*.house.debates.0[0-4]*.{source}"
+        target: "training/*.house.debates.0[0-4]*.{target}"
+        encoding: latin1
+      - {source: "training/*.05[0-3].{source}", target: "training/*.05[0-3].{target}", encoding: latin1}
+      - {source: "training/*.senate.*.{source}", target: "training/*.senate.*.{target}", encoding: latin1}
+    dev:
+      - *dev
+      - {source: "training/*.057.{source}", target: "training/*.057.{target}", encoding: latin1}
+    test:
+      days: {source: "training/*.05[4-6].{source}", target: "training/*.05[4-6].{target}", encoding: latin1}
+      test: *test
 defaults:
   vocab: {type: bpe}
   decode: {max_length_ratio: 2, max_length_extra: 20}

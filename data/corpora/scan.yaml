@@ -1,4 +1,4 @@
-about: Commands to sequences of actions; about 16,000 training pairs. Dev is held out of training.
+about: Commands to sequences of actions; about 16,000 training pairs.
 credit: >-
   SCAN is the work of Lake and Baroni (2018). The cutoff at 26 actions follows Newman, Hewitt, Liang
   and Manning (2020) and Csordás, Irie and Schmidhuber (2021).
@@ -22,6 +22,11 @@ forms:
     train: {file: tasks.txt, format: scan, target_words: [1, 26]}
     dev: {hold_out: 0.1}
     test: {test: {file: tasks.txt, format: scan, target_words: [27, 48]}}
+  # The same training lengths, but a random fifth of the longer pairs is dev, and the rest test.
+  cutoff26_long_dev:
+    train: {file: tasks.txt, format: scan, target_words: [1, 26]}
+    dev: {file: simple_split/tasks_test_simple.txt, format: scan, target_words: [27, 48]}
+    test: {test: {file: simple_split/tasks_train_simple.txt, format: scan, target_words: [27, 48]}}
 defaults:
   vocab: {type: word}
   decode: &cap {max_length_ratio: 0, max_length_extra: 60}  # a target has at most 48 actions

@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Workplace,
 data:
   train: {file: p.csv}
   dev: &linked {file: p.csv, links: gold}
-  test: {test: *linked}
+  test: {test: *linked, partly: [*linked, {file: p.csv}]}
 vocab: {type: word}
 # The encoder passes nothing between words, so the decoder must look at the one that it writes.
 model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,
@@ -113,6 +113,7 @@ evaluate: {metrics: [aer, exact]}
   const Json scores = json("r/result.json")["scores"]["test"];
   CHECK(scores["aer"] < 10);  // Chance is 75.
   CHECK(scores["alignment"] == "--layer 1");
+  CHECK(json("r/result.json")["scores"]["partly"]["aer"] == scores["aer"]);
   CHECK_THAT(folder.read("r/metrics.jsonl"), ContainsSubstring("dev_aer"));
 
   const auto error = [&](const Words& flags) {
@@ -127,6 +128,8 @@ evaluate: {metrics: [aer, exact]}
   CHECK(error({"--reverse", "r", "--heads", "1"}) < 15);  // The task is its own reverse.
   CHECK_THAT(must({"train", "c.yaml", "--out", "r", "--set=decode.beam=2"}).err,
              ContainsSubstring("translating test") && !ContainsSubstring(" pairs"));
+  CHECK(error({"--posterior", "1"}) < 10);
+  check_refusal(run({"align", "r", "p.csv", "--shift", "--posterior", "1"}), {"excludes"});
   check_refusal(run({"align", "r", "p.csv", "--layer", "2"}), {"layer 2"});
   check_refusal(run({"align", "r", "p.csv", "--heads", "2"}), {"no head 2"});
 
@@ -137,6 +140,38 @@ evaluate: {metrics: [aer, exact]}
         must({"translate", "r", "-i", "from"}).out);
   CHECK(must({"force", "r", "p.jsonl", "--source-column", "from", "--target-column", "to"}).out ==
         must({"force", "r", "from", "to"}).out);
+}
+
+TEST_CASE_METHOD(Workplace, "the posterior finds a link that the attention cannot foresee") {
+  // The target is either of the source's two words, so only the target tells which it is.
+  std::string rows;
+  std::string gold;
+  for (const char first : std::string("abcdef")) {
+    for (const char second : std::string("abcdef")) {
+      if (first == second) continue;
+      rows += fmt::format("{0} {1},{0}\n{0} {1},{1}\n", first, second);
+      gold += "0-0\n1-0\n";
+    }
+  }
+  folder.write("p.csv", rows);
+  folder.write("gold", gold);
+  folder.write("c.yaml", R"(
+data: {train: {file: p.csv}, dev: {file: p.csv, links: gold}}
+vocab: {type: word}
+model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,
+        attention: {heads: 1, encoder: {formula: {visible: i == j}}}}
+train: {steps: 150, optimizer: {lr: 3e-3}, schedule: {type: constant}, final: last}
+)");
+  must({"train", "c.yaml", "--out", "r"});
+  CHECK(json("r/result.json")["scores"]["dev"]["aer"] > 40);  // Chance is 50.
+  CHECK_THAT(must({"train", "c.yaml", "--out", "r", "--set=evaluate.align_by=posterior"}).err,
+             !ContainsSubstring("translating"));
+  const Json scores = json("r/result.json")["scores"]["dev"];
+  CHECK(scores["aer"] < 10);
+  const std::string flags = scores["alignment"];
+  REQUIRE(flags.starts_with("--layer 1 --posterior "));
+  CHECK(must({"align", "r", "p.csv", "--posterior", flags.substr(flags.rfind(' ') + 1)}).out ==
+        folder.read("r/test/dev.links"));
 }
 
 }  // namespace

@@ -228,5 +228,41 @@ TEST_CASE("only the start of a huge line is encoded") {
   CHECK((vocabulary->decode(whole) + ' ' == line));
 }
 
+TEST_CASE("parts without links may follow those that have some") {
+  const TempFolder folder;
+  folder.write("t", "a b\tA\n");
+  folder.write("links", "1-0\n");
+  const auto dev = [&](const std::string& parts) {
+    return load_dev(data_in(folder, "train: {tsv: t}\ndev: " + parts));
+  };
+  const ParallelText text = dev("[{tsv: t, links: links}, {tsv: t}, {tsv: t}]");
+  CHECK(text.links == Lines{"1-0", "", ""});
+  CHECK(text.unlinked == 2);
+  CHECK_THAT(refusal([&] { dev("[{tsv: t}, {tsv: t, links: links}]"); }),
+             ContainsSubstring("must come first"));
+}
+
+TEST_CASE("a decomposing vocabulary spells a new syllable, and writes it whole") {
+  const ParallelText train = text_of({"간 노 é"}, {"a"});
+  const auto learned = learn_from("{type: char, decompose: true}", train).source;
+  const Vocabulary reloaded(learned->model(), "copy");
+  // The word's start, three letters, an accented one and the end.
+  CHECK(reloaded.encode("곤á").size() == 7);
+  CHECK(reloaded.decode(reloaded.encode("곤á")) == "곤á");
+  const auto plain = learn_from("{type: char}", train).source;
+  CHECK(plain->decode(plain->encode("곤")) == "<unk>");
+}
+
+TEST_CASE("the days of Hansards are shared out, each to one set") {
+  const DataSettings data = data_from("{corpus: hansards/days}");
+  std::multiset<std::string> days;
+  for (const PartFiles& part : {data.train, {data.dev.back()}, data.tests.at("days")}) {
+    for (const PairFiles& files : part) {
+      for (const auto& day : files.corpus->matching(files.sides.front().path)) days.insert(day);
+    }
+  }
+  CHECK(std::ranges::equal(days, data.train.front().corpus->matching("training/*.e")));
+}
+
 }  // namespace
 }  // namespace attnlab::corpus::parts_tests

@@ -53,6 +53,8 @@ Tensor mean_of_heads(const Tensor& weights, std::span<const int64_t> heads) {
   return at::stack(chosen).mean(0);
 }
 
+/// Each piece of the target takes the source's piece with the largest weight, the end token left
+/// out. Two words are linked if any of their pieces are (Garg et al., 2019).
 text::Links strongest_links(const Tensor& weights, const WordPieces& source,
                             const WordPieces& target, bool shift) {
   text::Links links;
@@ -66,37 +68,99 @@ text::Links strongest_links(const Tensor& weights, const WordPieces& source,
   return links;
 }
 
+/// [words, pieces]: 1 where a piece is of a word.
+Tensor membership(const WordPieces& pieces) {
+  Tensor members = at::zeros({pieces.words.back() + 1, std::ssize(pieces.ids)}, at::kDouble);
+  auto cells = members.accessor<double, 2>();
+  for (size_t piece = 0; piece < pieces.words.size(); ++piece) {
+    cells[pieces.words[piece]][static_cast<int64_t>(pieces.first() + piece)] = 1;
+  }
+  return members;
+}
+
+/// Bayes' rule to first order: a slope tells how much likelier the target is if a query looks at
+/// that key. A key that has no weight gets none.
+Tensor posterior_of(const WatchedAttention& watched, double step) {
+  const Tensor weights = watched.weights.to(at::kDouble).clamp_min(0);
+  return at::softmax(weights.log() + step * watched.slopes, -1).nan_to_num(0);
+}
+
+/// Links two words if each is the other's likeliest.
+text::Links mutual_links(const Tensor& posterior, const WordPieces& source,
+                         const WordPieces& target) {
+  if (source.words.empty() || target.words.empty()) return {};
+  const Tensor rows = membership(target);
+  // [target words, source words]
+  const Tensor given =
+      (rows / rows.sum(1, true).clamp_min(1)).mm(posterior).mm(membership(source).t());
+  // Times its share of what that source word gets, so that none draws every target word.
+  const Tensor both = (given * given / given.sum(0, true)).nan_to_num(0);
+  const auto [best, sources] = both.max(1);
+  const Tensor targets = both.argmax(0);
+  text::Links links;
+  for (int64_t word = 0; word < both.size(0); ++word) {
+    const auto chosen = sources[word].item<int64_t>();
+    if (best[word].item<double>() > 0 && targets[chosen].item<int64_t>() == word) {
+      links[{chosen, word}] = text::Certainty::sure;
+    }
+  }
+  return links;
+}
+
+void add_links(const WatchedAttention& watched, const WordPieces& source, const WordPieces& target,
+               const AlignmentOptions& options, Alignments& alignments) {
+  if (options.steps.empty()) {
+    const Tensor weights = mean_of_heads(watched.weights, options.heads).contiguous();
+    for (const bool shift : {false, true}) {
+      alignments[{watched.layer, shift}].push_back(
+          text::links_line(strongest_links(weights, source, target, shift)));
+    }
+  } else if (watched.slopes.defined()) {
+    for (const double step : options.steps) {
+      const Tensor posterior = mean_of_heads(posterior_of(watched, step), options.heads);
+      alignments[{watched.layer, false, step}].push_back(
+          text::links_line(mutual_links(posterior, source, target)));
+    }
+  } else {
+    log::once(
+        log::Level::warning,
+        fmt::format("layer {} has no posterior: no gradient reaches the weights that it shows",
+                    watched.layer));
+  }
+}
+
 }  // namespace
 
 std::string AlignmentChoice::flags() const {
+  if (step > 0) return fmt::format("--layer {} --posterior {}", layer, step);
   return fmt::format("--layer {}{}", layer, shift ? " --shift" : "");
 }
 
 Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
-                       std::span<const int64_t> heads) {
+                       const AlignmentOptions& options) {
+  const Slopes slopes = options.steps.empty() ? Slopes::no : Slopes::yes;
   Alignments alignments;
-  for (size_t pair = 0; pair < text.size(); ++pair) {
+  for (size_t pair = 0; pair < text.size() - text.unlinked; ++pair) {
     const Location where{text.name, text.first_line + static_cast<int64_t>(pair)};
     const int64_t longest = run.limits.sentence;
     const WordPieces source = encode_by_word(*run.vocabularies.source, text.sources[pair], longest,
                                              where, run.vocabularies.prefix);
     const WordPieces target =
         encode_by_word(*run.vocabularies.target, text.targets()[pair], longest, where);
-    for (const WatchedAttention& watched : watch_attentions(run, source.ids, target.ids)) {
-      if (watched.site != site_name(Site::source)) continue;
-      const Tensor weights = mean_of_heads(watched.weights, heads).contiguous();
-      for (const bool shift : {false, true}) {
-        alignments[{watched.layer, shift}].push_back(
-            text::links_line(strongest_links(weights, source, target, shift)));
-      }
+    for (const WatchedAttention& watched : watch_attentions(run, source.ids, target.ids, slopes)) {
+      if (watched.site == site_name(Site::source))
+        add_links(watched, source, target, options, alignments);
     }
   }
+  for (auto& entry : alignments) entry.second.resize(text.size());
   return alignments;
 }
 
 AlignmentChoice usual_choice(const Alignments& alignments) {
-  // Each layer is there twice.
-  return std::prev(alignments.end(), std::min<int64_t>(4, std::ssize(alignments)))->first;
+  const auto top = alignments.lower_bound({alignments.rbegin()->first.layer});
+  const int64_t layer = (top == alignments.begin() ? top : std::prev(top))->first.layer;
+  const AlignmentChoice whole_step{layer, false, 1};
+  return alignments.contains(whole_step) ? whole_step : alignments.lower_bound({layer})->first;
 }
 
 AlignmentChoice best_choice(const Alignments& alignments, const std::vector<std::string>& gold) {

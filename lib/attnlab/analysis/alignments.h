@@ -5,13 +5,10 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
-// Word links from the attention over the source. Each piece of a target is linked to the source's
-// piece with the largest weight, the end token left out; two words are linked if any of their
-// pieces are (Garg et al., 2019).
+// Word links from the attention over the source, by the methods in docs/metrics.md.
 namespace attnlab {
 
 /// Which weights are read.
@@ -19,6 +16,7 @@ struct AlignmentChoice {
   int64_t layer = 1;  ///< From 1.
   /// Those of the step at which a piece is the decoder's input, not its output (Chen et al., 2020).
   bool shift = false;
+  double step = 0;  ///< Above 0, the weights take such a step towards their posterior.
 
   auto operator<=>(const AlignmentChoice&) const = default;
 
@@ -29,12 +27,17 @@ struct AlignmentChoice {
 /// A `text::links_line` for each pair.
 using Alignments = std::map<AlignmentChoice, std::vector<std::string>>;
 
-/// Under every choice; empty if the model gives no weights over the source. `heads`, from 1, are
-/// averaged; if none is named, all are. A line over the model's limit is cut, with a warning.
-Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
-                       std::span<const int64_t> heads = {});
+struct AlignmentOptions {
+  std::vector<int64_t> heads = {};  ///< From 1. They are averaged; if none is named, all are.
+  std::vector<double> steps = {};   ///< If there are none, the weights are read, with both shifts.
+};
 
-/// The last layer but one, without the shift.
+/// Under every choice; empty if the model gives no weights over the source. A line over the model's
+/// limit is cut, with a warning.
+Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
+                       const AlignmentOptions& options = {});
+
+/// The last layer but one, without the shift; of several steps, 1.
 AlignmentChoice usual_choice(const Alignments& alignments);
 
 /// The one with the lowest AER against `gold`.

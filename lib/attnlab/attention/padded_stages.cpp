@@ -116,6 +116,8 @@ class PaddedStages::Call {
  private:
   Tensor joined(std::vector<Tensor> weights, std::span<const ops::Group> groups) const {
     if (weights.empty()) return {};
+    // One sentence's are the very tensor that was used, so a gradient can be taken at them.
+    if (!call_.packs_weights && call_.pairing.queries.size() == 1) return weights.front();
     if (!call_.packs_weights) return ops::join_groups(weights, groups, call_.pairing);
     const int64_t longest = call_.pairing.keys.longest();
     for (Tensor& own : weights) own = at::constant_pad_nd(own, {0, longest - own.size(3)});

@@ -141,13 +141,14 @@ PairFiles read_pair_files(Section part, bool training) {
 }  // namespace
 
 PartFiles read_part_files(const Section& parent, std::string_view key, bool training) {
+  const auto has_links = [](const PairFiles& files) { return files.links.has_value(); };
   PartFiles part;
   for (Section& one : parent.sections(key)) {
     part.push_back(read_pair_files(one, training));
-    one.require(part.back().references() == part.front().references() &&
-                    part.back().links.has_value() == part.front().links.has_value(),
-                "target",
-                "the parts of a set must have equally many references, and links or none");
+    one.require(part.back().references() == part.front().references(), "target",
+                "the parts of a set must have equally many references");
+    one.require(std::ranges::is_partitioned(part, has_links), "links",
+                "the parts that have links must come first in their set");
   }
   return part;
 }

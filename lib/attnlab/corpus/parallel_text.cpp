@@ -47,6 +47,10 @@ ParallelText read_files(const PartFiles& part) {
     text.place_at(stream_part({files}, take));
     if (files.links) add_links(text, *files.links, start);
   }
+  if (!text.links.empty()) {
+    text.unlinked = text.size() - text.links.size();
+    text.links.resize(text.size());
+  }
   if (part.size() > 1) text.place_at({part_name(part), 0});
   return text;
 }
@@ -60,7 +64,8 @@ ParallelText with_hash(ParallelText text) {
   };
   add(text.sources);
   std::ranges::for_each(text.references, add);
-  if (!text.links.empty()) add(text.links);
+  if (!text.links.empty())
+    add({text.links.begin(), text.links.end() - static_cast<std::ptrdiff_t>(text.unlinked)});
   text.hash = hash.hex();
   return text;
 }

@@ -21,6 +21,7 @@ struct ParallelText {
   std::vector<std::vector<std::string>> references;  ///< [reference][sentence]
   std::string hash;  ///< SHA-256 of the text, whatever its paths, encoding or compression.
   std::vector<std::string> links = {};  ///< Gold links, as `text::links_line` writes them; or none.
+  size_t unlinked = 0;  ///< So many last pairs are from parts without links, and count in no AER.
 
   size_t size() const { return sources.size(); }
 

@@ -27,6 +27,14 @@ std::vector<double> Statistics::totals() const {
   return sums;
 }
 
+Statistics Statistics::of(std::span<const size_t> sentences) const {
+  Statistics part(sentences.size(), width_);
+  for (size_t index = 0; index < sentences.size(); ++index) {
+    std::ranges::copy(row(sentences[index]), part.row(index).begin());
+  }
+  return part;
+}
+
 Statistics Metric::statistics(std::span<const std::string> hypotheses,
                               std::span<const std::vector<std::string>> references) const {
   if (references.empty()) throw InputError("a score needs at least one reference");

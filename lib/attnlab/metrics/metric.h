@@ -28,6 +28,9 @@ class Statistics {
 
   std::vector<double> totals() const;
 
+  /// Those of some sentences alone.
+  Statistics of(std::span<const size_t> sentences) const;
+
  private:
   size_t width_;
   std::vector<double> counts_;
@@ -40,6 +43,7 @@ struct ScoringOptions {
   bool nfc = false;
   text::Subwords subwords = text::Subwords::none;    ///< The style of the pieces to join.
   std::vector<std::string> metrics{"bleu", "chrf"};  ///< The first one leads.
+  bool posterior_links = false;  ///< Whether word links are read from posteriors, not weights.
 
   bool wants(std::string_view metric) const;
 

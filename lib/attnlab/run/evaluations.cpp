@@ -149,7 +149,9 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
     SetScores scores = score_set(fresh[name], text, now.settings->evaluate);
     scores.capped = capped;
     warn_of_capped(text.name, capped, std::ssize(text.sources));
-    if (!text.links.empty()) links[name] = score_alignment(model(), text, dev, scores);
+    if (!text.links.empty()) {
+      links[name] = score_alignment(model(), text, dev, now.settings->evaluate, scores);
+    }
     log::info("{}: {}", name, scores_line(scores, now.settings->evaluate.metrics));
     result.scores[name] = scores;
     result.provenance.sets[name] = text.hash;

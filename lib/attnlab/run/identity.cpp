@@ -22,6 +22,7 @@ config::Node training_tree(const RunConfig& config) {
                           "data.test", "data.test_sets", "data.test_size"}) {
     tree.erase(key);
   }
+  if (train.validate_by != "aer") tree.erase("evaluate.align_by");
   if (train.validate_by != "bleu") tree.erase("evaluate.tokenize");
   if (train.init_from) tree.erase("vocab");
   tree.erase("train.freeze");

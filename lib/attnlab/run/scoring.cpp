@@ -6,6 +6,15 @@
 #include <attnlab/translate/evaluation.h>
 
 namespace attnlab {
+namespace {
+
+Alignments align_as_set(const RunModel& run, const corpus::ParallelText& text,
+                        const metrics::ScoringOptions& options) {
+  if (!options.posterior_links) return align_pairs(run, text);
+  return align_pairs(run, text, {.steps = {0.5, 1, 2, 4}});
+}
+
+}  // namespace
 
 double validation_score(const RunModel& run, const corpus::ParallelText& dev,
                         const std::string& metric, const metrics::ScoringOptions& options) {
@@ -13,7 +22,7 @@ double validation_score(const RunModel& run, const corpus::ParallelText& dev,
   if (!metrics::scores_links(metric)) {
     return scorer->corpus_score(translate_set(run, dev), dev.references);
   }
-  const Alignments alignments = align_pairs(run, dev);
+  const Alignments alignments = align_as_set(run, dev, options);
   if (alignments.empty()) {
     throw InputError("train.validate_by is aer, but the model gives no weights over the source");
   }
@@ -21,14 +30,17 @@ double validation_score(const RunModel& run, const corpus::ParallelText& dev,
 }
 
 std::vector<std::string> score_alignment(const RunModel& run, const corpus::ParallelText& text,
-                                         const corpus::ParallelText& dev, SetScores& scores) {
-  const Alignments alignments = align_pairs(run, text);
+                                         const corpus::ParallelText& dev,
+                                         const metrics::ScoringOptions& options,
+                                         SetScores& scores) {
+  const Alignments alignments = align_as_set(run, text, options);
   if (alignments.empty()) {
     log::warn("{}: no AER, since the model gives no weights over the source", text.name);
     return {};
   }
-  const AlignmentChoice choice =
-      dev.links.empty() ? usual_choice(alignments) : best_choice(align_pairs(run, dev), dev.links);
+  const AlignmentChoice choice = dev.links.empty()
+                                     ? usual_choice(alignments)
+                                     : best_choice(align_as_set(run, dev, options), dev.links);
   const std::vector<std::string>& links = alignments.at(choice);
   const metrics::Aer aer;
   scores.others["aer"] = {aer.corpus_score(links, {&text.links, 1}), aer.signature(1)};

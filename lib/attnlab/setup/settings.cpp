@@ -32,6 +32,11 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
   if (links) add("aer");
   evaluate.require(validate_by == "aer" ? data.has_links("dev") : links || !options.wants("aer"),
                    "metrics", "aer needs a set with gold \"links\"; to validate by it, dev");
+  if (links) {
+    options.posterior_links = evaluate.choice(
+        "align_by", false, {{"weights", false}, {"posterior", true}},
+        "Links are read from the attention as it is, or as it would be given the target.");
+  }
   options.tokenizer = metrics::parse_tokenizer(
       evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
                     "How BLEU splits words; none for text that is already tokenised."));
