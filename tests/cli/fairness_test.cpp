@@ -256,5 +256,14 @@ TEST_CASE("a study that could not be fair as written is refused before any train
   CHECK_FALSE(study.has("out"));
 }
 
+TEST_CASE("a study's groups of lengths are tested for a trend, also by a later report", "[fair]") {
+  const TinyStudy study("length_groups: [5]\nsystems: {a: {}, b: {set: {model.d_ff: 8}}}");
+  study.finish({"--set=data.test_size=150"});
+  require_exit(run_attnlab({"report", "out"}, {.folder = study.folder.path()}));
+  CHECK_THAT(study.folder.read("out/figures/bleu-by-length-test.csv"), ContainsSubstring("a,3,4,"));
+  CHECK(study.systems()[1].at("/trends/test/source/p"_json_pointer).is_number());
+  CHECK_THAT(study.finish({"--set=length_groups=[5, 4]"}, 2).err, ContainsSubstring("rising"));
+}
+
 }  // namespace
 }  // namespace attnlab::testing::fairness

@@ -153,5 +153,26 @@ TEST_CASE("one sentence is too few to compare on") {
   CHECK_THROWS_AS(compare_two({run_of({1})}, {run_of({2})}), InputError);
 }
 
+TEST_CASE("a slope through two groups is Welch's test of their gaps, over their distance") {
+  const std::vector<Course> systems{{{{run_of({1, 4, 3, 6})}, {run_of({3, 5, 7})}}, {1, 3}},
+                                    {{{run_of({1, 2, 3, 4})}, {run_of({0, 0, 0})}}, {1, 3}}};
+  // The gaps have means 1 and 5, whose variances are 1/3 and 4/3: 3 degrees of freedom.
+  const Difference found =
+      compare_slopes(SentenceMean(), systems, std::vector<Comparison>{{0, 1}}).at(0);
+  const double margin = 3.18244631 * std::sqrt(5.0 / 12);
+  check_difference(found, 0.0533627227, 2 - margin, 2 + margin);
+}
+
+TEST_CASE("a slope is that of least squares, and counts how it varies by seed") {
+  const std::vector<double> places{0, 1, 5};
+  const std::vector<Course> systems{
+      {{flat_runs({9, 0}), flat_runs({9, 0}), flat_runs({23, 28})}, places},
+      {{flat_runs({1, 2}), flat_runs({1, 2}), flat_runs({1, 2})}, places}};
+  // The seeds' slopes are 3 and 6, so t is 3 with one degree of freedom.
+  const Difference found =
+      compare_slopes(SentenceMean(), systems, std::vector<Comparison>{{0, 1}}).at(0);
+  check_difference(found, 0.204832765, 4.5 - (1.5 * 12.70620474), 4.5 + (1.5 * 12.70620474));
+}
+
 }  // namespace
 }  // namespace attnlab::metrics

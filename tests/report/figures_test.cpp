@@ -1,4 +1,5 @@
 #include <attnlab/report/figures.h>
+#include <attnlab/report/lengths.h>
 #include <attnlab/report/settings_tables.h>
 #include <report/invented_study.h>
 
@@ -130,6 +131,33 @@ TEST_CASE("a system's map is the mean of the heads of its last source attention"
             .ends_with("\na,source,2,mean,1,y,1,'=x,0.75\na,source,2,mean,1,y,2,</s>,0.25\n"));
   CHECK(piece_labels({"▁Mäd", "chen", ".", "</s>"}) ==
         std::vector<std::string>{"Mäd-", "chen", ".", "</s>"});
+}
+
+TEST_CASE("a study's own groups of lengths replace the even ones", "[report]") {
+  InventedStudy study;
+  study.text.sources[59] += " and more yet";
+  archive_text(study.text, "hash", study.folder.path());
+  study.results.length_groups = {2, 10, 50};
+  study.add("a", "", 0);
+  CHECK(length_figures(study.report()).at(0).caption.ends_with("each group: 59, 1."));
+}
+
+TEST_CASE("a system that fails only on long sentences has a falling trend", "[report]") {
+  InventedStudy study;
+  study.add("whole", "", 0);
+  study.add("same", "whole", 0);
+  study.add("short", "whole", 30);
+  const Results results = study.report();
+  CHECK(results.systems[0].trends.empty());
+  CHECK(results.systems[1].trends.at("test").at("source").p == 1);
+  // All 100 points are lost between 4 words and 8.
+  const metrics::Difference& found = results.systems[2].trends.at("test").at("source");
+  CHECK(found.delta == Catch::Approx(-250));
+  CHECK(found.is_significant());
+  CHECK(study.folder.read("report.html").find("250.00") != std::string::npos);
+
+  study.results.length_groups = {9};
+  CHECK(study.report().systems[2].trends.empty());
 }
 
 }  // namespace

@@ -29,14 +29,17 @@ struct Evidence {
   std::map<size_t, std::vector<double>> left_out;
 };
 
-Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite) {
+/// `weights` are the data sets' shares in the score; equal if there are none.
+Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite,
+                         std::span<const double> weights = {}) {
   if (suite.empty() || suite.front().empty()) {
     throw std::invalid_argument("a system with no runs cannot be compared");
   }
   std::vector<double> scores(suite.front().size());
   Evidence evidence{.runs = static_cast<double>(scores.size()), .scores = {}, .left_out = {}};
-  const auto data_sets = static_cast<double>(suite.size());
-  for (const Runs& runs : suite) {
+  for (size_t part = 0; part < suite.size(); ++part) {
+    const Runs& runs = suite[part];
+    const double weight = weights.empty() ? 1 / static_cast<double>(suite.size()) : weights[part];
     if (runs.size() != scores.size()) throw std::invalid_argument("data sets differ in seeds");
     const size_t sentences = runs.front().sentences();
     if (sentences < 2) throw InputError("comparing systems needs at least two test sentences");
@@ -48,11 +51,11 @@ Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite) {
         throw std::invalid_argument("runs cover different sentences");
       }
       const std::vector<double> totals = run.totals();
-      scores[seed] += metric.score(totals) / data_sets;
+      scores[seed] += weight * metric.score(totals);
       std::vector<double> rest(totals.size());
       for (size_t sentence = 0; sentence < sentences; ++sentence) {
         std::ranges::transform(totals, run.row(sentence), rest.begin(), std::minus{});
-        left_out[sentence] += metric.score(rest) / (evidence.runs * data_sets);
+        left_out[sentence] += weight * metric.score(rest) / evidence.runs;
       }
     }
   }
@@ -174,9 +177,9 @@ void adjust_by_holm(std::vector<Difference>& differences) {
   }
 }
 
-/// `suite_of` gives a system's runs on each data set, by its index.
-template <typename SuiteOf>
-std::vector<Difference> compare(const Metric& metric, size_t systems, const SuiteOf& suite_of,
+/// `evidence_of` gathers a system's, by its index.
+template <typename EvidenceOf>
+std::vector<Difference> compare(size_t systems, const EvidenceOf& evidence_of,
                                 std::span<const Comparison> comparisons) {
   std::map<size_t, Evidence> evidence;
   std::vector<GapVariance> variances;
@@ -184,7 +187,7 @@ std::vector<Difference> compare(const Metric& metric, size_t systems, const Suit
   for (const Comparison& pair : comparisons) {
     for (const size_t index : {pair.system, pair.baseline}) {
       if (index >= systems) throw std::out_of_range("a comparison names no system");
-      if (!evidence.contains(index)) evidence[index] = gather_evidence(metric, suite_of(index));
+      if (!evidence.contains(index)) evidence[index] = evidence_of(index);
     }
     const Evidence& system = evidence[pair.system];
     const Evidence& baseline = evidence[pair.baseline];
@@ -228,14 +231,31 @@ std::vector<double> run_scores(const Metric& metric, const Runs& runs) {
 
 std::vector<Difference> compare_systems(const Metric& metric, std::span<const Runs> systems,
                                         std::span<const Comparison> comparisons) {
-  const auto alone = [&](size_t index) { return systems.subspan(index, 1); };
-  return compare(metric, systems.size(), alone, comparisons);
+  const auto alone = [&](size_t index) {
+    return gather_evidence(metric, systems.subspan(index, 1));
+  };
+  return compare(systems.size(), alone, comparisons);
 }
 
 std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
                                        std::span<const Comparison> comparisons) {
-  const auto whole = [&](size_t index) { return std::span(systems[index]); };
-  return compare(metric, systems.size(), whole, comparisons);
+  const auto whole = [&](size_t index) { return gather_evidence(metric, systems[index]); };
+  return compare(systems.size(), whole, comparisons);
+}
+
+std::vector<Difference> compare_slopes(const Metric& metric, std::span<const Course> systems,
+                                       std::span<const Comparison> comparisons) {
+  // A least-squares slope is a weighted sum of the groups' scores.
+  const auto slope = [&](size_t index) {
+    std::vector<double> weights = systems[index].places;
+    const Spread places = spread_of(weights);
+    const double squares =
+        square(places.deviation.value_or(0)) * static_cast<double>(weights.size() - 1);
+    if (squares == 0) throw std::invalid_argument("a slope needs groups at two places");
+    for (double& weight : weights) weight = (weight - places.mean) / squares;
+    return gather_evidence(metric, systems[index].groups, weights);
+  };
+  return compare(systems.size(), slope, comparisons);
 }
 
 std::string describe_test(std::span<const Difference> differences) {

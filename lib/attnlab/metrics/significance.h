@@ -62,6 +62,16 @@ using Suite = std::vector<Runs>;
 std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
                                        std::span<const Comparison> comparisons);
 
+/// One system on groups of sentences that lie along an axis, such as their length.
+struct Course {
+  Suite groups;
+  std::vector<double> places;  ///< Of each group; not all equal.
+};
+
+/// As `compare_systems`, for the least-squares slope of a system's scores along that axis.
+std::vector<Difference> compare_slopes(const Metric& metric, std::span<const Course> systems,
+                                       std::span<const Comparison> comparisons);
+
 /// For a table's footer: names the test behind `differences`, and says what it cannot show.
 std::string describe_test(std::span<const Difference> differences);
 

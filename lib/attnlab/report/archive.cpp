@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gap, seed, dir, status, cause, dataset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, values, status, dev, train_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, trials, metric, seed, shortcuts, winner, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(System, name, baseline, runs, gaps, settings, defaults, tuning)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Results, systems, sets, notes, metrics, datasets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Results, systems, sets, notes, metrics, datasets, length_groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SetText, sources, references, links)
 
 namespace {
@@ -42,7 +42,9 @@ void save_json(const fs::path& file, const Json& value) {
 
 /// Format 1 had two fixed metrics, and neither data sets nor tuning.
 void upgrade_first_format(Json& state) {
-  state.update({{"metrics", {"bleu", "chrf"}}, {"datasets", Json::array()}});
+  state.update({{"metrics", {"bleu", "chrf"}},
+                {"datasets", Json::array()},
+                {"length_groups", Json::array()}});
   for (Json& system : state.at("systems")) {
     system["tuning"] = Tuning();
     for (Json& gap : system.at("gaps")) gap["dataset"] = "";

@@ -34,16 +34,6 @@ std::vector<Figure> curve_figures(const Results& results);
 /// For each cohort, the leading metric by the length of the source and of the reference.
 std::vector<Figure> length_figures(const Results& results);
 
-struct Lengths {
-  std::string unit;  ///< "words", or "characters" for text that is written without spaces.
-  std::vector<size_t> counts;
-};
-
-Lengths lengths_of(const std::vector<std::string>& sentences);
-
-/// Widens `ranges` to cover a sentence of a side, "source" or "target".
-void cover_length(LengthRanges& ranges, const std::string& side, std::string_view sentence);
-
 // What the figures' makers share.
 
 /// Such as "BLEU on test", in the leading metric.

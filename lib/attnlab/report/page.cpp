@@ -5,6 +5,7 @@
 #include <attnlab/base/version.h>
 #include <attnlab/report/archive.h>
 #include <attnlab/report/findings.h>
+#include <attnlab/report/lengths.h>
 #include <attnlab/report/overview.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
@@ -13,6 +14,7 @@
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
 #include <attnlab/report/text.h>
+#include <attnlab/report/trends.h>
 
 #include <algorithm>
 #include <set>
@@ -63,8 +65,10 @@ std::vector<size_t> lines_to_map(const SetText& text) {
   const auto length = [&](size_t line) {
     return std::max(sources.counts[line], targets.counts[line]);
   };
+  const bool has_links = !std::ranges::all_of(text.links, &std::string::empty);
   std::vector<size_t> lines;
   for (size_t line = 0; line < text.sources.size(); ++line) {
+    if (has_links && text.links[line].empty()) continue;
     if (sources.counts[line] > 0 && targets.counts[line] > 0) lines.push_back(line);
   }
   if (lines.empty()) return {};
@@ -127,7 +131,9 @@ class ReportWriter {
                                 {"summary", summary()},
                                 {"findings", findings()},
                                 {"overview", to_html(overview_table(results_))},
-                                {"tables", tables()},
+                                {"tables", for_each_set([&](const std::string& set) {
+                                   return set_table(results_, set, Detail::full);
+                                 })},
                                 {"unless_tuned", tuned.rows.empty() ? "hidden" : ""},
                                 {"tuned", tuned.rows.empty() ? "" : to_html(tuned)},
                                 {"trials", show(tuning_figures(results_))},
@@ -138,6 +144,9 @@ class ReportWriter {
                                 {"differences", show(difference_figures(results_))},
                                 {"curves", show(curve_figures(results_))},
                                 {"lengths", show(length_figures(results_))},
+                                {"trends", for_each_set([&](const std::string& set) {
+                                   return trends_table(results_, set);
+                                 })},
                                 {"unless_learned", learned_.empty() ? "hidden" : ""},
                                 {"learned", show(learned_)},
                                 {"map_notes", notes_to_html(map_notes_)}});
@@ -202,12 +211,13 @@ class ReportWriter {
                         : html;
   }
 
-  std::string tables() const {
+  std::string for_each_set(const std::function<Table(const std::string&)>& table_of) const {
     std::string html;
     for (const std::string& set : results_.sets) {
       if (results_.is_mean(set)) continue;
-      html += fmt::format(R"(<div data-set="{}">{}</div>)", escape_xml(set),
-                          to_html(set_table(results_, set, Detail::full)));
+      const Table table = table_of(set);
+      if (table.rows.empty()) continue;
+      html += fmt::format(R"(<div data-set="{}">{}</div>)", escape_xml(set), to_html(table));
     }
     return html;
   }
@@ -265,6 +275,7 @@ class ReportWriter {
 Results write_report(Results results, const fs::path& study, const ModelReader& look_inside) {
   add_evidence(results, study);
   test_differences(results);
+  test_trends(results);
   save_results(results, study);
   ReportWriter writer(results, study);
   writer.add_insides(look_inside);

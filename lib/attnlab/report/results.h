@@ -93,6 +93,8 @@ struct System {
   Tuning tuning = {};
   /// By set and metric, after `test_differences`.
   std::map<std::string, std::map<std::string, metrics::Difference>> differences = {};
+  /// By set and side, after `test_trends`: what the difference gains with each 10 units of length.
+  std::map<std::string, std::map<std::string, metrics::Difference>> trends = {};
 
   /// The first run that has a result on a set, or null.
   const Run* first_run(const std::string& set) const;
@@ -126,6 +128,7 @@ struct Results {
   std::vector<std::string> notes;
   std::vector<std::string> metrics = {"bleu", "chrf"};  ///< The first leads.
   std::vector<std::string> datasets = {};
+  std::vector<size_t> length_groups = {};  ///< Where each but the first starts, if the study says.
   std::map<std::string, SetText> texts = {};  ///< Evidence, by hash.
 
   const std::string& lead() const { return metrics.front(); }

@@ -64,6 +64,19 @@ Json scores_json(const Results& results, const System& system) {
   return scores;
 }
 
+Json trends_json(const System& system) {
+  Json trends = Json::object();
+  for (const auto& [set, by_side] : system.trends) {
+    for (const auto& [side, found] : by_side) {
+      trends[set][side] = {{"slope", found.delta},
+                           {"interval", {found.low, found.high}},
+                           {"p", found.p},
+                           {"p_adjusted", found.p_adjusted}};
+    }
+  }
+  return trends;
+}
+
 Json tuning_json(const Tuning& tuning) {
   Json trials = Json::array();
   for (const Trial& trial : tuning.trials) {
@@ -93,6 +106,7 @@ Json system_json(const Results& results, const System& system) {
   Json entry{{"name", system.name},
              {"baseline", system.baseline.empty() ? Json() : Json(system.baseline)},
              {"scores", scores_json(results, system)},
+             {"trends", trends_json(system)},
              {"flags", flags},
              {"runs", runs},
              {"incomplete", incomplete}};

@@ -225,6 +225,7 @@ StudyPlan plan_study(const StudyFile& study, const StudyPlan& trials, const Stud
     plan.systems.push_back(
         plan_system(study, study.systems[index], trials.systems[index], reader, options));
   }
+  plan.length_groups = study.length_groups;
   plan.notes = notes_on_equal_systems(plan.systems);
   plan.notes.insert(plan.notes.begin(), study.notes.begin(), study.notes.end());
   plan.notes.insert(plan.notes.end(), trials.notes.begin(), trials.notes.end());

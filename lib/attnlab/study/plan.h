@@ -47,6 +47,7 @@ struct StudyPlan {
   std::vector<PlannedSystem> systems;
   std::vector<std::string> notes;          ///< For the table.
   std::vector<std::string> failed_checks;  ///< Likewise, from `vet_plugins`.
+  std::vector<size_t> length_groups;
 
   std::vector<StudyRun*> runs();
 };

@@ -148,6 +148,7 @@ void archive_study_sets(const StudyPlan& plan, const StudyOptions& options) {
 
 report::Results study_results(const StudyPlan& plan, bool dev_only) {
   report::Results results;
+  results.length_groups = plan.length_groups;
   results.notes = plan.failed_checks;
   results.notes.insert(results.notes.end(), plan.notes.begin(), plan.notes.end());
   note_other_builds(plan, results.notes);

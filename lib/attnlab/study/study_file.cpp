@@ -15,6 +15,8 @@ using config::Node;
 using config::Reader;
 using config::Section;
 
+constexpr size_t most_length_groups = 11;
+
 /// A system's name, and where that was written.
 struct Mention {
   std::string name;
@@ -36,6 +38,7 @@ struct Outline {
   std::vector<int64_t> seeds;
   std::vector<Entry> entries;
   std::vector<StudyDataset> datasets;
+  std::vector<int64_t> length_groups;
 };
 
 /// A grid's cell: its name, and a value for each dotted key.
@@ -118,6 +121,14 @@ Outline read_outline(Section root) {
   share("tune", read_tune_key(root), &Entry::tune);
   share("match_parameters", read_match_key(root), &Entry::match);
   outline.datasets = read_datasets(root);
+  std::vector<int64_t>& starts = outline.length_groups;
+  starts = root.integers("length_groups", {}, config::at_least(2),
+                         "The lengths at which the report's groups of sentences start.");
+  root.require(
+      starts.size() <= most_length_groups &&
+          std::ranges::adjacent_find(starts, std::greater_equal{}) == starts.end(),
+      "length_groups",
+      fmt::format("length_groups is a rising list of up to {} lengths", most_length_groups));
   return outline;
 }
 
@@ -318,7 +329,8 @@ StudyFile read_study_file(const std::filesystem::path& file,
                           const std::vector<std::string>& assignments, const Reader& reader) {
   Node for_systems = config::set_layer(assignments);
   Node for_study;
-  for (const std::string_view key : {"seeds", "baseline", "tune", "match_parameters"}) {
+  for (const std::string_view key :
+       {"seeds", "baseline", "tune", "match_parameters", "length_groups"}) {
     if (const Node* value = for_systems.find(key)) for_study.children.push_back(*value);
     for_systems.erase(key);
   }
@@ -344,6 +356,7 @@ StudyFile read_study_file(const std::filesystem::path& file,
     }
   }
   StudyFile study{expand_entries(outline), outline.seeds};
+  study.length_groups.assign(outline.length_groups.begin(), outline.length_groups.end());
   if (!outline.datasets.empty()) study.datasets = outline.datasets;
   if (study.systems.size() * std::max<size_t>(study.seeds.size(), 1) * study.datasets.size() >
       most_study_runs) {

@@ -33,6 +33,7 @@ struct StudyFile {
   std::vector<int64_t> seeds;  ///< If empty, each system runs once, with its config's seed.
   std::vector<std::string> notes = {};  ///< Where `--set` may have made a system's name untrue.
   std::vector<StudyDataset> datasets = {{""}};
+  std::vector<size_t> length_groups = {};
   std::vector<std::string> matches = {};  ///< What `match_sizes` found, a sentence each.
 
   /// A system's config on a data set, but for the seed and the tuned values.

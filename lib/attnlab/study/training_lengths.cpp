@@ -2,7 +2,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/training_pairs.h>
 #include <attnlab/report/archive.h>
-#include <attnlab/report/figures.h>
+#include <attnlab/report/lengths.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/training_lengths.h>
 

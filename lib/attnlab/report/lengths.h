@@ -1,0 +1,58 @@
+#pragma once
+
+#include <attnlab/report/comparisons.h>
+#include <attnlab/report/results.h>
+
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// How long a set's sentences are, and their groups by length.
+namespace attnlab::report {
+
+inline constexpr std::array sides{"source", "target"};
+
+/// Fewer say little about a score.
+inline constexpr size_t sentences_for_a_bucket = 30;
+
+struct Lengths {
+  std::string unit;  ///< "words", or "characters" for text that is written without spaces.
+  std::vector<size_t> counts;
+};
+
+Lengths lengths_of(const std::vector<std::string>& sentences);
+
+/// Widens `ranges` to cover a sentence of one of the `sides`.
+void cover_length(LengthRanges& ranges, const std::string& side, std::string_view sentence);
+
+/// The lengths that every run of a cohort was trained on.
+struct TrainedOn {
+  size_t shortest = 0;
+  size_t longest = std::numeric_limits<size_t>::max();
+  bool is_known = false;
+
+  /// Below, within or above: -1, 0 or 1.
+  int side_of(size_t length) const { return length < shortest ? -1 : length > longest ? 1 : 0; }
+};
+
+/// The sentences with lengths from `shortest` to `longest`.
+struct Bucket {
+  size_t shortest = 0;
+  size_t longest = 0;
+  size_t total = 0;  ///< Of their lengths.
+  std::vector<size_t> lines = {};
+};
+
+struct LengthGroups {
+  std::string unit;
+  TrainedOn trained;
+  std::vector<Bucket> buckets;  ///< From the shortest; none is empty.
+};
+
+/// At the study's `length_groups`, or else into groups of about equally many sentences.
+LengthGroups group_by_length(const Results& results, const Cohort& cohort, const std::string& side);
+
+}  // namespace attnlab::report
