@@ -35,7 +35,8 @@ set_target_properties(attnlab_app PROPERTIES
 
 install(TARGETS attnlab EXPORT attnlab LIBRARY DESTINATION lib FILE_SET HEADERS DESTINATION include)
 install(TARGETS attnlab_app RUNTIME DESTINATION bin)
-install(DIRECTORY experiments/papers experiments/multi30k experiments/slurm DESTINATION share/attnlab)
+install(DIRECTORY experiments/papers experiments/multi30k experiments/suite experiments/slurm
+        DESTINATION share/attnlab PATTERN results EXCLUDE)
 install(FILES experiments/quickstart.yaml DESTINATION share/attnlab)
 
 configure_file(cmake/attnlab-config.cmake.in attnlab-config.cmake @ONLY)

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <map>
 #include <ranges>
+#include <regex>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,8 +24,8 @@ constexpr std::string_view introduction = R"(# Config reference
 Every key of a [config](configuration.md), generated from the declarations in the code. To update it:
 `tools/build default config_reference && build/bin/config_reference > docs/config-reference.md`.
 
-"Needs" is what a key needs besides the defaults; other choices can still leave it without effect,
-and it is then refused. A default is that of a config that sets nothing more. Some follow other keys:
+A key's meaning starts with what it needs besides the defaults; other choices can still leave it without
+effect, and it is then refused. A default is that of a config that sets nothing more. Some follow other keys:
 `attnlab describe` prints a config's own. A study's keys are in [studies.md](studies.md).
 )";
 
@@ -36,7 +37,9 @@ struct Chapter {
 
 constexpr std::array chapters{
     Chapter{""},
-    Chapter{"data", "Give files, a `corpus` or a `task`. `SET` is `train`, `dev` or `test.NAME`."},
+    Chapter{"data",
+            "Give files, a `corpus` or a `task`. `SET` is `train`, `dev` or `test.NAME`.\n"
+            "A few of the corpora's [test sets](data.md#named-corpora) are off by default."},
     Chapter{"vocab"},
     Chapter{"model"},
     Chapter{"model.attention",
@@ -82,6 +85,7 @@ std::string general_path(std::string path) {
                                           {"data.dev.", "data.SET."}}) {
     if (path.starts_with(own)) path.replace(0, own.size(), general);
   }
+  if (path.starts_with("data.test_sets.")) return "data.test_sets.NAME";
   return path;
 }
 
@@ -105,6 +109,24 @@ Words options_of(const config::Declaration& key) {
     start = end + 2;
   }
   return options;
+}
+
+/// Such as "integer, 1 to 1000".
+std::string values_of(const config::Declaration& key) {
+  if (key.type == "flag") return "flag";
+  if (const Words options = options_of(key); !options.empty()) {
+    return fmt::format("`{}`", fmt::join(options, "`, `"));
+  }
+  static const std::vector<std::pair<std::regex, std::string>> shorter{
+      {std::regex(R"(at least (\S+) and at most)"), "$1 to"},
+      {std::regex("at least "), "≥"},
+      {std::regex("above "), ">"},
+      {std::regex(" and at most "), ", ≤"},
+      {std::regex(" and below "), ", <"},
+      {std::regex("10{12}$"), "1e12"}};
+  std::string values = key.allowed.empty() ? key.type : key.type + ", " + key.allowed;
+  for (const auto& [words, sign] : shorter) values = std::regex_replace(values, words, sign);
+  return values;
 }
 
 /// What one architecture makes of a key.
@@ -158,18 +180,16 @@ class Survey {
   }
 
   void record(const config::Declaration& key, const Opening& opening) {
+    if (key.path.starts_with("train.validate_decode.")) return;  // They are those of `decode`.
     const std::string path = general_path(key.path);
     auto row = std::ranges::find_if(
         rows_, [&](const Row& one) { return one.path == path && one.help == key.help; });
     if (row == rows_.end()) row = rows_.insert(row, {path, key.help});
 
     const bool opens = key.path == opening.key;
-    std::string values = key.allowed.empty() ? key.type : key.type + ", " + key.allowed;
-    if (const Words options = options_of(key); !options.empty()) {
-      values = fmt::format("`{}`", fmt::join(options, "`, `"));
-    }
     const std::string fallback = opens || key.fallback.empty() ? "unset" : "`" + key.fallback + "`";
-    Words& needs = row->uses.try_emplace(architecture_, Use{values, fallback}).first->second.needs;
+    Words& needs =
+        row->uses.try_emplace(architecture_, Use{values_of(key), fallback}).first->second.needs;
     const std::string need = opens ? "" : opening.need;
     if (std::ranges::count(needs, need) == 0) needs.push_back(need);
   }
@@ -180,7 +200,18 @@ class Survey {
 
 std::string needs_text(const Use& use) {
   if (std::ranges::count(use.needs, "") > 0) return "";
-  return fmt::format("{}", fmt::join(use.needs, " or "));
+  if (std::ranges::count(use.needs, "`corpus`") > 0) return "`corpus`";
+  // Several values of one key name it once.
+  std::string text;
+  std::string key;
+  for (const std::string& need : use.needs) {
+    const bool repeats = !key.empty() && need.starts_with(key);
+    if (!text.empty()) text += repeats ? ", `" : " or ";
+    text += repeats ? need.substr(key.size()) : need;
+    if (!repeats)
+      key = need.find(": ") != std::string::npos ? need.substr(0, need.find(": ") + 2) : "";
+  }
+  return text;
 }
 
 /// One cell, which names the architectures only where they differ.
@@ -196,10 +227,11 @@ std::string cell(const Row& row, const Text& text_of) {
 std::string row_text(const Row& row) {
   std::string needs = cell(row, needs_text);
   if (row.uses.size() == 1) {
-    needs = (row.uses.contains("rnn") ? "an RNN" : "a Transformer") +
-            (needs.empty() ? "" : ", and " + needs);
+    needs =
+        (row.uses.contains("rnn") ? "RNN" : "Transformer") + (needs.empty() ? "" : ", " + needs);
   }
-  return fmt::format("| `{}` | {} | {} | {} | {}{} |\n", short_path(row.path),
+  if (!needs.empty()) needs = "(" + needs + ") ";
+  return fmt::format("| `{}` | {} | {} | {}{}{} |\n", short_path(row.path),
                      cell(row, [](const Use& use) { return use.values; }),
                      cell(row, [](const Use& use) { return use.fallback; }), needs, row.help,
                      row.help.ends_with('.') ? "" : ".");
@@ -215,7 +247,7 @@ std::string reference_text() {
   for (const Chapter& chapter : chapters) {
     text += chapter.prefix.empty() ? "\n" : fmt::format("\n## {}\n\n", chapter.prefix);
     if (!chapter.remark.empty()) text += fmt::format("{}\n\n", chapter.remark);
-    text += "| Key | Values | Default | Needs | Meaning |\n| --- | --- | --- | --- | --- |\n";
+    text += "| Key | Values | Default | Meaning |\n| --- | --- | --- | --- |\n";
     for (const Row& row : rows) {
       if (&chapter_of(row.path) == &chapter) text += row_text(row);
     }
