@@ -176,6 +176,16 @@ evaluate: {metrics: [wer, exact]}
              ContainsSubstring("gold links"));
   CHECK_THAT(study.folder.read("out/figures/wer-by-size-gold.svg"),
              ContainsSubstring("WER on gold (lower is better)"));
+
+  const auto on_linked_dev = [&](const std::string& change) {
+    study.finish({"--set=data.dev.links=links", "--set=evaluate." + change});
+  };
+  std::filesystem::remove_all(study.folder / "out");
+  on_linked_dev("align_by=weights");
+  const auto trained = study.trained_at("a/seed-1");
+  on_linked_dev("align_by=posterior");
+  CHECK(study.trained_at("a/seed-1") == trained);
+  CHECK_THAT(study.folder.read("out/results.md"), ContainsSubstring("--posterior"));
 }
 
 TEST_CASE("of trials with equal scores, the one with the lowest dev loss wins", "[fair]") {

@@ -167,7 +167,8 @@ std::filesystem::path divergence_file(const StudyRun& run) {
   return run.folder.path / "diverged.txt";
 }
 
-/// Weights stay for as long as a pending trial can share them.
+/// Weights stay for as long as a pending trial can share them. If dev has gold links the model
+/// stays for good: any change to `evaluate` scores dev again, and its AER is read from the model.
 void discard_trial_weights(StudyPlan& trials) {
   std::set<std::string> wanted;
   for (const StudyRun* run : trials.runs()) {
@@ -177,7 +178,8 @@ void discard_trial_weights(StudyPlan& trials) {
     const RunFolder& folder = run->folder;
     const bool has_ended = run->state == TrialState::finished || run->diverged;
     if (!has_ended || wanted.contains(run->training)) continue;
-    if (!std::filesystem::exists(folder.model()) &&
+    const bool keeps_model = run->config.settings->data.has_links("dev");
+    if ((keeps_model || !std::filesystem::exists(folder.model())) &&
         !std::filesystem::exists(folder.checkpoints())) {
       continue;
     }
@@ -185,7 +187,7 @@ void discard_trial_weights(StudyPlan& trials) {
     if (!lock.held()) continue;
     // In the other order, a model would be rebuilt from its checkpoint.
     std::filesystem::remove_all(folder.checkpoints());
-    std::filesystem::remove(folder.model());
+    if (!keeps_model) std::filesystem::remove(folder.model());
   }
 }
 
