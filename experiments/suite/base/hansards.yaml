@@ -1,0 +1,13 @@
+# One pass over Canada's debates, English to French. Long pairs stay in, up to 120 pieces.
+data: {corpus: hansards/days, max_length: 120}
+vocab: {size: 4000}
+model: {dropout: 0, tie_embeddings: all}
+train:
+  epochs: 1
+  batch_tokens: 2048
+  optimizer: {type: adamw}
+  schedule: {type: linear, warmup: 150}
+  validate_every: 1000
+  final: last
+decode: {beam: 4, length_penalty: {type: power, alpha: 1}}
+evaluate: {metrics: [bleu, aer], align_by: posterior}
