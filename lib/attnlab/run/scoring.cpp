@@ -38,9 +38,12 @@ std::vector<std::string> score_alignment(const RunModel& run, const corpus::Para
     log::warn("{}: no AER, since the model gives no weights over the source", text.name);
     return {};
   }
-  const AlignmentChoice choice = dev.links.empty()
-                                     ? usual_choice(alignments)
-                                     : best_choice(align_as_set(run, dev, options), dev.links);
+  const auto choose = [&] {
+    if (dev.links.empty()) return usual_choice(alignments);
+    if (&text == &dev) return best_choice(alignments, dev.links);
+    return best_choice(align_as_set(run, dev, options), dev.links);
+  };
+  const AlignmentChoice choice = choose();
   const std::vector<std::string>& links = alignments.at(choice);
   const metrics::Aer aer;
   scores.others["aer"] = {aer.corpus_score(links, {&text.links, 1}), aer.signature(1)};
