@@ -76,6 +76,7 @@ train: {steps: 30, optimizer: {lr: 1e-2}, schedule: {type: constant}}
 )");
   const std::string log = must({"train", "c.yaml", "--out", "r"}).err;
   CHECK(log.find("fewer than 4 words") < log.find("parameters"));
+  CHECK_THAT(log, ContainsSubstring("warning: in scoring translations of "));
   CHECK(log.find("NFC would change") < log.find("parameters"));
   CHECK_THAT(
       must({"train", "c.yaml", "--out", "r", "--set", "evaluate={nfc: true, metrics: exact}"}).out,

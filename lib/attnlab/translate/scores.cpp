@@ -5,10 +5,18 @@
 #include <fmt/ranges.h>
 
 namespace attnlab {
+namespace {
+
+/// A set goes by its source's file, which is not the one that a doubt is about.
+std::string about(const corpus::ParallelText& text, const std::string& doubt) {
+  return fmt::format("in scoring translations of {}: {}", text.name, doubt);
+}
+
+}  // namespace
 
 void doubt_references(const corpus::ParallelText& text, const metrics::ScoringOptions& options) {
   for (const std::string& doubt : metrics::reference_warnings(text.references, options)) {
-    log::once(log::Level::warning, fmt::format("{}: {}", text.name, doubt));
+    log::once(log::Level::warning, about(text, doubt));
   }
 }
 
@@ -16,7 +24,7 @@ SetScores score_set(std::span<const std::string> hypotheses, const corpus::Paral
                     const metrics::ScoringOptions& options) {
   doubt_references(text, options);
   for (const std::string& doubt : metrics::output_warnings(hypotheses, text.references, options)) {
-    log::warn("{}: {}", text.name, doubt);
+    log::warn("{}", about(text, doubt));
   }
   const auto measure = [&](const std::string& name) {
     const auto metric = metrics::make_metric(name, options);
