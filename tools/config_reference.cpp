@@ -55,6 +55,7 @@ struct Opening {
   std::string key;
   std::string value;
   std::string need = {};
+  std::string architecture = {};  ///< If only one has it.
 };
 
 const std::vector<Opening>& openings() {
@@ -66,8 +67,9 @@ const std::vector<Opening>& openings() {
       {"data.task", "copy", "`task`"},
       {"vocab.model", "a"},
       {"model.layers", "2", "two layers or more"},
+      {"model", "{share_layers: true, layer_sets: 2}", "`share_layers: true`", "transformer"},
       {"model.attention", "{positions: alibi, heads: 3, d_k: 8, d_v: 8}",
-       "`positions: alibi`, with heads that are no power of 2"},
+       "`positions: alibi`, with heads that are no power of 2", "transformer"},
       {"train.clip_norm", "1", "`clip_norm`"},
       {"train.epochs", "1"},
       {"train.steps", "1"},
@@ -149,7 +151,7 @@ class Survey {
     const std::string type = "model.type=" + architecture;
     const std::set<std::string> by_default = explore({type}, {}, {});
     for (const Opening& opening : openings()) {
-      if (opening.key == "model.attention" && architecture == "rnn") continue;
+      if (!opening.architecture.empty() && opening.architecture != architecture) continue;
       explore({type, opening.key + "=" + opening.value}, by_default, opening);
     }
   }
