@@ -1,5 +1,5 @@
-# Attention variants in three architectures, each against its own baseline: see docs/results.md.
-# The learning rates are the best of learning-rates.yaml.
+# Attention variants in three architectures, each against its own baseline. An architecture's
+# systems share the best rate of learning-rates.yaml; ../suite/multi30k.yaml tunes each system.
 #
 #   ./run study experiments/multi30k/attention-types.yaml --jobs 2
 base:

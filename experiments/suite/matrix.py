@@ -9,6 +9,7 @@ have one name in several studies share a row. A study that is missing leaves out
 import json
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ COLUMNS = [
     Column("Pronunciation, % right", "pronunciation", "mean/test", "exact"),
     Column("Hansards BLEU", "hansards", "days", "bleu"),
     Column("Hansards AER", "hansards", "test", "aer"),
+    Column("Multi30k BLEU", "multi30k", "test2016", "bleu"),
+    Column("SCAN, % right", "scan", "test", "exact"),
 ]
 LOWER_IS_BETTER = {"aer"}
 
@@ -46,6 +49,21 @@ def seconds_per_token(system: System) -> float:
     return float(sum(r["train_seconds"] for r in runs) / sum(r["target_tokens"] for r in runs))
 
 
+def costs(studies: Iterable[dict[str, System]]) -> dict[str, float]:
+    """Each system's time over its baseline's, in the first study that has both.
+
+    A baseline that has a cost of its own passes it on, so that a family shares one unit.
+    """
+    found: dict[str, float] = {}
+    for systems in studies:
+        for name, system in systems.items():
+            baseline = system["baseline"] or name
+            if baseline in systems:
+                ratio = seconds_per_token(system) / seconds_per_token(systems[baseline])
+                found.setdefault(name, ratio * found.get(baseline, 1))
+    return found
+
+
 def as_text(name: str) -> str:
     return re.sub(r"[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)", lambda found: "\\" + found[0], name)
 
@@ -62,17 +80,13 @@ def matrix(folder: Path) -> str:
         sys.exit(f"error: {folder} holds no finished run of the suite's studies")
     rows = [["System", *(column.title for column in columns), "Cost"]]
     rows.append(["---"] + ["---:"] * (len(columns) + 1))
+    cost = costs(studies.values())
     for name in dict.fromkeys(name for systems in studies.values() for name in systems):
         cells = [
             score_cell(studies[column.study][name], column) if name in studies[column.study] else ""
             for column in columns
         ]
-        costs = [
-            seconds_per_token(systems[name]) / seconds_per_token(next(iter(systems.values())))
-            for systems in studies.values()
-            if name in systems
-        ]
-        rows.append([as_text(name), *cells, f"{sum(costs) / len(costs):.1f}"])
+        rows.append([as_text(name), *cells, f"{cost[name]:.1f}" if name in cost else ""])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

@@ -31,24 +31,43 @@ def test_the_manual_shows_the_matrix_of_the_committed_results():
     assert matrix(SUITE / "results") in page
 
 
-def test_the_matrix_marks_by_direction_and_costs_by_token(tmp_path):
-    def system(name, delta, p, seconds, tokens):
-        score = {"mean": 20 + delta, "delta": delta, "p_adjusted": p}
-        return {
-            "name": name,
-            "scores": {"days": {"bleu": score}, "test": {"aer": score}},
-            "runs": [{"train_seconds": seconds, "target_tokens": tokens}],
-        }
+def system(name, baseline, seconds, tokens, delta=0, p=None):
+    score = {"mean": 20 + delta, "delta": delta, "p_adjusted": p}
+    return {
+        "name": name,
+        "baseline": baseline,
+        "scores": {"days": {"bleu": score}, "test": {"aer": score, "exact": score}},
+        "runs": [{"train_seconds": s, "target_tokens": tokens} for s in seconds],
+    }
 
+
+def rows(folder, **studies):
+    for name, systems in studies.items():
+        (folder / name).mkdir()
+        (folder / name / "results.json").write_text(json.dumps({"systems": systems}))
+    return matrix(folder).splitlines()[2:]
+
+
+def test_the_matrix_marks_by_direction_and_costs_by_token(tmp_path):
     systems = [
-        system("base_1", 0, None, 10, 100),
-        system("a|<b>", 2, 0.04, 60, 200),
-        system("open", -1, 0.06, 5, 100),
+        system("base_1", None, [10], 100),
+        system("a|<b>", "base_1", [90, 30], 200, delta=2, p=0.04),
+        system("open", "base_1", [5], 100, delta=-1, p=0.06),
     ]
-    (tmp_path / "hansards").mkdir()
-    (tmp_path / "hansards" / "results.json").write_text(json.dumps({"systems": systems}))
-    assert matrix(tmp_path).splitlines()[2:] == [
+    assert rows(tmp_path, hansards=systems) == [
         "| base_1 | 20.0 | 20.0 | 1.0 |",
         r"| a\|\<b\> | 22.0 ▲ | 22.0 ▼ | 3.0 |",
         "| open | 19.0 | 19.0 | 0.5 |",
     ]
+
+
+def test_a_cost_keeps_its_unit_across_studies_and_needs_a_finished_baseline(tmp_path):
+    hansards = [system("base", None, [10], 100), system("double", "base", [20], 100)]
+    scan = [
+        system("double", None, [1], 100),
+        system("sixfold", "double", [3], 100),
+        system("pending", None, [], 100),
+        system("early", "pending", [1], 100),
+    ]
+    found = rows(tmp_path, hansards=hansards, scan=scan)
+    assert [row.split("|")[-2].strip() for row in found] == ["1.0", "2.0", "6.0", ""]
