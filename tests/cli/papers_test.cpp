@@ -190,7 +190,12 @@ TEST_CASE("every shipped config and study resolves", "[papers]") {
       continue;
     }
     CAPTURE(entry.path());
-    described(entry.path());
+    // Matching sizes learns a vocabulary, so generated text stands in for a download.
+    if (read_file(entry.path()).find("match_parameters") != std::string::npos) {
+      described(entry.path(), {"--set", "data.task=copy"});
+    } else {
+      described(entry.path());
+    }
     ++files;
   }
   CHECK(files >= 10);

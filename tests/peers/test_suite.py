@@ -18,7 +18,10 @@ def matrix(folder):
 
 @pytest.mark.parametrize("results", sorted(SUITE.glob("results/*")), ids=lambda path: path.name)
 def test_a_study_has_the_systems_of_its_results_and_all_are_whole(results):
-    command = [os.environ["ATTNLAB"], "describe", SUITE / f"{results.name}.yaml", "--json"]
+    study = SUITE / f"{results.name}.yaml"
+    command = [os.environ["ATTNLAB"], "describe", study, "--json"]
+    if "match_parameters" in study.read_text(encoding="utf-8"):
+        command += ["--set", "data.task=copy"]  # Matching reads the data, which is a download.
     planned = json.loads(subprocess.check_output(command))["systems"]
     found = json.loads((results / "results.json").read_text(encoding="utf-8"))["systems"]
     assert [system["name"] for system in found] == [system["name"] for system in planned]
