@@ -1,4 +1,4 @@
-# Five passes over Multi30k's captions, English to German. So few need no dropout.
+# Five passes over Multi30k's captions, English to German.
 extends: ../../multi30k/data.yaml
 vocab: {size: 3000}
 model: {dropout: 0, tie_embeddings: all}
