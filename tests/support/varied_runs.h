@@ -48,7 +48,8 @@ inline std::vector<VariedRun> varied_runs() {
       {rnn + "cell: lstm, layers: 2, reverse_source: true, attention: {score: general, window: "
              "local_p}}",
        "{micro_batch_tokens: 20}"},
-      {rnn + "wiring: conditional, summary: mean, attention: {score: uniform}}", "{final: last}"},
+      {rnn + "wiring: conditional, summary: mean, attention: {score: uniform}}",
+       "{optimizer: {type: muon}}"},
       {rnn + "attention: {score: none}}", "{final: last}"},
   };
 }

@@ -80,6 +80,7 @@ TEST_CASE("a resumed run ends as an uninterrupted one", "[trainer]") {
   const std::string keys =
       GENERATE(std::string("schedule: {warmup: 20}, final: best"),
                brisk + "final: average, average_last: 6",
+               std::string("optimizer: {type: muon}, schedule: {warmup: 20}, final: last"),
                std::string("optimizer: {type: adadelta}, schedule: {type: step}, final: last"),
                std::string("optimizer: {lr: 0.2}, schedule: {type: plateau, patience: 1}")) +
       ", validate_every: 3, checkpoint_every: 5, log_every: 1, steps: ";

@@ -1,3 +1,4 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
 #include <attnlab/train/checkpoints.h>
@@ -156,8 +157,8 @@ NamedTensors Checkpoints::average(const NamedTensors& weights, int64_t update) c
   std::ranges::reverse(used);
   log::info("averaged the weights of updates {}", fmt::join(used, ", "));
   if (std::ssize(used) <= earlier_in_average_) {
-    log::warn("train.average_last is {}, but there are only {} checkpoints to average",
-              earlier_in_average_ + 1, used.size());
+    log::warn("train.average_last is {}, but the average has only {}", earlier_in_average_ + 1,
+              counted(used.size(), "checkpoint"));
   }
   return mean;
 }

@@ -1,6 +1,7 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/zeros_like.h>
 #include <attnlab/ops/update.h>
+#include <attnlab/train/muon.h>
 #include <attnlab/train/optimizer.h>
 
 #include <map>
@@ -9,7 +10,7 @@
 namespace attnlab {
 
 Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weights,
-                     const std::set<std::string>& undecayed)
+                     const std::set<std::string>& undecayed, const std::set<std::string>& hidden)
     : settings_(settings) {
   using Type = OptimizerSettings::Type;
   for (const auto& entry : weights) {
@@ -26,7 +27,11 @@ Optimizer::Optimizer(const OptimizerSettings& settings, const NamedTensors& weig
       state_.emplace(fmt::format("{}/{}", kind, entry.first), tensors.back());
     };
     if (settings.type == Type::sgd) continue;
-    add_state("gradient_square", gradient_squares_);
+    if (settings.type == Type::muon && hidden.contains(entry.first)) {
+      gradient_squares_.emplace_back();
+    } else {
+      add_state("gradient_square", gradient_squares_);
+    }
     if (settings.type == Type::adadelta) {
       add_state("step_square", step_squares_);
     } else {
@@ -40,7 +45,7 @@ double Optimizer::gradient_norm() const { return ops::gradient_norm(measured_); 
 void Optimizer::step(int64_t update, double rate, double gradient_scale) {
   const at::NoGradGuard no_grad;
   if (!gradient_means_.empty()) {
-    adam_step(update, rate, gradient_scale);
+    step_by_means(update, rate, gradient_scale);
     return;
   }
   const bool adadelta = settings_.type == OptimizerSettings::Type::adadelta;
@@ -54,13 +59,22 @@ void Optimizer::step(int64_t update, double rate, double gradient_scale) {
   }
 }
 
-void Optimizer::adam_step(int64_t update, double rate, double gradient_scale) {
+void Optimizer::step_by_means(int64_t update, double rate, double gradient_scale) {
   std::map<double, std::vector<ops::AdamSlot>> by_decay;
+  std::vector<MuonSlot> matrices;
   for (size_t index = 0; index < weights_.size(); ++index) {
-    by_decay[decays_[index]].push_back(
-        {weights_[index], gradient_means_[index], gradient_squares_[index]});
+    if (gradient_squares_[index].defined()) {
+      by_decay[decays_[index]].push_back(
+          {weights_[index], gradient_means_[index], gradient_squares_[index]});
+    } else {
+      matrices.push_back({weights_[index], gradient_means_[index]});
+    }
   }
-  const bool decoupled = settings_.type == OptimizerSettings::Type::adamw;
+  muon_step(matrices, {.rate = rate,
+                       .momentum = settings_.momentum,
+                       .decay = settings_.weight_decay,
+                       .gradient_scale = gradient_scale});
+  const bool decoupled = settings_.type != OptimizerSettings::Type::adam;
   for (const auto& [decay, slots] : by_decay) {
     ops::adam_step(slots, {.rate = rate,
                            .beta1 = settings_.beta1,

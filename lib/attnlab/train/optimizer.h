@@ -11,12 +11,13 @@
 
 namespace attnlab {
 
-/// Adam, AdamW, Adadelta or SGD, with its state under the weights' names.
+/// Adam, AdamW, Muon, Adadelta or SGD, with its state under the weights' names.
 class Optimizer {
  public:
-  /// Gives each trainable weight a zero gradient, which stays allocated.
+  /// Gives each trainable weight a zero gradient, which stays allocated. Muon steps the `hidden`
+  /// ones, and AdamW the others.
   Optimizer(const OptimizerSettings& settings, const NamedTensors& weights,
-            const std::set<std::string>& undecayed = {});
+            const std::set<std::string>& undecayed = {}, const std::set<std::string>& hidden = {});
 
   /// The L2 norm of the gradients together: all, or all but the embeddings'.
   double gradient_norm() const;
@@ -32,15 +33,15 @@ class Optimizer {
   const NamedTensors& state() const { return state_; }
 
  private:
-  void adam_step(int64_t update, double rate, double gradient_scale);
+  void step_by_means(int64_t update, double rate, double gradient_scale);
   at::Tensor adadelta_direction(size_t index, const at::Tensor& gradient);
 
   OptimizerSettings settings_;
   std::vector<at::Tensor> weights_;
   std::vector<at::Tensor> measured_;          ///< Those that count in the norm.
   std::vector<double> decays_;                ///< Each one's weight decay.
-  std::vector<at::Tensor> gradient_means_;    ///< Adam's.
-  std::vector<at::Tensor> gradient_squares_;  ///< Adam's and Adadelta's.
+  std::vector<at::Tensor> gradient_means_;    ///< Adam's and Muon's.
+  std::vector<at::Tensor> gradient_squares_;  ///< Adam's and Adadelta's; else undefined.
   std::vector<at::Tensor> step_squares_;      ///< Adadelta's.
   NamedTensors state_;
 };

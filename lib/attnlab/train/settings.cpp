@@ -13,9 +13,12 @@ using ScheduleType = ScheduleSettings::Type;
 
 constexpr config::Range update_count = config::between(1, 1e12);
 
-bool is_adam(OptimizerType type) {
-  return type == OptimizerType::adam || type == OptimizerType::adamw;
+/// Muon leaves to AdamW the weights that are no hidden matrices.
+bool has_adamw(OptimizerType type) {
+  return type == OptimizerType::adamw || type == OptimizerType::muon;
 }
+
+bool has_adam(OptimizerType type) { return type == OptimizerType::adam || has_adamw(type); }
 
 void read_length(config::Section& train, bool transformer, TrainSettings& settings) {
   const size_t by_default = transformer ? 1 : 0;
@@ -66,7 +69,7 @@ double default_rate(OptimizerType type, const ScheduleSettings& schedule,
     // Vaswani et al. (2017), equation 3, at the end of the warm-up.
     return 1 / std::sqrt(static_cast<double>(model.width) * static_cast<double>(schedule.warmup));
   }
-  if (!is_adam(type)) return 1;
+  if (!has_adam(type)) return 1;
   return model.architecture == Architecture::transformer ? 5e-4 : 2e-3;
 }
 
@@ -79,10 +82,11 @@ void read_optimization(config::Section& train, const ModelSettings& model,
   optimizer.type = section.choice("type", OptimizerType::adam,
                                   {{"adam", OptimizerType::adam},
                                    {"adamw", OptimizerType::adamw},
+                                   {"muon", OptimizerType::muon},
                                    {"adadelta", OptimizerType::adadelta},
                                    {"sgd", OptimizerType::sgd}},
                                   "The update rule.");
-  const bool adam = is_adam(optimizer.type);
+  const bool adam = has_adam(optimizer.type);
   settings.schedule = read_schedule(
       train.section("schedule"), transformer && adam ? ScheduleType::noam : ScheduleType::constant);
   optimizer.rate = section.number(
@@ -100,6 +104,10 @@ void read_optimization(config::Section& train, const ModelSettings& model,
       optimizer.beta2 = betas[1];
     }
   }
+  if (optimizer.type == OptimizerType::muon) {
+    optimizer.momentum = section.number("momentum", 0.95, config::fraction,
+                                        "Decay of the running mean of a hidden matrix's gradient.");
+  }
   if (optimizer.type == OptimizerType::adadelta) {
     optimizer.rho = section.number("rho", 0.95, config::fraction, "Decay of Adadelta's means.");
   }
@@ -109,8 +117,8 @@ void read_optimization(config::Section& train, const ModelSettings& model,
                                    "Keeps the update's denominator from zero.");
   }
   optimizer.weight_decay = section.number(
-      "weight_decay", optimizer.type == OptimizerType::adamw ? 0.01 : 0, config::at_least(0),
-      "Decoupled from the gradient under adamw; an L2 penalty under the others.");
+      "weight_decay", has_adamw(optimizer.type) ? 0.01 : 0, config::at_least(0),
+      "Decoupled from the gradient under adamw and muon; an L2 penalty under the others.");
   settings.clip_norm = train.number("clip_norm", transformer ? 0 : 1, config::at_least(0),
                                     "The most that the gradient's norm may be; 0 for no limit.");
   if (settings.clip_norm > 0) {

@@ -13,12 +13,13 @@
 namespace attnlab {
 
 struct OptimizerSettings {
-  enum class Type : uint8_t { adam, adamw, adadelta, sgd };
+  enum class Type : uint8_t { adam, adamw, muon, adadelta, sgd };
   Type type = Type::adam;
   double rate = 0;  ///< The peak, under every schedule.
   double beta1 = 0;
   double beta2 = 0;
-  double rho = 0;  ///< Adadelta's.
+  double rho = 0;       ///< Adadelta's.
+  double momentum = 0;  ///< Muon's.
   double eps = 0;
   double weight_decay = 0;
   bool measures_embeddings = true;  ///< Whether they count in the gradient's norm.

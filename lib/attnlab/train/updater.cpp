@@ -5,6 +5,7 @@
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/update.h>
 #include <attnlab/train/crew.h>
+#include <attnlab/train/muon.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/weights/weights.h>
 #include <fmt/format.h>
@@ -93,7 +94,8 @@ Updater::Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainS
       corpus_(corpus),
       settings_(settings),
       crew_(crew),
-      optimizer_(settings.optimizer, named_weights(model), undecayed_weights(model)) {}
+      optimizer_(settings.optimizer, named_weights(model), undecayed_weights(model),
+                 hidden_matrices(model)) {}
 
 void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate) {
   const int64_t tokens = corpus_.target_tokens(pairs);
