@@ -96,6 +96,21 @@ TEST_CASE("a resumed run ends as an uninterrupted one", "[trainer]") {
   CHECK(split.validations == whole.validations + 1);
 }
 
+TEST_CASE("a first update under Muon differs from AdamW's only in hidden matrices", "[trainer]") {
+  const auto after = [](const std::string& type) {
+    return ToyTraining().train(fmt::format(
+        "optimizer: {{type: {}, lr: 0.02}}, schedule: {{type: constant}}, steps: 1", type));
+  };
+  const NamedTensors muon = after("muon");
+  const NamedTensors adamw = after("adamw");
+  const auto distance = [&](const std::string& name) {
+    return weight_distance({{name, muon.at(name)}}, adamw);
+  };
+  CHECK(distance("encoder.0.feed_forward.expand.weight") > 0.01);
+  CHECK(distance("encoder.0.feed_forward.expand.bias") == 0);
+  CHECK(distance("target_embedding.weight") == 0);
+}
+
 TEST_CASE("the seed decides the weights, and validating more often does not", "[trainer]") {
   const std::string keys = brisk + "steps: 9, final: last";
   CHECK(weight_distance(weights_after(9), ToyTraining().train(keys + ", validate_every: 2")) == 0);
