@@ -4,6 +4,7 @@
 #include <attnlab/train/optimizer.h>
 #include <train/fixture.h>
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
@@ -90,6 +91,17 @@ TEST_CASE("the hidden matrices leave out tables of tokens, biases and gains", "[
       "{layers: 1, d_model: 16, d_ff: 16, positions: learned, tie_embeddings: none, "
       "attention: {heads: 2, talking_heads: true}}");
   CHECK(hidden_matrices(*make_model(settings, toy_vocabulary, 1)) == expected);
+}
+
+TEST_CASE("relative's tables are hidden matrices, since queries and weights multiply them",
+          "[optimizer]") {
+  const ModelSettings settings = toy_model_settings(
+      "{layers: 1, d_model: 16, d_ff: 16, attention: {heads: 2, positions: relative}}");
+  const auto hidden = hidden_matrices(*make_model(settings, toy_vocabulary, 1));
+  for (const char* table : {".keys", ".values"}) {
+    CHECK(std::ranges::count_if(hidden, [&](const auto& name) { return name.ends_with(table); }) ==
+          2);
+  }
 }
 
 }  // namespace

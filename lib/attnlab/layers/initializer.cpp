@@ -96,13 +96,20 @@ Tensor unfilled(at::IntArrayRef shape) {
   return weight;
 }
 
-std::set<std::string> undecayed_weights(const torch::nn::Module& root, const std::string& prefix) {
-  std::set<std::string> names;
-  if (const auto* layer = dynamic_cast<const Layer*>(&root)) {
-    for (const auto& entry : layer->first_values()) names.insert(prefix + entry.first);
-  }
+std::map<std::string, const Layer*> named_layers(const torch::nn::Module& root,
+                                                 const std::string& prefix) {
+  std::map<std::string, const Layer*> layers;
+  if (const auto* layer = dynamic_cast<const Layer*>(&root)) layers[prefix] = layer;
   for (const auto& child : root.named_children()) {
-    names.merge(undecayed_weights(*child.value(), prefix + child.key() + "."));
+    layers.merge(named_layers(*child.value(), prefix + child.key() + "."));
+  }
+  return layers;
+}
+
+std::set<std::string> undecayed_weights(const torch::nn::Module& root) {
+  std::set<std::string> names;
+  for (const auto& [prefix, layer] : named_layers(root)) {
+    for (const auto& entry : layer->first_values()) names.insert(prefix + entry.first);
   }
   return names;
 }

@@ -3,6 +3,7 @@
 #include <attnlab/layers/layer.h>
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 
@@ -22,8 +23,11 @@ void initialize(torch::nn::Module& root, const Initializer& initializer, uint64_
 /// A new parameter, which `initialize` fills unless something else has by then.
 Tensor unfilled(at::IntArrayRef shape);
 
+/// Every Layer under `root`, by what its parameters' names start with, as "encoder.0.norm.".
+std::map<std::string, const Layer*> named_layers(const torch::nn::Module& root,
+                                                 const std::string& prefix = "");
+
 /// The names of the parameters that have a FirstValue.
-std::set<std::string> undecayed_weights(const torch::nn::Module& root,
-                                        const std::string& prefix = "");
+std::set<std::string> undecayed_weights(const torch::nn::Module& root);
 
 }  // namespace attnlab

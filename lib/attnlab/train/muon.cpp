@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
-#include <attnlab/layers/layer.h>
+#include <attnlab/layers/initializer.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/muon.h>
 
@@ -55,18 +55,13 @@ bool is_hidden(Role role) {
 
 std::set<std::string> hidden_matrices(const torch::nn::Module& root) {
   std::set<std::string> names;
-  if (const auto* layer = dynamic_cast<const Layer*>(&root)) {
-    const auto parameters = root.named_parameters(/*recurse=*/false);
+  for (const auto& [prefix, layer] : named_layers(root)) {
+    const auto parameters = layer->named_parameters(/*recurse=*/false);
     for (const auto& [name, role] : layer->roles()) {
       const Tensor& weight = parameters[name];
       if (is_hidden(role) && weight.dim() == 2 && std::ranges::min(weight.sizes()) > 1) {
-        names.insert(name);
+        names.insert(prefix + name);
       }
-    }
-  }
-  for (const auto& child : root.named_children()) {
-    for (const std::string& name : hidden_matrices(*child.value())) {
-      names.insert(child.key() + "." + name);
     }
   }
   return names;
