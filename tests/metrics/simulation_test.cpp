@@ -199,6 +199,37 @@ TEST_CASE("equal systems are rarely called different in the mean over data sets"
   CHECK(called_different <= 6);
 }
 
+TEST_CASE("a trend is rarely found where there is none, and its interval holds the true one",
+          "[simulation]") {
+  const double slope = GENERATE(0.0, -0.5);
+  CAPTURE(slope);
+  const World world{.seed_deviation = 0.4, .systematic_share = 0.8};
+  const double taste = sentence_noise * std::sqrt(world.systematic_share);
+  const std::array comparison{Comparison{.system = 1, .baseline = 0}};
+  Random random(4);
+  double missed = 0;
+  for (size_t trial = 0; trial < trials; ++trial) {
+    std::array<Course, 2> systems;
+    // Long sentences are few.
+    for (double place = -2; const size_t size : {400, 300, 200, 70, 30}) {
+      const std::vector<Sentence> group = draw_test_set(size, random);
+      for (double advantage = -slope * place / 2; Course& system : systems) {
+        std::vector<Sentence> as_seen = improved(group, advantage);
+        for (Sentence& sentence : as_seen) sentence.quality += taste * unit_noise(random);
+        Runs& runs = system.groups.emplace_back();
+        while (runs.size() < 3) runs.push_back(draw_run(as_seen, world, random));
+        system.places.push_back(place);
+        advantage = -advantage;
+      }
+      ++place;
+    }
+    const Difference found = compare_slopes(Bleu(), systems, comparison).front();
+    if (slope < found.low || found.high < slope) missed += 100.0 / trials;
+  }
+  CHECK(missed <= 6);
+  CHECK(missed >= 2);
+}
+
 TEST_CASE("equal systems are rarely called different after tuning", "[simulation]") {
   // Every setting is as good as every other, so each winner is only the luckiest of its trials.
   const World world{.seed_deviation = 1};
