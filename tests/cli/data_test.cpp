@@ -35,6 +35,20 @@ TEST_CASE("data inspect judges a pair's lengths against those of its corpus") {
       Catch::Matchers::ContainsSubstring("train|a length ratio far from training's|1|line 4\n"));
 }
 
+TEST_CASE("data inspect counts a source's prefix towards the length that training allows") {
+  const TempFolder folder;
+  folder.write("t", "a\tA\na b a\tA B\n");
+  folder.write("study.yaml", R"(
+base: {data: {train: {tsv: t}, dev: {tsv: t}, max_length: 4}, vocab: {type: word}}
+systems: {bare: {}, prefixed: {set: {model.source_prefix: b b}}}
+)");
+  const std::string out = require_exit(run_attnlab({"data", "inspect", folder / "study.yaml"})).out;
+  const std::string table = std::regex_replace(out, std::regex("  +"), "|");
+  const std::string row = "train|over 4 pieces (dropped)|1|line 2\n";
+  CHECK(count_in(table, row) == 1);
+  CHECK(table.find(row) > table.find("prefixed:"));
+}
+
 TEST_CASE("data fetch verifies the files that it finds") {
   // Every file is present, so nothing is downloaded.
   const TempFolder data;

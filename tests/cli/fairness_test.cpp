@@ -266,6 +266,13 @@ TEST_CASE("a study that could not be fair as written is refused before any train
   CHECK_FALSE(study.has("out"));
 }
 
+TEST_CASE("the lengths in training leave out sources that a prefix makes too long", "[fair]") {
+  const TinyStudy study("systems: {a: {set: {model.source_prefix: a b, data.max_length: 6}}}");
+  study.finish({"--set=data.test_size=150"});
+  CHECK_THAT(study.folder.read("out/figures/bleu-by-length-test.svg"),
+             ContainsSubstring("lengths in training: 3–4 words"));
+}
+
 TEST_CASE("a study's groups of lengths are tested for a trend, also by a later report", "[fair]") {
   const TinyStudy study("length_groups: [5]\nsystems: {a: {}, b: {set: {model.d_ff: 8}}}");
   study.finish({"--set=data.test_size=150"});

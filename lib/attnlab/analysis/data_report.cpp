@@ -105,8 +105,10 @@ std::vector<report::Table> report_on_data(const RunConfig& config, size_t lines_
   const Settings& settings = *config.settings;
   const corpus::TrainingText train = corpus::open_train(settings.data);
   const corpus::InspectionOptions options{longest_in_training(settings), lines_listed, threads};
-  const std::vector<PartInspection> parts = corpus::inspect_data(
-      settings.data, train, corpus::cached_vocabularies(settings.vocab, train), options);
+  const corpus::Vocabularies vocabularies =
+      corpus::cached_vocabularies(settings.vocab, train).with_prefix(settings.model.source_prefix);
+  const std::vector<PartInspection> parts =
+      corpus::inspect_data(settings.data, train, vocabularies, options);
   return {lengths_table(parts), findings_table(parts, options)};
 }
 

@@ -59,7 +59,7 @@ Examined examine(const std::string& source, const std::string& target,
   const auto note = [&](Finding finding, bool found) {
     if (found) pair.findings.push_back(finding);
   };
-  const PairFate fate = fate_of(source_ids, target_ids, max_length);
+  const PairFate fate = fate_of(vocabularies.prefixed(source_ids), target_ids, max_length);
   note(Finding::empty_side, fate == PairFate::empty_side);
   if (fate == PairFate::empty_side) return pair;
   note(Finding::too_long, fate == PairFate::too_long);

@@ -108,10 +108,19 @@ std::shared_ptr<const Vocabulary> read_vocabulary(const fs::path& file) {
   return std::make_shared<const Vocabulary>(read_file(file), file.string());
 }
 
-std::vector<int32_t> Vocabularies::encode_source(std::string_view text, int64_t enough) const {
-  std::vector<int32_t> ids = source->encode(text, enough);
+Vocabularies Vocabularies::with_prefix(std::string_view text) const {
+  std::vector<int32_t> ids = source->encode(text);
+  ids.pop_back();
+  return {source, target, std::move(ids)};
+}
+
+std::vector<int32_t> Vocabularies::prefixed(std::vector<int32_t> ids) const {
   if (ids.size() > 1) ids.insert(ids.begin(), prefix.begin(), prefix.end());
   return ids;
+}
+
+std::vector<int32_t> Vocabularies::encode_source(std::string_view text, int64_t enough) const {
+  return prefixed(source->encode(text, enough));
 }
 
 void save_vocabularies(const Vocabularies& vocabularies, const fs::path& folder) {

@@ -70,7 +70,12 @@ struct Vocabularies {
 
   bool joint() const { return source == target; }
 
-  /// As `Vocabulary::encode`, with the prefix before any text that is not blank.
+  Vocabularies with_prefix(std::string_view text) const;
+
+  /// A source's ids, after the prefix unless it is blank.
+  std::vector<int32_t> prefixed(std::vector<int32_t> ids) const;
+
+  /// As `Vocabulary::encode`, and `prefixed`.
   std::vector<int32_t> encode_source(std::string_view text,
                                      int64_t enough = std::numeric_limits<int32_t>::max()) const;
 };

@@ -96,8 +96,7 @@ ModelDescription description_of(const Model& model, VocabularySizes sizes, const
 RunModel assemble(const Settings& settings, corpus::Vocabularies vocabularies,
                   std::shared_ptr<Model> model, const Runtime& runtime) {
   model->to(at::Device(runtime.device));
-  vocabularies.prefix = vocabularies.source->encode(settings.model.source_prefix);
-  vocabularies.prefix.pop_back();
+  vocabularies = vocabularies.with_prefix(settings.model.source_prefix);
   const TextLimits limits{longest_sentence(settings), settings.model.longest_input,
                           std::min<int64_t>(settings.train.micro_batch_tokens, 2048)};
   return {std::move(vocabularies), std::move(model),

@@ -23,7 +23,7 @@ RunConfig load_run_config(const config::Layers& layers);
 /// The metrics that it is scored by, the leading one first.
 std::vector<std::string> metrics_of(const RunConfig& config);
 
-/// Equal for two configs that read the same text with the same vocabulary.
+/// Equal for two configs that read the same text with the same vocabulary and prefix.
 std::string inputs_key(const RunConfig& config);
 
 /// Loads a file, with `--set` assignments over it.

@@ -147,7 +147,7 @@ std::string inputs_key(const RunConfig& config) {
   config::Node inputs = config.resolved.tree;
   std::erase_if(inputs.children,
                 [](const config::Node& part) { return part.key != "data" && part.key != "vocab"; });
-  return config::to_flow(inputs);
+  return config::to_flow(inputs) + config.settings->model.source_prefix;
 }
 
 RunConfig load_run_config(const std::filesystem::path& file,

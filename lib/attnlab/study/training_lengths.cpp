@@ -11,7 +11,8 @@ namespace {
 
 report::LengthRanges measure_training_lengths(const StudyRun& run) {
   const Settings& settings = *run.config.settings;
-  const corpus::Vocabularies vocabularies = corpus::load_vocabularies(run.folder.path);
+  const corpus::Vocabularies vocabularies =
+      corpus::load_vocabularies(run.folder.path).with_prefix(settings.model.source_prefix);
   report::LengthRanges ranges;
   corpus::open_train(settings.data).for_each([&](const auto& source, const auto& target) {
     report::LengthRanges wider = ranges;
@@ -20,7 +21,7 @@ report::LengthRanges measure_training_lengths(const StudyRun& run) {
     // Few pairs widen a range, so few are encoded.
     if (wider == ranges) return;
     const auto fate =
-        corpus::fate_of(vocabularies.source->encode(source), vocabularies.target->encode(target),
+        corpus::fate_of(vocabularies.encode_source(source), vocabularies.target->encode(target),
                         longest_in_training(settings));
     if (fate == corpus::PairFate::kept) ranges = std::move(wider);
   });
@@ -33,8 +34,9 @@ void add_training_lengths(StudyPlan& plan, const std::filesystem::path& study) {
   for (StudyRun* run : plan.runs()) {
     if (run->state != StudyRun::State::finished) continue;
     const std::string key = sha256(fmt::format(
-        "{} {} {}", run->result.provenance.train, longest_in_training(*run->config.settings),
-        config::to_flow(*run->config.resolved.tree.find("vocab"))));
+        "{} {} {}{}", run->result.provenance.train, longest_in_training(*run->config.settings),
+        config::to_flow(*run->config.resolved.tree.find("vocab")),
+        run->config.settings->model.source_prefix));
     try {
       run->lengths =
           report::archived_lengths(key, study, [&] { return measure_training_lengths(*run); });
