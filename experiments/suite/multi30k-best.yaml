@@ -1,4 +1,4 @@
-# How far can two cores go, in less time than ../multi30k/transformer-tiny.yaml takes?
+# How far can two cores go in 20 minutes?
 seeds: [1, 2, 3]
 tune:
   space: {train.optimizer.weight_decay: [0.05, 0.25]}
