@@ -106,7 +106,8 @@ vocab: {type: word}
 # The encoder passes nothing between words, so the decoder must look at the one that it writes.
 model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,
         attention: {heads: 1, encoder: {formula: {visible: i == j}}}}
-train: {steps: 300, batch_tokens: 200, optimizer: {lr: 5e-3}, schedule: {type: constant}, validate_by: aer}
+# At a higher rate, some runs never learn word order.
+train: {steps: 300, batch_tokens: 200, optimizer: {lr: 2e-3}, schedule: {type: constant}, validate_by: aer}
 decode: {beam: 1}
 evaluate: {metrics: [aer, exact]}
 )");
