@@ -42,11 +42,10 @@ def multi30k(part: str, language: str) -> Path:
     """A tokenised file, from where attnlab looks for it."""
     name = f"multi30k/tok/{part}.lc.norm.tok.{language}"
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "attnlab/data"
-    own = Path(os.environ.get("ATTNLAB_DATA") or cache) / name
-    if own.exists():
-        return own
-    if not (cache / name).exists():
-        run([ATTNLAB, "data", "fetch", "multi30k/tok"])
+    for folder in [*os.environ.get("ATTNLAB_DATA", "").split(":"), str(cache)]:
+        if folder and (Path(folder) / name).exists():
+            return Path(folder) / name
+    run([ATTNLAB, "data", "fetch", "multi30k/tok"])
     return cache / name
 
 
