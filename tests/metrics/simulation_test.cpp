@@ -84,8 +84,8 @@ std::vector<Sentence> improved(std::vector<Sentence> test_set, double bleu) {
 }
 
 /// A baseline and a system on a fresh test set.
-std::array<Runs, 2> draw_systems(const World& world, size_t seeds, Random& random) {
-  const std::vector<Sentence> test_set = draw_test_set(sentences, random);
+std::array<Runs, 2> draw_systems(const World& world, size_t seeds, size_t size, Random& random) {
+  const std::vector<Sentence> test_set = draw_test_set(size, random);
   const double taste = sentence_noise * std::sqrt(world.systematic_share);
   std::array<Runs, 2> systems;
   double advantage = -world.gap / 2 / bleu_per_quality;
@@ -111,7 +111,7 @@ std::map<size_t, Tally> simulate(const World& world, const std::vector<size_t>& 
   Random random(1);
   std::map<size_t, Tally> tallies;
   for (size_t trial = 0; trial < trials; ++trial) {
-    std::array<Runs, 2> systems = draw_systems(world, seed_counts.front(), random);
+    std::array<Runs, 2> systems = draw_systems(world, seed_counts.front(), sentences, random);
     for (const size_t seeds : seed_counts) {
       for (Runs& runs : systems) {
         while (runs.size() > seeds) runs.pop_back();
@@ -203,8 +203,6 @@ TEST_CASE("a trend is rarely found where there is none, and its interval holds t
           "[simulation]") {
   const double slope = GENERATE(0.0, -0.5);
   CAPTURE(slope);
-  const World world{.seed_deviation = 0.4, .systematic_share = 0.8};
-  const double taste = sentence_noise * std::sqrt(world.systematic_share);
   const std::array comparison{Comparison{.system = 1, .baseline = 0}};
   Random random(4);
   double missed = 0;
@@ -212,14 +210,11 @@ TEST_CASE("a trend is rarely found where there is none, and its interval holds t
     std::array<Course, 2> systems;
     // Long sentences are few.
     for (double place = -2; const size_t size : {400, 300, 200, 70, 30}) {
-      const std::vector<Sentence> group = draw_test_set(size, random);
-      for (double advantage = -slope * place / 2; Course& system : systems) {
-        std::vector<Sentence> as_seen = improved(group, advantage);
-        for (Sentence& sentence : as_seen) sentence.quality += taste * unit_noise(random);
-        Runs& runs = system.groups.emplace_back();
-        while (runs.size() < 3) runs.push_back(draw_run(as_seen, world, random));
-        system.places.push_back(place);
-        advantage = -advantage;
+      const World world{.seed_deviation = 0.4, .systematic_share = 0.8, .gap = slope * place};
+      std::array<Runs, 2> group = draw_systems(world, 3, size, random);
+      for (size_t system = 0; system < systems.size(); ++system) {
+        systems[system].groups.push_back(std::move(group[system]));
+        systems[system].places.push_back(place);
       }
       ++place;
     }
