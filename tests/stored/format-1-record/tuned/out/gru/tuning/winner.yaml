@@ -1,0 +1,1 @@
+train.optimizer.lr: 3e-2
