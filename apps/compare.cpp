@@ -27,8 +27,8 @@ struct ComparedSystem {
 
 /// Everything that one metric says. The baseline has no difference.
 struct MetricFindings {
-  std::vector<std::vector<double>> scores;       ///< [systems][runs]
-  std::vector<metrics::Difference> differences;  ///< [systems - 1]
+  std::vector<std::vector<double>> scores;             ///< [systems][runs]
+  std::vector<metrics::TestedDifference> differences;  ///< [systems - 1]
 };
 
 ComparedSystem parse_system_flag(const std::string& text) {
@@ -111,7 +111,7 @@ std::string findings_table(const MetricFindings& findings, const std::string& me
         fmt::format("{:.2f}", spread.mean),
         spread.deviation ? fmt::format("{:.2f}", *spread.deviation) : report::no_value};
     if (index > 0) {
-      const metrics::Difference& found = findings.differences[index - 1];
+      const metrics::TestedDifference& found = findings.differences[index - 1];
       row.insert(row.end(),
                  {fmt::format("{:+.2f}", found.delta), report::interval_cell(found.low, found.high),
                   report::p_cell(found.p), report::p_cell(found.p_adjusted)});

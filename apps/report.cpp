@@ -1,6 +1,5 @@
 #include <attnlab/base/files.h>
-#include <attnlab/report/archive.h>
-#include <attnlab/report/comparisons.h>
+#include <attnlab/findings/archive.h>
 #include <attnlab/report/results_table.h>
 #include <attnlab/study/study.h>
 
@@ -23,9 +22,10 @@ class ReportCommand final : public Command {
   }
 
   void run() override {
-    report::Results results = report::archived_results(folder_);
-    if (baseline_) report::set_baseline(results, *baseline_);
-    results = report_study(std::move(results), folder_, start_runtime(runtime_));
+    findings::StudyState state = findings::archived_state(folder_);
+    if (baseline_) state.set_baseline(*baseline_);
+    const findings::Results results =
+        report_study(std::move(state), folder_, start_runtime(runtime_));
     write_stdout(report::to_text(report::results_table(results)));
   }
 

@@ -2,7 +2,7 @@
 
 add_library(attnlab_text OBJECT)
 attnlab_sources(attnlab_text attnlab/base attnlab/config attnlab/text attnlab/tasks attnlab/corpus
-                attnlab/metrics attnlab/report attnlab/formula)
+                attnlab/metrics attnlab/findings attnlab/report attnlab/formula)
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/data/*.yaml
      ${PROJECT_SOURCE_DIR}/data/corpora/*.yaml
      ${CMAKE_CURRENT_SOURCE_DIR}/attnlab/report/web/* ${PROJECT_SOURCE_DIR}/experiments/papers/*.yaml)

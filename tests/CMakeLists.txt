@@ -12,7 +12,7 @@ function(attnlab_tests name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-attnlab_tests(text_tests support base config text tasks corpus metrics report formula)
+attnlab_tests(text_tests support base config text tasks corpus metrics findings report formula)
 target_link_libraries(text_tests PRIVATE attnlab_text LibArchive::LibArchive ZLIB::ZLIB)
 # It draws a hundred million sentences, which would take minutes unoptimised.
 set_source_files_properties(metrics/simulation_test.cpp PROPERTIES

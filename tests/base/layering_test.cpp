@@ -21,7 +21,8 @@ const std::map<std::string, Names> folders_below{
     {"tasks", {"config"}},
     {"corpus", {"text", "tasks"}},
     {"metrics", {"text"}},
-    {"report", {"metrics"}},
+    {"findings", {"metrics"}},
+    {"report", {"findings"}},
     {"formula", {"config"}},
     {"kernels", {"formula"}},
     {"ops", {"base", "kernels", "LibTorch"}},
@@ -53,7 +54,7 @@ bool may_include(const std::string& folder, const std::string& target) {
 std::string owner_of(const std::string& header) {
   // Plain data, which the installed API shares with the folders below it.
   if (header == "attnlab/experiment/runtime_options.h") return "setup";
-  if (header == "attnlab/experiment/result.h") return "translate";
+  if (header == "attnlab/experiment/result.h") return "base";
   const std::filesystem::path path(header);
   const std::string first = path.begin()->string();
   if (first == "torch" || first == "ATen" || first == "c10") return "LibTorch";

@@ -48,12 +48,12 @@ Runs flat_runs(const std::vector<double>& scores) {
   return runs;
 }
 
-std::vector<Difference> compare_two(const Runs& system, const Runs& baseline) {
+std::vector<TestedDifference> compare_two(const Runs& system, const Runs& baseline) {
   return compare_systems(SentenceMean(), std::vector{system, baseline},
                          std::vector<Comparison>{{.system = 0, .baseline = 1}});
 }
 
-void check_difference(const Difference& found, double p, double low, double high) {
+void check_difference(const TestedDifference& found, double p, double low, double high) {
   CHECK_THAT(found.p, WithinRel(p, 1e-6));
   CHECK_THAT(found.low, WithinRel(low, 1e-6));
   CHECK_THAT(found.high, WithinRel(high, 1e-6));
@@ -108,7 +108,7 @@ TEST_CASE("Holm's correction spans comparisons against several baselines") {
   const std::vector<Runs> systems{flat_runs({31, 33, 32.5}), flat_runs({30, 29.5, 31, 28}),
                                   flat_runs({28}), Runs{}};
   const std::vector<Comparison> comparisons{{0, 2}, {1, 1}, {0, 1}, {1, 0}};
-  const std::vector<Difference> found = compare_systems(SentenceMean(), systems, comparisons);
+  const std::vector<TestedDifference> found = compare_systems(SentenceMean(), systems, comparisons);
   CHECK_THAT(found[0].p_adjusted, WithinRel(2 * 0.0740740741, 1e-6));
   CHECK(found[1].p_adjusted == 1);
   CHECK_THAT(found[2].p_adjusted, WithinRel(4 * 0.0336372489, 1e-6));
@@ -132,7 +132,7 @@ TEST_CASE("the remedy for an open comparison is the larger source of its noise")
 TEST_CASE("a data set that is given twice adds no evidence to the mean") {
   const Runs system{run_of({3, 5, 4, 9, 7, 6}), run_of({4, 5, 6, 9, 7, 8})};
   const Runs baseline{run_of({2, 5, 1, 6, 8, 3}), run_of({2, 4, 1, 5, 8, 3})};
-  const Difference once = compare_two(system, baseline)[0];
+  const TestedDifference once = compare_two(system, baseline)[0];
   const std::vector<Suite> twice{{system, system}, {baseline, baseline}};
   check_difference(compare_suites(SentenceMean(), twice, std::vector<Comparison>{{0, 1}})[0],
                    once.p, once.low, once.high);
@@ -157,7 +157,7 @@ TEST_CASE("a slope through two groups is Welch's test of their gaps, over their 
   const std::vector<Course> systems{{{{run_of({1, 4, 3, 6})}, {run_of({3, 5, 7})}}, {1, 3}},
                                     {{{run_of({1, 2, 3, 4})}, {run_of({0, 0, 0})}}, {1, 3}}};
   // The gaps have means 1 and 5, whose variances are 1/3 and 4/3: 3 degrees of freedom.
-  const Difference found =
+  const TestedDifference found =
       compare_slopes(SentenceMean(), systems, std::vector<Comparison>{{0, 1}}).at(0);
   const double margin = 3.18244631 * std::sqrt(5.0 / 12);
   check_difference(found, 0.0533627227, 2 - margin, 2 + margin);
@@ -169,7 +169,7 @@ TEST_CASE("a slope is that of least squares, and counts how it varies by seed") 
       {{flat_runs({9, 0}), flat_runs({9, 0}), flat_runs({23, 28})}, places},
       {{flat_runs({1, 2}), flat_runs({1, 2}), flat_runs({1, 2})}, places}};
   // The seeds' slopes are 3 and 6, so t is 3 with one degree of freedom.
-  const Difference found =
+  const TestedDifference found =
       compare_slopes(SentenceMean(), systems, std::vector<Comparison>{{0, 1}}).at(0);
   check_difference(found, 0.204832765, 4.5 - (1.5 * 12.70620474), 4.5 + (1.5 * 12.70620474));
 }

@@ -116,7 +116,7 @@ std::map<size_t, Tally> simulate(const World& world, const std::vector<size_t>& 
       for (Runs& runs : systems) {
         while (runs.size() > seeds) runs.pop_back();
       }
-      const Difference found = compare_systems(Bleu(), systems, comparison).front();
+      const TestedDifference found = compare_systems(Bleu(), systems, comparison).front();
       Tally& tally = tallies[seeds];
       tally.deltas.push_back(found.delta);
       tally.detectable.push_back(found.detectable);
@@ -218,7 +218,7 @@ TEST_CASE("a trend is rarely found where there is none, and its interval holds t
       }
       ++place;
     }
-    const Difference found = compare_slopes(Bleu(), systems, comparison).front();
+    const TestedDifference found = compare_slopes(Bleu(), systems, comparison).front();
     if (slope < found.low || found.high < slope) missed += 100.0 / trials;
   }
   CHECK(missed <= 6);

@@ -1,7 +1,7 @@
+#include <attnlab/findings/lengths.h>
 #include <attnlab/report/figures.h>
-#include <attnlab/report/lengths.h>
 #include <attnlab/report/settings_tables.h>
-#include <report/invented_study.h>
+#include <findings/invented_study.h>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -9,6 +9,7 @@
 namespace attnlab::report::figures_tests {
 namespace {
 
+using findings::InventedStudy;
 using Rows = std::vector<std::vector<std::string>>;
 
 TEST_CASE("BLEU by length scores each group of sentences by itself", "[report]") {
@@ -41,8 +42,8 @@ TEST_CASE("no group of lengths crosses the end of the training range", "[report]
   InventedStudy study;
   study.text.references[0][0] += " too";
   archive_text(study.text, "hash", study.folder.path());
-  LengthRanges& trained = study.add("a", "", 0).training_lengths;
-  for (const char* target : {"a b", "a b c d"}) cover_length(trained, "target", target);
+  findings::LengthRanges& trained = study.add("a", "", 0).training_lengths;
+  for (const char* target : {"a b", "a b c d"}) findings::cover_length(trained, "target", target);
   const std::vector<Figure> figures = length_figures(study.report());
   CHECK(figures.at(0).svg.find("in training") == std::string::npos);
   CHECK(figures.at(1).svg.find("lengths in training: 2–4 words") != std::string::npos);
@@ -51,13 +52,13 @@ TEST_CASE("no group of lengths crosses the end of the training range", "[report]
 
 TEST_CASE("trials are drawn against each key, and scores against cost", "[report]") {
   InventedStudy study;
-  study.results.metrics = {"exact"};
-  study.add("a", "", 30).train_seconds = 7;
-  study.add("b", "a", 15).parameters = 200;
-  study.results.systems[0].tuning = {.trials = {{{{"lr", "0.2"}, {"cell", "gru"}}, "finished", 5},
-                                                {{{"lr", "0.1"}, {"cell", "lstm"}}, "finished", 6},
-                                                {{{"lr", "9"}, {"cell", "gru"}}, "diverged"}},
-                                     .metric = "exact"};
+  study.state.metrics = {"exact"};
+  study.add("a", "", 30).result.train_seconds = 7;
+  study.add("b", "a", 15).result.parameters = 200;
+  study.state.systems[0].tuning = {.trials = {{{{"lr", "0.2"}, {"cell", "gru"}}, "finished", 5},
+                                              {{{"lr", "0.1"}, {"cell", "lstm"}}, "finished", 6},
+                                              {{{"lr", "9"}, {"cell", "gru"}}, "diverged"}},
+                                   .metric = "exact"};
   study.report();
   const auto rows = [&](const std::string& name) {
     CHECK(study.folder.read("figures/" + name + ".pdf").starts_with("%PDF-1.5"));
@@ -68,11 +69,6 @@ TEST_CASE("trials are drawn against each key, and scores against cost", "[report
   CHECK(rows("tuning-cell") == "a,gru,5,5,5,1\na,lstm,6,6,6,1\n");
   CHECK(rows("exact-by-time-test") == "a,7,50,50,50,1\nb,0,75,75,75,1\n");
   CHECK(rows("exact-by-size-test") == "a,100,50,50,50,1\nb,200,75,75,75,1\n");
-}
-
-TEST_CASE("text without spaces is measured in characters", "[report]") {
-  CHECK(lengths_of({"我喜欢猫。", "猫"}).counts == std::vector<size_t>{5, 1});
-  CHECK(lengths_of({"I like cats.", "Cats"}).counts == std::vector<size_t>{3, 1});
 }
 
 TEST_CASE("a curve gives the seeds' mean and range at each update of the longest run", "[report]") {
@@ -93,28 +89,28 @@ TEST_CASE("a new report removes the last one's figures, and no file of the user'
   study.report();
   REQUIRE(std::filesystem::exists(study.folder / "figures/bleu-by-length-test.svg"));
   study.folder.write("figures/bleu-by-length-mine.svg", "mine");
-  study.results.systems[0].runs.clear();
+  study.state.systems[0].runs.clear();
   study.report();
   CHECK_FALSE(std::filesystem::exists(study.folder / "figures/bleu-by-length-test.svg"));
   CHECK(study.folder.read("figures/bleu-by-length-mine.svg") == "mine");
 }
 
 TEST_CASE("the settings that differ are listed against each system's baseline", "[report]") {
-  Results results;
-  results.systems = {
+  findings::StudyState state;
+  state.systems = {
       {.name = "a", .settings = {{"lr", "1"}, {"model.type", "rnn"}}},
       {.name = "b",
        .baseline = "a",
        .settings = {{"lr", "1"}, {"model.type", "rnn"}, {"model.window", "5"}}},
       {.name = "c", .baseline = "b", .settings = {{"lr", "1"}, {"model.type", "transformer"}}}};
-  results.systems[1].defaults = {"model.type"};
-  CHECK(changes_table(results).rows.at(1) ==
+  state.systems[1].defaults = {"model.type"};
+  CHECK(changes_table(Results(state)).rows.at(1) ==
         Rows::value_type{"c", "b", "model.type", "transformer", "rnn"});
-  CHECK(changes_table(results).rows.size() == 3);
-  results.systems[1].defaults = {"model.window"};
-  CHECK(changes_table(results).rows ==
+  CHECK(changes_table(Results(state)).rows.size() == 3);
+  state.systems[1].defaults = {"model.window"};
+  CHECK(changes_table(Results(state)).rows ==
         Rows{{"b", "a", "(none)", "", ""}, {"c", "b", "model.type", "transformer", "rnn"}});
-  CHECK(settings_table(results).rows ==
+  CHECK(settings_table(Results(state)).rows ==
         Rows{{"model.type", "rnn", "rnn", "transformer"}, {"model.window", "-", "5", "-"}});
 }
 
@@ -137,27 +133,9 @@ TEST_CASE("a study's own groups of lengths replace the even ones", "[report]") {
   InventedStudy study;
   study.text.sources[59] += " and more yet";
   archive_text(study.text, "hash", study.folder.path());
-  study.results.length_groups = {2, 10, 50};
+  study.state.length_groups = {2, 10, 50};
   study.add("a", "", 0);
   CHECK(length_figures(study.report()).at(0).caption.ends_with("each group: 59, 1."));
-}
-
-TEST_CASE("a system that fails only on long sentences has a falling trend", "[report]") {
-  InventedStudy study;
-  study.add("whole", "", 0);
-  study.add("same", "whole", 0);
-  study.add("short", "whole", 30);
-  const Results results = study.report();
-  CHECK(results.systems[0].trends.empty());
-  CHECK(results.systems[1].trends.at("test").at("source").p == 1);
-  // All 100 points are lost between 4 words and 8.
-  const metrics::Difference& found = results.systems[2].trends.at("test").at("source");
-  CHECK(found.delta == Catch::Approx(-250));
-  CHECK(found.is_significant());
-  CHECK(study.folder.read("report.html").find("250.00") != std::string::npos);
-
-  study.results.length_groups = {9};
-  CHECK(study.report().systems[2].trends.empty());
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 #include <attnlab/report/text.h>
-#include <report/invented_study.h>
+#include <findings/invented_study.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -26,7 +26,7 @@ TEST_CASE("a negative number stays a number in CSV", "[report]") {
 }
 
 TEST_CASE("markup in a name or a sentence reaches no file of the report as markup", "[report]") {
-  InventedStudy study;
+  findings::InventedStudy study;
   study.text.sources[0] = "</script><blink> {{data}} <!--";
   archive_text(study.text, "hash", study.folder.path());
   study.add("<blink>{{title}}", "", 0);

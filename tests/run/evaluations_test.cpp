@@ -98,8 +98,9 @@ TEST_CASE("what the validation's metric ignores is no part of training", "[run]"
   const FileRun run;
   const std::string by_exact = "train={validate_by: exact, validate_every: 2}";
   run.execute({by_exact});
-  CHECK_THAT(run.execute({by_exact, "evaluate.tokenize=zh"}).scores.at("dev").bleu_signature,
-             ContainsSubstring("tok:zh"));
+  CHECK_THAT(
+      run.execute({by_exact, "evaluate.tokenize=zh"}).scores.at("dev").metrics.at("bleu").signature,
+      ContainsSubstring("tok:zh"));
   CHECK_THROWS_WITH(run.execute({by_exact, "evaluate.lowercase=true"}),
                     ContainsSubstring("validation decides the weights"));
 }

@@ -8,7 +8,7 @@ namespace {
 
 void check_learns_to_reverse(const ToyRun& run, const std::vector<std::string>& assignments) {
   const RunResult result = run.execute(assignments);
-  CHECK(result.scores.at("test").bleu > 90);
+  CHECK(result.scores.at("test").metrics.at("bleu").value > 90);
   CHECK(result.dev_accuracy > 0.95);
   CHECK(result.dev_perplexity < 1.5);
 }

@@ -44,7 +44,7 @@ TEST_CASE("every test line is translated, and scored against its raw reference",
   const auto lines = text::read_lines(run.folder.hypotheses("news"));
   REQUIRE(lines.size() == 4);
   CHECK(lines[1].empty());
-  CHECK(result.scores.at("news").chrf ==
+  CHECK(result.scores.at("news").metrics.at("chrf").value ==
         metrics::Chrf({}).corpus_score(lines, std::vector<std::vector<std::string>>{references}));
   // Six words, and the unknown and end tokens, of the 8,000 that were asked for.
   CHECK(load_run_model(run.folder, run.options.runtime).model->output().weight.size(0) == 8);
@@ -91,7 +91,8 @@ TEST_CASE("a dev-only run leaves the test sets unread, and adds them without tra
   run.options.dev_only = false;
   CHECK(run.status().kind == Kind::unfinished);
   const RunResult second = run.execute();
-  CHECK(second.scores.at("news").chrf == first.scores.at("dev").chrf);  // They are the same text.
+  CHECK(second.scores.at("news").metrics.at("chrf").value ==
+        first.scores.at("dev").metrics.at("chrf").value);  // They are the same text.
   CHECK(second.train_seconds == first.train_seconds);
 }
 
@@ -212,11 +213,19 @@ TEST_CASE("a dry run estimates the work and writes no run", "[run]") {
   CHECK(estimate.parameters == run.execute().parameters);
 }
 
+TEST_CASE("a run is scored only in the metrics that were asked for", "[run]") {
+  const FileRun run;
+  const RunResult result = run.execute({"evaluate.metrics=[exact]"});
+  CHECK(result.scores.at("dev").metrics.size() == 1);
+  CHECK(result.scores.at("dev").metrics.contains("exact"));
+  CHECK(read_result(run.folder.result()) == result);
+}
+
 TEST_CASE("the evaluate section decides how a run is scored", "[run]") {
   const RunResult result = FileRun().execute({"evaluate.tokenize=none", "evaluate.lowercase=true"});
-  CHECK_THAT(result.scores.at("dev").bleu_signature,
+  CHECK_THAT(result.scores.at("dev").metrics.at("bleu").signature,
              ContainsSubstring("tok:none") && ContainsSubstring("case:lc"));
-  CHECK_THAT(result.scores.at("dev").chrf_signature, ContainsSubstring("case:lc"));
+  CHECK_THAT(result.scores.at("dev").metrics.at("chrf").signature, ContainsSubstring("case:lc"));
 }
 
 TEST_CASE("impossible configs are refused before any work", "[run]") {

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 #include <random>
+#include <sstream>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -69,6 +70,16 @@ std::string read_file(const fs::path& path) {
   std::string bytes;
   read_blocks(path, [&](std::string_view block) { bytes += block; });
   return bytes;
+}
+
+std::vector<std::string> read_saved_lines(const fs::path& path) {
+  std::istringstream stream(read_file(path));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) {
+    if (line.ends_with('\r')) line.pop_back();
+    lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 OutputFile::OutputFile() : name_("standard output"), stream_(stdout) {}

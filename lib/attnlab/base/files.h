@@ -5,11 +5,16 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace attnlab {
 
 /// The bytes of a file, pipe or device. Throws InputError, with the system's reason.
 std::string read_file(const std::filesystem::path& path);
+
+/// The lines of a file that attnlab saved, without their ends. A user's text needs
+/// `text::read_lines`.
+std::vector<std::string> read_saved_lines(const std::filesystem::path& path);
 
 /// As `read_file`, a block at a time.
 void read_blocks(const std::filesystem::path& path,

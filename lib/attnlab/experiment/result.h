@@ -12,17 +12,17 @@ namespace attnlab {
 struct MetricScore {
   double value = 0;
   std::string signature;
+
+  bool operator==(const MetricScore&) const = default;
 };
 
 struct SetScores {
-  double bleu = 0;
-  double chrf = 0;
-  std::string bleu_signature;
-  std::string chrf_signature;
-  std::map<std::string, MetricScore> others = {};  ///< By name, such as "exact".
+  std::map<std::string, MetricScore> metrics = {};  ///< Those that were asked for, such as "bleu".
   int64_t capped = 0;  ///< Outputs that reached the cap on their length.
-  std::string alignment =
-      {};  ///< With "aer": the flags under which `attnlab align` gives its links.
+  /// With "aer": the flags under which `attnlab align` gives its links.
+  std::string alignment = {};
+
+  bool operator==(const SetScores&) const = default;
 };
 
 /// What a run was computed from and on.
@@ -36,6 +36,8 @@ struct Provenance {
   std::string precision;
   int threads = 0;
   int ranks = 1;
+
+  bool operator==(const Provenance&) const = default;
 };
 
 /// A finished run's result.json.
@@ -53,6 +55,8 @@ struct RunResult {
   std::map<std::string, SetScores> scores;  ///< By set; "dev" is always there.
   std::map<std::string, bool> fused;        ///< Whether each attention site ran fused.
   Provenance provenance;
+
+  bool operator==(const RunResult&) const = default;
 };
 
 /// The text of result.json.

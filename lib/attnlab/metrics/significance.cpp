@@ -134,10 +134,10 @@ class GapVariance {
   std::vector<Term> seeds_;
 };
 
-Difference test_difference(const Evidence& system, const Evidence& baseline,
-                           const GapVariance& sources) {
+TestedDifference test_difference(const Evidence& system, const Evidence& baseline,
+                                 const GapVariance& sources) {
   const VarianceSum variance = sources.total();
-  Difference result;
+  TestedDifference result;
   result.covers_seeds = system.runs > 1 || baseline.runs > 1;
   result.borrows_deviation = (system.runs > 1) != (baseline.runs > 1);
   const double delta = system.scores.mean - baseline.scores.mean;
@@ -164,14 +164,14 @@ double detectable_gap(const VarianceSum& variance, double level) {
 }
 
 /// Holm (1979): the k-th smallest of n p-values is multiplied by n - k + 1, and order is kept.
-void adjust_by_holm(std::vector<Difference>& differences) {
-  std::vector<Difference*> ranked;
+void adjust_by_holm(std::vector<TestedDifference>& differences) {
+  std::vector<TestedDifference*> ranked;
   ranked.reserve(differences.size());
-  for (Difference& difference : differences) ranked.push_back(&difference);
-  std::ranges::sort(ranked, {}, &Difference::p);
+  for (TestedDifference& difference : differences) ranked.push_back(&difference);
+  std::ranges::sort(ranked, {}, &TestedDifference::p);
   auto remaining = static_cast<double>(ranked.size());
   double largest = 0;
-  for (Difference* difference : ranked) {
+  for (TestedDifference* difference : ranked) {
     largest = std::max(largest, remaining-- * difference->p);
     difference->p_adjusted = std::min(1.0, largest);
   }
@@ -179,11 +179,11 @@ void adjust_by_holm(std::vector<Difference>& differences) {
 
 /// `evidence_of` gathers a system's, by its index.
 template <typename EvidenceOf>
-std::vector<Difference> compare(size_t systems, const EvidenceOf& evidence_of,
-                                std::span<const Comparison> comparisons) {
+std::vector<TestedDifference> compare(size_t systems, const EvidenceOf& evidence_of,
+                                      std::span<const Comparison> comparisons) {
   std::map<size_t, Evidence> evidence;
   std::vector<GapVariance> variances;
-  std::vector<Difference> differences;
+  std::vector<TestedDifference> differences;
   for (const Comparison& pair : comparisons) {
     for (const size_t index : {pair.system, pair.baseline}) {
       if (index >= systems) throw std::out_of_range("a comparison names no system");
@@ -197,9 +197,9 @@ std::vector<Difference> compare(size_t systems, const EvidenceOf& evidence_of,
   adjust_by_holm(differences);
 
   // Under Holm's method a comparison shares the level with the others that are not significant.
-  const auto open = std::ranges::count(differences, false, &Difference::is_significant);
+  const auto open = std::ranges::count(differences, false, &TestedDifference::is_significant);
   for (size_t index = 0; index < differences.size(); ++index) {
-    Difference& found = differences[index];
+    TestedDifference& found = differences[index];
     const GapVariance& variance = variances[index];
     const double level = significance_level / static_cast<double>(open + found.is_significant());
     found.detectable = detectable_gap(variance.total(), level);
@@ -229,22 +229,22 @@ std::vector<double> run_scores(const Metric& metric, const Runs& runs) {
   return scores;
 }
 
-std::vector<Difference> compare_systems(const Metric& metric, std::span<const Runs> systems,
-                                        std::span<const Comparison> comparisons) {
+std::vector<TestedDifference> compare_systems(const Metric& metric, std::span<const Runs> systems,
+                                              std::span<const Comparison> comparisons) {
   const auto alone = [&](size_t index) {
     return gather_evidence(metric, systems.subspan(index, 1));
   };
   return compare(systems.size(), alone, comparisons);
 }
 
-std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
-                                       std::span<const Comparison> comparisons) {
+std::vector<TestedDifference> compare_suites(const Metric& metric, std::span<const Suite> systems,
+                                             std::span<const Comparison> comparisons) {
   const auto whole = [&](size_t index) { return gather_evidence(metric, systems[index]); };
   return compare(systems.size(), whole, comparisons);
 }
 
-std::vector<Difference> compare_slopes(const Metric& metric, std::span<const Course> systems,
-                                       std::span<const Comparison> comparisons) {
+std::vector<TestedDifference> compare_slopes(const Metric& metric, std::span<const Course> systems,
+                                             std::span<const Comparison> comparisons) {
   // A least-squares slope is a weighted sum of the groups' scores.
   const auto slope = [&](size_t index) {
     std::vector<double> weights = systems[index].places;
@@ -258,9 +258,9 @@ std::vector<Difference> compare_slopes(const Metric& metric, std::span<const Cou
   return compare(systems.size(), slope, comparisons);
 }
 
-std::string describe_test(std::span<const Difference> differences) {
+std::string describe_test(std::span<const TestedDifference> differences) {
   std::string text =
-      std::ranges::any_of(differences, &Difference::covers_seeds)
+      std::ranges::any_of(differences, &TestedDifference::covers_seeds)
           ? "Two-sided t-test on Welch's variance over seeds plus the paired jackknife variance "
             "over sentences."
           : "Two-sided t-test on the paired jackknife variance over sentences.";
@@ -268,12 +268,12 @@ std::string describe_test(std::span<const Difference> differences) {
     text += " Holm's correction covers the " + std::to_string(differences.size()) +
             " comparisons of each metric; intervals are not adjusted.";
   }
-  if (!std::ranges::all_of(differences, &Difference::covers_seeds)) {
+  if (!std::ranges::all_of(differences, &TestedDifference::covers_seeds)) {
     text +=
         " With one run on each side, the test compares those two models only: it cannot show that "
         "a difference would survive another training seed.";
   }
-  if (std::ranges::any_of(differences, &Difference::borrows_deviation)) {
+  if (std::ranges::any_of(differences, &TestedDifference::borrows_deviation)) {
     text +=
         " A system with one run is assumed to vary over seeds as much as the other system does.";
   }

@@ -32,7 +32,7 @@ struct Comparison {
 
 inline constexpr double significance_level = 0.05;
 
-struct Difference {
+struct TestedDifference {
   double delta = 0;  ///< The system's mean score minus the baseline's.
   double low = 0;    ///< With `high`, a 95% interval for `delta`, not adjusted for multiplicity.
   double high = 0;
@@ -52,15 +52,15 @@ struct Difference {
 
 /// Tests each comparison against the noise of both training seeds and test sentences, by the method
 /// in docs/metrics.md. Every run of a compared system must cover the same sentences, at least two.
-std::vector<Difference> compare_systems(const Metric& metric, std::span<const Runs> systems,
-                                        std::span<const Comparison> comparisons);
+std::vector<TestedDifference> compare_systems(const Metric& metric, std::span<const Runs> systems,
+                                              std::span<const Comparison> comparisons);
 
 /// One system on several data sets, [data set][seed]. Each data set has the same seeds, in order.
 using Suite = std::vector<Runs>;
 
 /// As `compare_systems`, for the mean of a system's scores over its data sets.
-std::vector<Difference> compare_suites(const Metric& metric, std::span<const Suite> systems,
-                                       std::span<const Comparison> comparisons);
+std::vector<TestedDifference> compare_suites(const Metric& metric, std::span<const Suite> systems,
+                                             std::span<const Comparison> comparisons);
 
 /// One system on groups of sentences that lie along an axis, such as their length.
 struct Course {
@@ -69,10 +69,10 @@ struct Course {
 };
 
 /// As `compare_systems`, for the least-squares slope of a system's scores along that axis.
-std::vector<Difference> compare_slopes(const Metric& metric, std::span<const Course> systems,
-                                       std::span<const Comparison> comparisons);
+std::vector<TestedDifference> compare_slopes(const Metric& metric, std::span<const Course> systems,
+                                             std::span<const Comparison> comparisons);
 
 /// For a table's footer: names the test behind `differences`, and says what it cannot show.
-std::string describe_test(std::span<const Difference> differences);
+std::string describe_test(std::span<const TestedDifference> differences);
 
 }  // namespace attnlab::metrics

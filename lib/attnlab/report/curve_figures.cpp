@@ -1,5 +1,4 @@
 #include <attnlab/report/figures.h>
-#include <attnlab/report/metric_names.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -46,7 +45,7 @@ bool has_run(const System& system, const std::string& dataset) {
 std::vector<Curve> curves_of(const System& system, const std::string& dataset,
                              const std::string& measure) {
   std::vector<Curve> curves;
-  const auto add = [&](const TrainingLog& log) {
+  const auto add = [&](const findings::TrainingLog& log) {
     Curve curve;
     for (const auto& row : log) {
       if (!row.contains(measure)) continue;
@@ -57,8 +56,8 @@ std::vector<Curve> curves_of(const System& system, const std::string& dataset,
   for (const Run& run : system.runs) {
     if (run.dataset == dataset) add(run.log);
   }
-  for (const Gap& gap : system.gaps) {
-    if (gap.dataset == dataset && !has_run(system, dataset)) add(gap.log);
+  for (const MissingRun& run : system.missing) {
+    if (run.dataset == dataset && !has_run(system, dataset)) add(run.log);
   }
   return curves;
 }
@@ -120,7 +119,7 @@ std::optional<Figure> curve_figure(const Results& results, const std::string& da
     return dataset.empty() ? "" : joint + dataset;
   };
   return Figure{fmt::format("{}-by-{}{}", measure.file, axis, with_dataset("-")),
-                set_name(dataset, ""),
+                findings::set_name(dataset, ""),
                 fmt::format("{}, by {}{}.", measure.caption, axis, with_dataset(", on ")),
                 draw_lines(plot), std::move(numbers)};
 }

@@ -1,6 +1,5 @@
 #include <attnlab/base/counted.h>
 #include <attnlab/report/figures.h>
-#include <attnlab/report/metric_names.h>
 #include <attnlab/report/text.h>
 #include <fmt/format.h>
 
@@ -23,7 +22,7 @@ std::optional<Figure> difference_figure(const Results& results, const std::strin
   numbers.columns = {{"system", false}, {"baseline", false}, {"delta"}, {"low"}, {"high"}, {"p"},
                      {"p_adjusted"},    {"detectable"}};
   for (const System& system : results.systems) {
-    const metrics::Difference* found = system.difference(set, metric);
+    const metrics::TestedDifference* found = results.difference(system, set, metric);
     if (found == nullptr) continue;
     rows.push_back({system.name, system.baseline, *found});
     numbers.rows.push_back({system.name, system.baseline, number_cell(found->delta),
@@ -55,7 +54,7 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
   size_t diverged = 0;
   for (const System& system : results.systems) {
     Series series = empty_series(results, system);
-    for (const Trial& trial : system.tuning.trials) {
+    for (const findings::TrialResult& trial : system.tuning.trials) {
       if (!trial.values.contains(key)) continue;
       if (trial.status == "diverged") ++diverged;
       if (trial.status != "finished") continue;
@@ -88,15 +87,15 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
 }
 
 template <typename Number>
-LinePlot cost_plot(const Results& results, const std::string& set, Number Run::* cost) {
+LinePlot cost_plot(const Results& results, const std::string& set, Number RunResult::* cost) {
   LinePlot plot{.x_title = "Parameters",
                 .y_title = score_title(results, set),
                 .along = LinePlot::Along::values};
   for (const System& system : results.systems) {
-    const std::vector<double> scores = results.scores(system, set, results.lead());
-    if (scores.empty()) continue;
+    const Score* score = results.score(system, set);
+    if (score == nullptr) continue;
     plot.series.emplace_back(empty_series(results, system)).samples = {
-        sample_of(spread_over(results.runs_for(system, set), cost)->mean, scores)};
+        sample_of(spread_over(results.runs_for(system, set), cost)->mean, score->values)};
   }
   return plot;
 }
@@ -119,7 +118,7 @@ std::vector<Figure> difference_figures(const Results& results) {
 std::vector<Figure> tuning_figures(const Results& results) {
   std::map<std::string, std::vector<std::string>> tried;
   for (const System& system : results.systems) {
-    for (const Trial& trial : system.tuning.trials) {
+    for (const findings::TrialResult& trial : system.tuning.trials) {
       for (const auto& [key, value] : trial.values) {
         if (std::ranges::count(tried[key], value) == 0) tried[key].push_back(value);
       }
@@ -141,12 +140,12 @@ std::vector<Figure> cost_figures(const Results& results) {
                          fmt::format("{} against {}.", plot.y_title, cost), draw_points(plot),
                          std::move(numbers)});
     };
-    LinePlot by_time = cost_plot(results, set, &Run::train_seconds);
+    LinePlot by_time = cost_plot(results, set, &RunResult::train_seconds);
     if (by_time.series.size() < 2) continue;
     Table seconds = sample_table(by_time, "train_seconds");
     choose_time_unit(by_time);
     add(by_time, "time", "the time of one run's updates", std::move(seconds));
-    const LinePlot by_size = cost_plot(results, set, &Run::parameters);
+    const LinePlot by_size = cost_plot(results, set, &RunResult::parameters);
     add(by_size, "size", "the model's size", sample_table(by_size, "parameters"));
   }
   return figures;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <attnlab/report/found.h>
 #include <attnlab/report/plots.h>
-#include <attnlab/report/results.h>
 #include <attnlab/report/table.h>
 
 #include <functional>

@@ -1,7 +1,7 @@
-#include <attnlab/report/comparisons.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/lengths.h>
 #include <attnlab/report/figures.h>
-#include <attnlab/report/lengths.h>
-#include <attnlab/report/metric_names.h>
+#include <attnlab/report/text.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -9,11 +9,13 @@
 namespace attnlab::report {
 namespace {
 
+using findings::Bucket;
+
 std::string range_label(size_t shortest, size_t longest) {
   return shortest == longest ? std::to_string(shortest) : fmt::format("{}–{}", shortest, longest);
 }
 
-Stretch stretch_of(const std::vector<Bucket>& buckets, const TrainedOn& trained,
+Stretch stretch_of(const std::vector<Bucket>& buckets, const findings::TrainedOn& trained,
                    const std::string& unit) {
   const auto count = [&](int side) {
     const auto side_of = [&](const Bucket& bucket) { return trained.side_of(bucket.shortest); };
@@ -29,17 +31,15 @@ std::vector<Sample> samples_of(const Results& results, const System& system, con
   const auto metric = metrics::make_metric(results.lead());
   std::vector<Sample> samples;
   for (const Bucket& bucket : buckets) {
-    std::vector<double> scores;
-    for (const SeedResult& seed : results.seeds_on(system, set)) {
-      const Score& score = seed.parts.front()->scores.at(results.lead());
-      scores.push_back(metric->score(score.statistics->of(bucket.lines).totals()));
-    }
+    const std::vector<double> scores =
+        metrics::run_scores(*metric, statistics_in(bucket, *results.score(system, set)));
     samples.push_back(sample_of(static_cast<double>(samples.size()), scores));
   }
   return samples;
 }
 
-Figure length_figure(const Results& results, const Cohort& cohort, const std::string& side) {
+Figure length_figure(const Results& results, const findings::Cohort& cohort,
+                     const std::string& side) {
   const bool by_target = side == "target";
   const auto [unit, trained, buckets] = group_by_length(results, cohort, side);
   LinePlot plot{fmt::format("{} length ({})", by_target ? "Target" : "Source", unit),
@@ -59,7 +59,8 @@ Figure length_figure(const Results& results, const Cohort& cohort, const std::st
     return std::vector{std::to_string(bucket.shortest), std::to_string(bucket.longest),
                        std::to_string(bucket.lines.size())};
   };
-  return {fmt::format("{}-by-{}length-{}", results.lead(), by_target ? "target-" : "", cohort.name),
+  return {fmt::format("{}-by-{}length-{}", results.lead(), by_target ? "target-" : "",
+                      file_name(cohort.name)),
           cohort.set,
           fmt::format("{} by {} length. Sentences in each group: {}.", plot.y_title, side,
                       fmt::join(sizes, ", ")),
@@ -71,8 +72,9 @@ Figure length_figure(const Results& results, const Cohort& cohort, const std::st
 
 std::vector<Figure> length_figures(const Results& results) {
   std::vector<Figure> figures;
-  for (const Cohort& cohort : cohorts_of(results)) {
-    for (const char* side : sides) figures.push_back(length_figure(results, cohort, side));
+  for (const findings::Cohort& cohort : cohorts_of(results)) {
+    for (const char* side : findings::sides)
+      figures.push_back(length_figure(results, cohort, side));
   }
   return figures;
 }

@@ -13,7 +13,7 @@
 namespace attnlab::report {
 namespace {
 
-constexpr double cell = 14;
+constexpr double cell_size = 14;
 constexpr double label_size = 11;
 constexpr size_t widest_label = 20;
 constexpr std::string_view word_mark = "▁";
@@ -49,22 +49,22 @@ class MapSheet {
     const std::vector<std::string> queries = piece_labels(map.queries);
     const std::vector<std::string> keys = piece_labels(map.keys);
     const Box box{next_.x + widest(queries) + 26, next_.y + 26,
-                  cell * static_cast<double>(keys.size()),
-                  cell * static_cast<double>(queries.size())};
+                  cell_size * static_cast<double>(keys.size()),
+                  cell_size * static_cast<double>(queries.size())};
     svg_.text({box.left, box.top - 13}, title, bold);
     for (size_t query = 0; query < queries.size(); ++query) {
-      const double top = box.top + cell * static_cast<double>(query);
-      svg_.text({box.left - 5, top + cell / 2}, queries[query], {Anchor::end, label_size});
+      const double top = box.top + cell_size * static_cast<double>(query);
+      svg_.text({box.left - 5, top + cell_size / 2}, queries[query], {Anchor::end, label_size});
       for (size_t key = 0; key < keys.size(); ++key) {
         const float weight = weights[query * keys.size() + key];
         if (!(std::abs(weight) >= faintest)) continue;
-        svg_.fill({box.left + cell * static_cast<double>(key), top, cell, cell},
+        svg_.fill({box.left + cell_size * static_cast<double>(key), top, cell_size, cell_size},
                   scale_.shade(weight));
       }
     }
     for (size_t key = 0; key < keys.size(); ++key) {
-      svg_.text({box.left + cell * (static_cast<double>(key) + 0.5), box.bottom() + 5}, keys[key],
-                {.anchor = Anchor::end, .size = label_size, .upwards = true});
+      svg_.text({box.left + cell_size * (static_cast<double>(key) + 0.5), box.bottom() + 5},
+                keys[key], {.anchor = Anchor::end, .size = label_size, .upwards = true});
     }
     svg_.outline(box, soft_ink);
     add_gold(map, box);
@@ -96,7 +96,7 @@ class MapSheet {
 
  private:
   void add_gold(const AttentionMap& map, const Box& box) {
-    const auto pixels = [](size_t pieces) { return cell * static_cast<double>(pieces); };
+    const auto pixels = [](size_t pieces) { return cell_size * static_cast<double>(pieces); };
     for (const auto& [queries, keys, sure] : map.gold) {
       svg_.outline({box.left + pixels(keys[0]) + 1, box.top + pixels(queries[0]) + 1,
                     pixels(keys[1] - keys[0]) - 2, pixels(queries[1] - queries[0]) - 2},

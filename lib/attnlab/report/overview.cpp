@@ -1,7 +1,8 @@
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/flags.h>
-#include <attnlab/report/metric_names.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/flags.h>
+#include <attnlab/findings/lengths.h>
+#include <attnlab/findings/trends.h>
 #include <attnlab/report/overview.h>
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/text.h>
@@ -31,7 +32,8 @@ std::string caption_of(const Results& results) {
   if (share_a_name(results)) caption += " on " + results.local_name(results.sets.front());
   caption = with_direction(caption, results.lead());
   const bool has_seeds = std::ranges::any_of(results.systems, [&](const System& system) {
-    return results.seeds_on(system, results.sets.front()).size() > 1;
+    const auto is_scored = [&](const Run& run) { return run.on(results.sets.front()) != nullptr; };
+    return std::ranges::count_if(system.runs, is_scored) > 1;
   });
   caption += has_seeds ? ", mean ± standard deviation over seeds." : " of single runs.";
   if (results.systems.size() > 1) caption += " Bold: the best.";
@@ -43,9 +45,12 @@ std::string caption_of(const Results& results) {
 }
 
 Table::Style style_of(const Results& results, const System& system, const std::string& set) {
+  using findings::Verdict;
+  const Score* score = results.score(system, set);
+  if (score == nullptr) return {};
   const Verdict verdict = verdict_of(results, system, set);
-  const std::vector<double> scores = results.scores(system, set, results.lead());
-  return {.bold = is_best(results, system, set),
+  const std::vector<double>& scores = score->values;
+  return {.bold = score->is_best,
           .mark = verdict == Verdict::better  ? "*"
                   : verdict == Verdict::worse ? "†"
                                               : "",
@@ -67,7 +72,7 @@ Table scores_table(const Results& results) {
     row.push_back(parameters_cell(results.runs_for(system, results.main_sets().front())));
     for (const std::string& set : results.sets) {
       table.styles[{table.rows.size(), row.size()}] = style_of(results, system, set);
-      row.push_back(spread_cell(results.spread(system, set, results.lead())));
+      row.push_back(spread_cell(results.score(system, set)));
     }
     table.rows.push_back(std::move(row));
   }
@@ -97,7 +102,7 @@ Table overview_table(const Results& results) {
 Table tuning_table(const Results& results) {
   std::set<std::string> keys;
   for (const System& system : results.systems) {
-    for (const Trial& trial : system.tuning.trials) {
+    for (const findings::TrialResult& trial : system.tuning.trials) {
       for (const auto& value : trial.values) keys.insert(value.first);
     }
   }
@@ -105,9 +110,10 @@ Table tuning_table(const Results& results) {
   for (const std::string& key : keys) table.columns.push_back({key});
   table.columns.push_back({"Its dev score"});
   for (const System& system : results.systems) {
-    const Tuning& tuning = system.tuning;
+    const findings::Tuning& tuning = system.tuning;
     if (tuning.trials.empty()) continue;
-    const auto diverged = std::ranges::count(tuning.trials, "diverged", &Trial::status);
+    const auto diverged =
+        std::ranges::count(tuning.trials, "diverged", &findings::TrialResult::status);
     std::vector<std::string> row{system.name, std::to_string(tuning.trials.size()),
                                  std::to_string(diverged)};
     for (const std::string& key : keys) {
@@ -117,10 +123,30 @@ Table tuning_table(const Results& results) {
       }
       row.push_back(tuning.winner.contains(key) ? tuning.winner.at(key) : no_value);
     }
-    const auto winner = std::ranges::find(tuning.trials, tuning.winner, &Trial::values);
+    const auto winner =
+        std::ranges::find(tuning.trials, tuning.winner, &findings::TrialResult::values);
     row.push_back(winner == tuning.trials.end() ? no_value : fmt::format("{:.2f}", winner->dev));
     table.rows.push_back(std::move(row));
   }
+  return table;
+}
+
+Table trends_table(const Results& results, const std::string& set) {
+  Table table;
+  table.columns = {{"System", false}, {"Baseline", false}, {"Length of", false},
+                   {"Slope of Δ"},    {"95% interval"},    {"p (Holm)"}};
+  for (const System& system : results.systems) {
+    const Score* score = results.score(system, set);
+    if (score == nullptr) continue;
+    for (const auto& [side, found] : score->trends) {
+      table.rows.push_back({system.name, system.baseline, side, fmt::format("{:+.2f}", found.delta),
+                            interval_cell(found.low, found.high), p_cell(found.p_adjusted)});
+    }
+  }
+  table.notes = {fmt::format(
+      "What the difference from the baseline, in {} on {}, gains when the figure's length grows by "
+      "{}: a line through the groups of {} sentences or more, tested over seeds and sentences.",
+      metric_title(results.lead()), set, findings::trend_length, findings::sentences_for_a_bucket)};
   return table;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/report/found.h>
 #include <attnlab/report/table.h>
 
 #include <map>
@@ -14,6 +14,9 @@ Table overview_table(const Results& results);
 
 /// A row for each tuned system, with the values that won.
 Table tuning_table(const Results& results);
+
+/// A row for each system and side whose trend was tested on a set; there may be none.
+Table trends_table(const Results& results, const std::string& set);
 
 /// The names and contents of table.tex, tabular.tex and method.tex.
 std::map<std::string, std::string> paper_files(const Results& results);

@@ -3,9 +3,9 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/base/version.h>
-#include <attnlab/report/archive.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/lengths.h>
+#include <attnlab/findings/evidence.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/lengths.h>
 #include <attnlab/report/overview.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
@@ -14,11 +14,9 @@
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
 #include <attnlab/report/text.h>
-#include <attnlab/report/trends.h>
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 namespace attnlab::report {
 namespace {
@@ -59,9 +57,9 @@ std::string whole_page(const std::string& title, const std::string& body, const 
 }
 
 /// Three sentences of different lengths, chosen without a look at any translation.
-std::vector<size_t> lines_to_map(const SetText& text) {
-  const Lengths sources = lengths_of(text.sources);
-  const Lengths targets = lengths_of(text.references.front());
+std::vector<size_t> lines_to_map(const findings::SetText& text) {
+  const findings::Lengths sources = findings::lengths_of(text.sources);
+  const findings::Lengths targets = findings::lengths_of(text.references.front());
   const auto length = [&](size_t line) {
     return std::max(sources.counts[line], targets.counts[line]);
   };
@@ -101,7 +99,8 @@ class ReportWriter {
   ReportWriter(const Results& results, fs::path study)
       : results_(results),
         study_(std::move(study)),
-        data_{.cohorts = cohorts_of(results), .files = results_files(results)} {
+        data_{
+            .results = &results, .cohorts = cohorts_of(results), .files = results_files(results)} {
     for (const auto& [name, text] : paper_files(results)) {
       write_file(study_ / "paper" / name, text);
       data_.files[name] = text;
@@ -111,9 +110,10 @@ class ReportWriter {
   /// Each system's first run, on sentences of the first set that has gold links, or else the first.
   void add_insides(const ModelReader& look_inside) {
     const auto linked = std::ranges::find_if(
-        data_.cohorts, [](const Cohort& cohort) { return !cohort.text->links.empty(); });
-    for (const Cohort& cohort : data_.cohorts) {
-      const Cohort& chosen = linked == data_.cohorts.end() ? data_.cohorts.front() : *linked;
+        data_.cohorts, [](const findings::Cohort& cohort) { return !cohort.text->links.empty(); });
+    for (const findings::Cohort& cohort : data_.cohorts) {
+      const findings::Cohort& chosen =
+          linked == data_.cohorts.end() ? data_.cohorts.front() : *linked;
       if (cohort.set == chosen.set) add_cohort(cohort, look_inside);
     }
     drop_surplus(data_.galleries);
@@ -129,7 +129,7 @@ class ReportWriter {
     const std::string body =
         fill_in("report.html", {{"title", escape_xml(title)},
                                 {"summary", summary()},
-                                {"findings", findings()},
+                                {"findings", findings_html()},
                                 {"overview", to_html(overview_table(results_))},
                                 {"tables", for_each_set([&](const std::string& set) {
                                    return set_table(results_, set, Detail::full);
@@ -155,18 +155,20 @@ class ReportWriter {
   }
 
  private:
-  void add_cohort(const Cohort& cohort, const ModelReader& look_inside) {
+  void add_cohort(const findings::Cohort& cohort, const ModelReader& look_inside) {
     const size_t first = data_.galleries.size();
     std::vector<SentencePair> pairs;
     for (const size_t line : lines_to_map(*cohort.text)) {
-      const SetText& text = *cohort.text;
+      const findings::SetText& text = *cohort.text;
       pairs.push_back({text.sources[line], text.references.front()[line],
                        text.links.empty() ? "" : text.links[line]});
-      data_.galleries.push_back({pairs.back(), fmt::format("{}-{}", cohort.name, line + 1)});
+      data_.galleries.push_back(
+          {pairs.back(), fmt::format("{}-{}", file_name(cohort.name), line + 1)});
     }
     for (const System* system : cohort.systems) {
       try {
-        auto [found, learned] = look_inside(study_ / system->first_run(cohort.set)->dir, pairs);
+        const Run& run = results_.score(*system, cohort.set)->first_run();
+        auto [found, learned] = look_inside(study_ / run.dir, pairs);
         if (!learned.empty()) learned_.push_back(learned_figure(system->name, learned));
         for (size_t index = 0; index < found.size(); ++index) {
           if (found[index].maps.empty()) {
@@ -191,7 +193,7 @@ class ReportWriter {
     size_t planned = 0;
     for (const System& system : results_.systems) {
       finished += system.runs.size();
-      planned += system.runs.size() + system.gaps.size();
+      planned += system.runs.size() + system.missing.size();
     }
     std::string systems = counted(results_.systems.size(), "system");
     if (!results_.datasets.empty())
@@ -201,7 +203,7 @@ class ReportWriter {
                        counted(planned, "run"));
   }
 
-  std::string findings() const {
+  std::string findings_html() const {
     std::string html;
     for (const std::string& sentence : findings_of(results_)) {
       html += fmt::format("<p>{}</p>\n", escape_xml(sentence));
@@ -251,8 +253,8 @@ class ReportWriter {
   /// Those of an earlier report would contradict this one. Files of the user's are left alone.
   void remove_old_figures() const {
     const fs::path list = study_ / "figures" / ".written";
-    std::istringstream earlier(fs::exists(list) ? read_file(list) : "");
-    for (std::string name; std::getline(earlier, name);) {
+    const auto earlier = fs::exists(list) ? read_saved_lines(list) : std::vector<std::string>();
+    for (const std::string& name : earlier) {
       if (saved_.contains(name) || name.find('/') != std::string::npos) continue;
       for (const char* ending : {".svg", ".pdf", ".csv"})
         fs::remove(study_ / "figures" / (name + ending));
@@ -272,10 +274,9 @@ class ReportWriter {
 
 }  // namespace
 
-Results write_report(Results results, const fs::path& study, const ModelReader& look_inside) {
-  add_evidence(results, study);
-  test_differences(results);
-  test_trends(results);
+Results write_report(findings::StudyState state, const fs::path& study,
+                     const ModelReader& look_inside) {
+  Results results = tested_results(std::move(state), study);
   save_results(results, study);
   ReportWriter writer(results, study);
   writer.add_insides(look_inside);

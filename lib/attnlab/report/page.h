@@ -1,8 +1,8 @@
 #pragma once
 
+#include <attnlab/report/found.h>
 #include <attnlab/report/learned.h>
 #include <attnlab/report/maps.h>
-#include <attnlab/report/results.h>
 
 #include <filesystem>
 #include <functional>
@@ -24,7 +24,7 @@ using ModelReader =
 
 /// Reads the evidence in a study's folder, tests the differences, and writes results.*, runs.csv,
 /// figures/, paper/ and report.html there. Returns the results with their tests.
-Results write_report(Results results, const std::filesystem::path& study,
+Results write_report(findings::StudyState state, const std::filesystem::path& study,
                      const ModelReader& look_inside);
 
 /// A self-contained page with every map of one sentence.

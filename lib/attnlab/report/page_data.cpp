@@ -15,7 +15,21 @@ using Json = nlohmann::ordered_json;
 /// Of each set. It keeps the page of a large study within tens of megabytes.
 constexpr size_t most_sentences = 3000;
 
-Json cohort_json(const Cohort& cohort) {
+/// Sentences are ranked by chrF, also where it was not asked for.
+metrics::Statistics chrf_statistics(const Results& results, const Run& run,
+                                    const findings::Cohort& cohort) {
+  if (const auto* row = results.row(run, cohort.set, "chrf")) return *row->statistics;
+  metrics::ScoringOptions options;
+  for (const auto& [metric, score] : run.on(cohort.set)->metrics) {
+    options = metrics::options_in_signature(score.signature);
+    // Neither of these two tells whether case counts in the others.
+    if (metric != "ter" && !metrics::scores_links(metric)) break;
+  }
+  return metrics::Chrf(options).statistics(run.translations.at(cohort.set),
+                                           cohort.text->references);
+}
+
+Json cohort_json(const Results& results, const findings::Cohort& cohort) {
   const size_t count = std::min(cohort.text->sources.size(), most_sentences);
   const auto first_of = [&](const std::vector<std::string>& lines) {
     return std::vector(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(count));
@@ -23,11 +37,8 @@ Json cohort_json(const Cohort& cohort) {
   const metrics::Chrf chrf;
   Json systems = Json::array();
   for (const System* system : cohort.systems) {
-    const Run& run = *system->first_run(cohort.set);
-    const SetResult& result = run.sets.at(cohort.set);
-    const metrics::Statistics statistics =
-        result.scores.contains("chrf") ? *result.scores.at("chrf").statistics
-                                       : chrf.statistics(result.lines, cohort.text->references);
+    const Run& run = results.score(*system, cohort.set)->first_run();
+    const metrics::Statistics statistics = chrf_statistics(results, run, cohort);
     std::vector<double> scores(count);
     for (size_t line = 0; line < count; ++line) {
       scores[line] = std::round(10 * chrf.score(statistics.row(line))) / 10;
@@ -35,7 +46,7 @@ Json cohort_json(const Cohort& cohort) {
     systems.push_back({{"name", system->name},
                        {"baseline", system->baseline},
                        {"seed", std::to_string(run.seed)},
-                       {"lines", first_of(result.lines)},
+                       {"lines", first_of(run.translations.at(cohort.set))},
                        {"scores", scores}});
   }
   return {{"set", cohort.set},
@@ -89,7 +100,9 @@ std::string to_script_json(const PageData& data) {
              {"galleries", Json::array()},
              {"showsEveryHead", data.shows_every_head},
              {"files", data.files}};
-  for (const Cohort& cohort : data.cohorts) whole["cohorts"].push_back(cohort_json(cohort));
+  for (const findings::Cohort& cohort : data.cohorts) {
+    whole["cohorts"].push_back(cohort_json(*data.results, cohort));
+  }
   for (const Gallery& gallery : data.galleries) whole["galleries"].push_back(gallery_json(gallery));
   std::string safe;
   for (const char letter : json_text(whole)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/comparisons.h>
+#include <attnlab/findings/comparisons.h>
 #include <attnlab/report/maps.h>
 
 #include <map>
@@ -11,7 +11,8 @@ namespace attnlab::report {
 
 /// What the scripts in web/ work with.
 struct PageData {
-  std::vector<Cohort> cohorts = {};
+  const Results* results = nullptr;  ///< Those that the cohorts are of.
+  std::vector<findings::Cohort> cohorts = {};
   std::vector<Gallery> galleries = {};
   bool shows_every_head = false;                  ///< At first; else one map for each system.
   std::map<std::string, std::string> files = {};  ///< What the page's buttons save, by name.

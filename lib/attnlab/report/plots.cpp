@@ -1,3 +1,4 @@
+#include <attnlab/findings/comparisons.h>
 #include <attnlab/report/axes.h>
 #include <attnlab/report/plots.h>
 #include <attnlab/report/table.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <ranges>
 
 namespace attnlab::report {
@@ -134,6 +136,8 @@ std::string draw_apart(const LinePlot& plot) {
   constexpr Box first{58, 50, 222, 120};
   constexpr Stroke baseline_stroke{ink, 1.2, "4 3"};
   Panel panel = panel_for(plot, first);
+  std::map<std::string, const Series*> by_name;
+  for (const Series& series : plot.series) by_name.emplace(series.name, &series);
   Svg svg;
   for (size_t index = 0; index < plot.series.size(); ++index) {
     const Series& series = plot.series[index];
@@ -143,9 +147,8 @@ std::string draw_apart(const LinePlot& plot) {
     draw_ground(svg, plot, panel);
     svg.text({panel.box.left, panel.box.top - 11}, fit(series.name, first.width + 14, bold), bold);
     draw_series(svg, plot, panel, series, accent, 0);
-    const auto baseline = std::ranges::find(plot.series, series.baseline, &Series::name);
-    if (baseline == plot.series.end() || !plot.joined) continue;
-    svg.polyline(points_of(panel, *baseline, &Sample::mean), baseline_stroke);
+    if (!by_name.contains(series.baseline) || !plot.joined) continue;
+    svg.polyline(points_of(panel, *by_name.at(series.baseline), &Sample::mean), baseline_stroke);
   }
   const Box area{first.left, first.top, (columns - 1) * pitch.x + first.width,
                  panel.box.bottom() - first.top};
@@ -161,7 +164,7 @@ std::string draw_apart(const LinePlot& plot) {
 }
 
 void draw_interval(Svg& svg, const Box& box, const Axis& axis, const IntervalRow& row, double y) {
-  const metrics::Difference& found = row.difference;
+  const metrics::TestedDifference& found = row.difference;
   const auto at = [&](double value) { return Point{box.left + axis.share(value) * box.width, y}; };
   svg.line({box.left, y}, {box.right(), y}, {grid_ink});
   svg.text({box.left - 10, y}, shorten(row.system, widest_name), {.anchor = Anchor::end});
@@ -170,7 +173,8 @@ void draw_interval(Svg& svg, const Box& box, const Axis& axis, const IntervalRow
   svg.text({box.right() + 54, y}, fmt::format("{:+.2f}", found.delta), {.anchor = Anchor::end});
   svg.text({box.right() + 116, y}, p_cell(found.p_adjusted), {.anchor = Anchor::end});
   if (found.is_significant()) return;
-  svg.text({box.right() + 190, y}, gap_cell(found.detectable), {.anchor = Anchor::end});
+  svg.text({box.right() + 190, y}, findings::describe_gap(found.detectable),
+           {.anchor = Anchor::end});
   svg.text({box.right() + 202, y}, found.needs_seeds ? "seeds" : "sentences");
 }
 
@@ -247,8 +251,8 @@ std::string draw_intervals(std::vector<IntervalRow> rows, const std::string& x_t
   Svg svg;
   svg.text({box.right() + 54, 16}, "Δ", {Anchor::end, 12, soft_ink});
   svg.text({box.right() + 116, 16}, "p (Holm)", {Anchor::end, 12, soft_ink});
-  const bool has_null =
-      !std::ranges::all_of(rows, &metrics::Difference::is_significant, &IntervalRow::difference);
+  const bool has_null = !std::ranges::all_of(rows, &metrics::TestedDifference::is_significant,
+                                             &IntervalRow::difference);
   if (has_null) {
     svg.text({box.right() + 190, 16}, "Detectable", {Anchor::end, 12, soft_ink});
     svg.text({box.right() + 202, 16}, "Needs", {Anchor::start, 12, soft_ink});

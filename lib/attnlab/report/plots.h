@@ -58,7 +58,7 @@ std::string draw_points(const LinePlot& plot);
 struct IntervalRow {
   std::string system;
   std::string baseline;
-  metrics::Difference difference;
+  metrics::TestedDifference difference;
 };
 
 /// A row for each difference, under its baseline. `rows` must not be empty.

@@ -1,8 +1,9 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/flags.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/flags.h>
+#include <attnlab/findings/result_json.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
@@ -24,50 +25,34 @@ Json setting_json(const std::string& yaml) {
   return value.is_discarded() ? Json(yaml) : value;
 }
 
-Json settings_json(const Settings& settings) {
+Json settings_json(const findings::Settings& settings) {
   Json values = Json::object();
   for (const auto& [key, value] : settings) values[key] = setting_json(value);
   return values;
 }
 
-const char* remedy_of(const metrics::Difference& found) {
+const char* remedy_of(const metrics::TestedDifference& found) {
   return found.needs_seeds ? "seeds" : "sentences";
 }
 
-/// Those of the release, which keep their places in results.csv, and then any others.
-Names all_metrics(const Results& results) {
-  Names metrics{"bleu", "chrf"};
-  for (const std::string& metric : results.metrics) {
-    if (std::ranges::count(metrics, metric) == 0) metrics.push_back(metric);
-  }
-  return metrics;
-}
-
 Json scores_json(const Results& results, const System& system) {
-  Names sets;
-  for (const Run& run : system.runs) {
-    for (const auto& set : run.sets) sets.push_back(set.first);
-  }
-  if (!results.datasets.empty()) {
-    for (const std::string& set : Names(sets)) {
-      sets.push_back(set_name(mean_dataset, results.local_name(set)));
-    }
-  }
   Json scores = Json::object();
-  for (const std::string& set : sets) {
-    if (scores.contains(set)) continue;
-    for (const std::string& metric : all_metrics(results)) {
-      const auto spread = results.spread(system, set, metric);
-      if (spread) scores[set][metric] = score_json(*spread, system.difference(set, metric));
+  for (const std::string& set : results.sets_of(system)) {
+    for (const std::string& metric : results.metrics) {
+      const Score* score = results.score(system, set, metric);
+      if (score == nullptr) continue;
+      scores[set][metric] = score_json(score->spread, results.difference(system, set, metric));
     }
   }
   return scores;
 }
 
-Json trends_json(const System& system) {
+Json trends_json(const Results& results, const System& system) {
   Json trends = Json::object();
-  for (const auto& [set, by_side] : system.trends) {
-    for (const auto& [side, found] : by_side) {
+  for (const std::string& set : std::set(results.sets.begin(), results.sets.end())) {
+    const Score* score = results.score(system, set);
+    if (score == nullptr) continue;
+    for (const auto& [side, found] : score->trends) {
       trends[set][side] = {{"slope", found.delta},
                            {"interval", {found.low, found.high}},
                            {"p", found.p},
@@ -77,9 +62,9 @@ Json trends_json(const System& system) {
   return trends;
 }
 
-Json tuning_json(const Tuning& tuning) {
+Json tuning_json(const findings::Tuning& tuning) {
   Json trials = Json::array();
-  for (const Trial& trial : tuning.trials) {
+  for (const findings::TrialResult& trial : tuning.trials) {
     trials.push_back({{"values", settings_json(trial.values)},
                       {"dev", trial.status == "finished" ? Json(trial.dev) : Json()},
                       {"status", trial.status}});
@@ -93,20 +78,20 @@ Json system_json(const Results& results, const System& system) {
   for (const Run& run : system.runs) {
     runs.push_back({{"seed", run.seed}, {"dir", run.dir}});
     if (!run.dataset.empty()) runs.back()["dataset"] = run.dataset;
-    runs.back().update(Json::parse(run.record));
+    runs.back().update(Json(run.result));
   }
   Json incomplete = Json::array();
-  for (const Gap& gap : system.gaps) {
+  for (const MissingRun& run : system.missing) {
     incomplete.push_back(
-        {{"seed", gap.seed}, {"dir", gap.dir}, {"status", gap.status}, {"cause", gap.cause}});
-    if (!gap.dataset.empty()) incomplete.back()["dataset"] = gap.dataset;
+        {{"seed", run.seed}, {"dir", run.dir}, {"status", run.status}, {"cause", run.cause}});
+    if (!run.dataset.empty()) incomplete.back()["dataset"] = run.dataset;
   }
   Json flags = Json::object();
-  for (const Flag& flag : flags_of(results, system)) flags[flag.kind->key] = flag.detail;
+  for (const findings::Flag& flag : flags_of(results, system)) flags[flag.kind->key] = flag.detail;
   Json entry{{"name", system.name},
              {"baseline", system.baseline.empty() ? Json() : Json(system.baseline)},
              {"scores", scores_json(results, system)},
-             {"trends", trends_json(system)},
+             {"trends", trends_json(results, system)},
              {"flags", flags},
              {"runs", runs},
              {"incomplete", incomplete}};
@@ -118,10 +103,10 @@ Json system_json(const Results& results, const System& system) {
 void add_metric_cells(const Results& results, const System& system, const std::string& set,
                       const std::string& metric, Names& row) {
   const size_t whole = row.size() + 7;
-  if (const auto spread = results.spread(system, set, metric)) {
-    row.insert(row.end(), {number_cell(spread->mean), number_cell(spread->deviation)});
+  if (const Score* score = results.score(system, set, metric)) {
+    row.insert(row.end(), {number_cell(score->spread.mean), number_cell(score->spread.deviation)});
   }
-  if (const metrics::Difference* found = system.difference(set, metric)) {
+  if (const metrics::TestedDifference* found = results.difference(system, set, metric)) {
     for (const double value :
          {found->delta, found->low, found->high, found->p, found->p_adjusted}) {
       row.push_back(number_cell(value));
@@ -132,7 +117,7 @@ void add_metric_cells(const Results& results, const System& system, const std::s
 
 Names numbers_row(const Results& results, const System& system, const std::string& set) {
   Names flags;
-  for (const Flag& flag : flags_of(results, system)) flags.emplace_back(flag.kind->key);
+  for (const findings::Flag& flag : flags_of(results, system)) flags.emplace_back(flag.kind->key);
   const std::vector<const Run*> runs = results.runs_for(system, set);
   const auto mean = [&](auto measure) {
     const auto spread = spread_over(runs, measure);
@@ -143,14 +128,13 @@ Names numbers_row(const Results& results, const System& system, const std::strin
                system.baseline,
                fmt::format("{}", fmt::join(flags, " ")),
                std::to_string(runs.size()),
-               mean(&Run::parameters),
-               mean(&Run::updates),
-               mean(&Run::train_seconds),
-               mean(&Run::dev_perplexity)};
-  for (const auto& metric : all_metrics(results))
-    add_metric_cells(results, system, set, metric, row);
+               mean(&RunResult::parameters),
+               mean(&RunResult::updates),
+               mean(&RunResult::train_seconds),
+               mean(&RunResult::dev_perplexity)};
+  for (const auto& metric : results.metrics) add_metric_cells(results, system, set, metric, row);
   for (const std::string& metric : results.metrics) {
-    const metrics::Difference* found = system.difference(set, metric);
+    const metrics::TestedDifference* found = results.difference(system, set, metric);
     row.push_back(found == nullptr ? "" : number_cell(found->detectable));
     row.emplace_back(found == nullptr ? "" : remedy_of(*found));
   }
@@ -162,7 +146,7 @@ Table numbers_table(const Results& results) {
   table.columns = {{"system", false}, {"set", false},    {"baseline", false},
                    {"flags", false},  {"runs"},          {"parameters"},
                    {"updates"},       {"train_seconds"}, {"dev_perplexity"}};
-  for (const std::string& metric : all_metrics(results)) {
+  for (const std::string& metric : results.metrics) {
     for (const char* part : {"", "_sd", "_delta", "_low", "_high", "_p", "_p_adjusted"}) {
       table.columns.push_back({metric + part});
     }
@@ -194,15 +178,15 @@ Table runs_table(const Results& results) {
                  std::to_string(run.seed),
                  results.local_name(set),
                  run.dir,
-                 std::to_string(run.parameters),
-                 std::to_string(run.updates),
-                 std::to_string(run.target_tokens),
-                 number_cell(run.train_seconds),
-                 number_cell(run.dev_perplexity),
-                 run.hardware};
-    const auto& scores = run.sets.at(set).scores;
+                 std::to_string(run.result.parameters),
+                 std::to_string(run.result.updates),
+                 std::to_string(run.result.target_tokens),
+                 number_cell(run.result.train_seconds),
+                 number_cell(run.result.dev_perplexity),
+                 run.hardware()};
     for (const std::string& metric : results.metrics) {
-      row.push_back(scores.contains(metric) ? number_cell(scores.at(metric).value) : "");
+      const findings::ResultRow* found = results.row(run, set, metric);
+      row.push_back(found == nullptr ? "" : number_cell(found->value));
     }
     for (const std::string& key : keys) {
       const std::string yaml = setting_of(system, run, key);
@@ -214,7 +198,9 @@ Table runs_table(const Results& results) {
   };
   for (const System& system : results.systems) {
     for (const Run& run : system.runs) {
-      for (const auto& set : run.sets) add_row(system, run, set.first);
+      for (const auto& set : run.result.scores) {
+        add_row(system, run, findings::set_name(run.dataset, set.first));
+      }
     }
   }
   return table;
@@ -222,7 +208,7 @@ Table runs_table(const Results& results) {
 
 }  // namespace
 
-Json score_json(const metrics::Spread& spread, const metrics::Difference* difference) {
+Json score_json(const metrics::Spread& spread, const metrics::TestedDifference* difference) {
   Json entry{{"mean", spread.mean}};
   for (const char* key : {"sd", "delta", "interval", "p", "p_adjusted", "detectable", "needs"}) {
     entry[key] = nullptr;

@@ -1,10 +1,9 @@
+#include <attnlab/base/counted.h>
 #include <attnlab/base/progress.h>
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/flags.h>
-#include <attnlab/report/metric_names.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/flags.h>
 #include <attnlab/report/results_table.h>
-#include <attnlab/report/text.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -21,8 +20,8 @@ using RunList = std::vector<const Run*>;
 
 std::string runs_cell(const Results& results, const System& system, const std::string& set) {
   std::map<std::string, int> counts;
-  for (const Gap& gap : system.gaps) {
-    if (results.is_mean(set) || gap.dataset == results.dataset_of(set)) ++counts[gap.status];
+  for (const MissingRun& run : system.missing) {
+    if (results.is_mean(set) || run.dataset == results.dataset_of(set)) ++counts[run.status];
   }
   std::string cell = std::to_string(results.runs_for(system, set).size());
   for (const auto& [status, count] : counts) cell += fmt::format(", {} {}", count, status);
@@ -34,7 +33,7 @@ std::string fused_cell(const RunList& runs) {
   std::set<std::string> fused;
   std::set<std::string> plain;
   for (const Run* run : runs) {
-    for (const auto& [site, is_fused] : run->fused) (is_fused ? fused : plain).insert(site);
+    for (const auto& [site, is_fused] : run->result.fused) (is_fused ? fused : plain).insert(site);
   }
   if (plain.empty()) return fused.empty() ? no_value : "all";
   std::erase_if(fused, [&](const std::string& site) { return plain.contains(site); });
@@ -42,11 +41,9 @@ std::string fused_cell(const RunList& runs) {
 }
 
 std::string difference_cell(const Results& results, const System& system, const std::string& set) {
-  const System* baseline = results.baseline_of(system);
-  const std::string& metric = results.lead();
-  if (baseline == nullptr || !comparable(results, system, *baseline, set, metric)) return no_value;
-  return fmt::format("{:+.2f}", results.spread(system, set, metric)->mean -
-                                    results.spread(*baseline, set, metric)->mean);
+  const Score* baseline = results.baseline_score(system, set);
+  if (baseline == nullptr) return no_value;
+  return fmt::format("{:+.2f}", results.score(system, set)->spread.mean - baseline->spread.mean);
 }
 
 /// The systems under each value that `describe` gives for their runs, leaving out empty values. A
@@ -70,17 +67,19 @@ std::map<std::string, Names> group_systems(const Results& results,
 /// One note if all runs agree, else one for each value, with its systems.
 void add_grouped_notes(Table& table, std::string_view label,
                        const std::map<std::string, Names>& groups) {
+  const std::set<std::string> said(table.notes.begin(), table.notes.end());
   for (const auto& [value, names] : groups) {
     std::string note = groups.size() == 1
                            ? fmt::format("{}: {}", label, value)
                            : fmt::format("{} of {}: {}", label, fmt::join(names, ", "), value);
-    if (std::ranges::count(table.notes, note) == 0) table.notes.push_back(std::move(note));
+    if (!said.contains(note)) table.notes.push_back(std::move(note));
   }
 }
 
-std::string signature_of(const Run& run, const std::string& set, const std::string& metric) {
-  const bool is_scored = run.sets.contains(set) && run.sets.at(set).scores.contains(metric);
-  return is_scored ? run.sets.at(set).scores.at(metric).signature : "";
+std::string signature_of(const Results& results, const Run& run, const std::string& set,
+                         const std::string& metric) {
+  const findings::ResultRow* row = results.row(run, set, metric);
+  return row == nullptr ? "" : row->signature;
 }
 
 /// Whether a system's sets were scored in different ways, such as with more references.
@@ -89,8 +88,9 @@ bool signatures_differ_by_set(const Results& results) {
     return std::ranges::any_of(results.metrics, [&](const std::string& metric) {
       std::set<std::string> signatures;
       for (const std::string& set : results.sets) {
-        if (const Run* run = system.first_run(set))
-          signatures.insert(signature_of(*run, set, metric));
+        const auto run = std::ranges::find_if(
+            system.runs, [&](const Run& one) { return one.on(set) != nullptr; });
+        if (run != system.runs.end()) signatures.insert(signature_of(results, *run, set, metric));
       }
       return signatures.size() > 1;
     });
@@ -100,16 +100,14 @@ bool signatures_differ_by_set(const Results& results) {
 void add_set_notes(Table& table, const Results& results, const std::string& set) {
   const std::string on_set = signatures_differ_by_set(results) ? " on " + set : "";
   for (const std::string& metric : results.metrics) {
-    const auto signature = [&](const Run& run) { return signature_of(run, set, metric); };
+    const auto signature = [&](const Run& run) { return signature_of(results, run, set, metric); };
     add_grouped_notes(table, metric_title(metric) + on_set, group_systems(results, signature));
   }
   const auto alignment = [&](const Run& run) {
-    return run.sets.contains(set) ? run.sets.at(set).alignment : "";
+    return run.on(set) == nullptr ? "" : run.on(set)->alignment;
   };
   add_grouped_notes(table, "Links on " + set, group_systems(results, alignment));
-  const auto text = [&](const Run& run) {
-    return run.sets.contains(set) ? run.sets.at(set).text_hash : "";
-  };
+  const auto text = [&](const Run& run) { return run.text_hash(set); };
   if (group_systems(results, text).size() > 1) {
     table.notes.push_back(fmt::format(
         "The text of {} differs between systems, so its scores are not all comparable.", set));
@@ -203,12 +201,12 @@ class TableMaker {
 
   void add_training_columns() {
     add_runs_column({"Training"}, [](const RunList& runs) -> std::string {
-      const auto seconds = spread_over(runs, &Run::train_seconds);
+      const auto seconds = spread_over(runs, &RunResult::train_seconds);
       return seconds ? format_duration(seconds->mean) : no_value;
     });
     if (fused_cells_differ()) add_runs_column({"Fused", false}, fused_cell);
     add_runs_column({"Dev perplexity"}, [](const RunList& runs) -> std::string {
-      const auto perplexity = spread_over(runs, &Run::dev_perplexity);
+      const auto perplexity = spread_over(runs, &RunResult::dev_perplexity);
       return perplexity ? fmt::format("{:.2f}", perplexity->mean) : no_value;
     });
   }
@@ -217,13 +215,13 @@ class TableMaker {
     const bool names_set = sets_.size() == 1 && detail_ == Detail::full;
     add_set_column({(names_set ? sets_.front() + " " : "") + metric_title(metric)},
                    [&](const System& system, const std::string& set) {
-                     return spread_cell(results_.spread(system, set, metric));
+                     return spread_cell(results_.score(system, set, metric));
                    });
   }
 
-  void add_test_column(const char* title, std::string (*cell)(const metrics::Difference&)) {
+  void add_test_column(const char* title, std::string (*cell)(const metrics::TestedDifference&)) {
     add_set_column({title}, [&](const System& system, const std::string& set) {
-      const metrics::Difference* found = system.difference(set, results_.lead());
+      const metrics::TestedDifference* found = results_.difference(system, set);
       return found != nullptr ? cell(*found) : no_value;
     });
   }
@@ -241,10 +239,12 @@ class TableMaker {
       });
     }
     if (!test_.empty()) {
-      using metrics::Difference;
-      add_test_column("95% interval",
-                      [](const Difference& found) { return interval_cell(found.low, found.high); });
-      add_test_column("p (Holm)", [](const Difference& found) { return p_cell(found.p_adjusted); });
+      using metrics::TestedDifference;
+      add_test_column("95% interval", [](const TestedDifference& found) {
+        return interval_cell(found.low, found.high);
+      });
+      add_test_column("p (Holm)",
+                      [](const TestedDifference& found) { return p_cell(found.p_adjusted); });
     }
     for (const std::string& metric : std::span(results_.metrics).subspan(1))
       add_metric_column(metric);
@@ -271,12 +271,11 @@ class TableMaker {
     for (const std::string& set : sets_) add_set_notes(table_, results_, set);
     notes.insert(notes.end(), results_.notes.begin(), results_.notes.end());
     if (detail_ == Detail::paper) return;
-    add_grouped_notes(table_, "Machine",
-                      group_systems(results_, [](const Run& run) { return run.machine; }));
+    add_grouped_notes(table_, "Machine", group_systems(results_, &Run::machine));
     for (const System& system : results_.systems) {
-      for (const Gap& gap : system.gaps) {
-        if (gap.cause.empty()) continue;
-        notes.push_back(fmt::format("Left out, {}: {}: {}", gap.status, gap.dir, gap.cause));
+      for (const MissingRun& run : system.missing) {
+        if (run.cause.empty()) continue;
+        notes.push_back(fmt::format("Left out, {}: {}: {}", run.status, run.dir, run.cause));
       }
     }
   }
@@ -293,8 +292,8 @@ class TableMaker {
 
 Table results_table(const Results& results) {
   Table table = TableMaker(results, results.sets, Detail::full).make();
-  if (const Names findings = findings_of(results); !findings.empty()) {
-    table.notes.push_back(fmt::format("Findings: {}", fmt::join(findings, " ")));
+  if (const Names found = findings_of(results); !found.empty()) {
+    table.notes.push_back(fmt::format("Findings: {}", fmt::join(found, " ")));
   }
   return table;
 }
@@ -303,14 +302,14 @@ Table set_table(const Results& results, const std::string& set, Detail detail) {
   return TableMaker(results, {set}, detail).make();
 }
 
-std::string spread_cell(const std::optional<metrics::Spread>& spread) {
-  if (!spread) return no_value;
-  if (!spread->deviation) return fmt::format("{:.2f}", spread->mean);
-  return fmt::format("{:.2f} ± {:.2f}", spread->mean, *spread->deviation);
+std::string spread_cell(const Score* score) {
+  if (score == nullptr) return no_value;
+  const auto [mean, deviation] = score->spread;
+  return deviation ? fmt::format("{:.2f} ± {:.2f}", mean, *deviation) : fmt::format("{:.2f}", mean);
 }
 
 std::string parameters_cell(const std::vector<const Run*>& runs) {
-  const auto parameters = spread_over(runs, &Run::parameters);
+  const auto parameters = spread_over(runs, &RunResult::parameters);
   return parameters ? format_count(std::llround(parameters->mean)) : no_value;
 }
 

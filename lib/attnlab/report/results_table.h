@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/report/found.h>
 #include <attnlab/report/table.h>
 
 #include <cstdint>
@@ -16,8 +16,8 @@ enum class Detail : uint8_t { full, paper };
 
 Table set_table(const Results& results, const std::string& set, Detail detail);
 
-/// Such as "35.19 ± 0.10".
-std::string spread_cell(const std::optional<metrics::Spread>& spread);
+/// Such as "35.19 ± 0.10". `score` may be null.
+std::string spread_cell(const Score* score);
 
 /// The mean size of some runs' models.
 std::string parameters_cell(const std::vector<const Run*>& runs);

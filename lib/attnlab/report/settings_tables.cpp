@@ -70,7 +70,7 @@ Table settings_table(const Results& results) {
 }
 
 std::string setting_of(const System& system, const Run& run, const std::string& key) {
-  const Settings& settings = run.settings.contains(key) ? run.settings : system.settings;
+  const auto& settings = run.settings.contains(key) ? run.settings : system.settings;
   return settings.contains(key) ? settings.at(key) : "";
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/report/found.h>
 #include <attnlab/report/table.h>
 
 namespace attnlab::report {

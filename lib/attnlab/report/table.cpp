@@ -176,8 +176,6 @@ std::string interval_cell(double low, double high) {
   return fmt::format("[{:+.2f}, {:+.2f}]", low, high);
 }
 
-std::string gap_cell(double gap) { return gap > 100 ? "over 100" : fmt::format("{:.2f}", gap); }
-
 std::string p_cell(double p) { return p < 1e-4 ? "<0.0001" : fmt::format("{:.4f}", p); }
 
 }  // namespace attnlab::report

@@ -55,7 +55,4 @@ std::string number_cell(std::optional<double> value);
 std::string interval_cell(double low, double high);
 std::string p_cell(double p);
 
-/// A detectable gap. With very few seeds it can exceed the whole scale of a score.
-std::string gap_cell(double gap);
-
 }  // namespace attnlab::report

@@ -65,14 +65,6 @@ std::string shorten(std::string_view text, size_t width) {
   return start + "…" + end;
 }
 
-std::string listed(std::span<const std::string> words) {
-  std::string text;
-  for (size_t index = 0; index < words.size(); ++index) {
-    text += (index == 0 ? "" : index + 1 == words.size() ? " and " : ", ") + words[index];
-  }
-  return text;
-}
-
 std::string file_name(std::string name) {
   std::ranges::replace(name, '/', '-');
   return name;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,9 +15,6 @@ std::string plain_line(std::string_view text);
 
 /// `text` within `width` columns. It loses its middle, since a grid's names differ at their ends.
 std::string shorten(std::string_view text, size_t width);
-
-/// "a", "a and b", "a, b and c".
-std::string listed(std::span<const std::string> words);
 
 /// A set's or a key's name as part of a file's.
 std::string file_name(std::string name);

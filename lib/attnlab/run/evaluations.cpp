@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <sstream>
 
 namespace attnlab {
 namespace {
@@ -100,13 +99,6 @@ void keep_translation(const RunRecord& record, const std::string& set, const Run
              read_file(from.hypotheses(set)));
 }
 
-std::vector<std::string> translation_in(const std::filesystem::path& file) {
-  std::istringstream stream(read_file(file));
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(std::move(line));
-  return lines;
-}
-
 }  // namespace
 
 std::vector<std::string> untranslated_sets(const RunRecord& record, const RunConfig& config,
@@ -145,7 +137,7 @@ void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& n
     const auto [key, implied_key] = keys_of(record, text, now);
     int64_t& capped = record.capped[key];
     if (record.capped.contains(implied_key)) capped = record.capped.at(implied_key);
-    fresh[name] = file ? translation_in(*file) : translate_set(model(), text, &capped);
+    fresh[name] = file ? read_saved_lines(*file) : translate_set(model(), text, &capped);
     SetScores scores = score_set(fresh[name], text, now.settings->evaluate);
     scores.capped = capped;
     warn_of_capped(text.name, capped, std::ssize(text.sources));

@@ -46,7 +46,7 @@ std::vector<std::string> score_alignment(const RunModel& run, const corpus::Para
   const AlignmentChoice choice = choose();
   const std::vector<std::string>& links = alignments.at(choice);
   const metrics::Aer aer;
-  scores.others["aer"] = {aer.corpus_score(links, {&text.links, 1}), aer.signature(1)};
+  scores.metrics["aer"] = {aer.corpus_score(links, {&text.links, 1}), aer.signature(1)};
   scores.alignment = choice.flags();
   return links;
 }

@@ -1,7 +1,6 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
-#include <attnlab/experiment/result.h>
-#include <attnlab/report/archive.h>
+#include <attnlab/findings/archive.h>
 #include <attnlab/study/earlier_report.h>
 #include <fmt/ranges.h>
 
@@ -13,18 +12,17 @@ namespace attnlab {
 namespace {
 
 /// The systems of `before` that have a run which `now` does not show as it was.
-std::vector<std::string> displaced_systems(const report::Results& before,
-                                           const report::Results& now) {
-  std::map<std::string, std::string> records;
-  for (const report::System& system : now.systems) {
-    for (const report::Run& run : system.runs) records[run.dir] = run.record;
+std::vector<std::string> displaced_systems(const findings::StudyState& before,
+                                           const findings::StudyState& now) {
+  std::map<std::string, const RunResult*> results;
+  for (const findings::System& system : now.systems) {
+    for (const findings::Run& run : system.runs) results[run.dir] = &run.result;
   }
-  const auto is_shown = [&](const report::Run& run) {
-    return records[run.dir] == run.record ||
-           records[run.dir] == to_json(parse_result(run.record, {run.dir}));
+  const auto is_shown = [&](const findings::Run& run) {
+    return results.contains(run.dir) && *results.at(run.dir) == run.result;
   };
   std::vector<std::string> names;
-  for (const report::System& system : before.systems) {
+  for (const findings::System& system : before.systems) {
     if (!std::ranges::all_of(system.runs, is_shown)) names.push_back(system.name);
   }
   return names;
@@ -55,19 +53,20 @@ std::filesystem::path copy_report(const std::filesystem::path& study) {
 
 }  // namespace
 
-void keep_earlier_report(const report::Results& now, const std::filesystem::path& study) {
+void keep_earlier_report(const findings::StudyState& now, const std::filesystem::path& study) {
   if (!std::filesystem::exists(study / "results.json")) return;
   std::vector<std::string> displaced;
   try {
-    displaced = displaced_systems(report::archived_results(study), now);
+    displaced = displaced_systems(findings::archived_state(study), now);
   } catch (const InputError& fault) {
     log::warn("{}; the earlier report is kept in {}", fault.what(), copy_report(study).string());
     return;
   }
   if (displaced.empty()) return;
-  const bool all_stay = std::ranges::all_of(displaced, [&](const std::string& name) {
-    return std::ranges::count(now.systems, name, &report::System::name) > 0;
-  });
+  std::set<std::string> names;
+  for (const findings::System& system : now.systems) names.insert(system.name);
+  const bool all_stay =
+      std::ranges::all_of(displaced, [&](const std::string& name) { return names.contains(name); });
   log::write(all_stay ? log::Level::info : log::Level::warning,
              fmt::format("the earlier results of {} leave the table; that report is kept in {}",
                          fmt::join(displaced, ", "), copy_report(study).string()));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/findings/state.h>
 
 #include <filesystem>
 
@@ -8,6 +8,6 @@ namespace attnlab {
 
 /// Call before `now` replaces a study's saved results. If those have a run's scores that `now`
 /// lacks, their tables, page and figures are copied to the first free report.old-N/.
-void keep_earlier_report(const report::Results& now, const std::filesystem::path& study);
+void keep_earlier_report(const findings::StudyState& now, const std::filesystem::path& study);
 
 }  // namespace attnlab

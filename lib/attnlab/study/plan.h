@@ -28,9 +28,9 @@ struct StudyRun {
   std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
   std::string dataset = {};
   bool is_trial = false;
-  bool diverged = false;              ///< Of a trial, which has then lost.
-  bool awaits_tuning = false;         ///< Its config is not final, so its folder is left alone.
-  report::LengthRanges lengths = {};  ///< Of its training pairs, once they are measured.
+  bool diverged = false;                ///< Of a trial, which has then lost.
+  bool awaits_tuning = false;           ///< Its config is not final, so its folder is left alone.
+  findings::LengthRanges lengths = {};  ///< Of its training pairs, once they are measured.
 };
 
 struct PlannedSystem {
@@ -39,7 +39,7 @@ struct PlannedSystem {
   std::vector<StudyRun> runs =
       {};  ///< Seed after seed, or trial after trial; each on every data set.
   std::vector<config::Node> trials = {};  ///< In a plan of trials, the values of each.
-  report::Tuning tuning = {};
+  findings::Tuning tuning = {};
   std::optional<config::Node> tuned = {};  ///< The values that won.
 };
 

@@ -1,5 +1,5 @@
 #include <attnlab/config/values.h>
-#include <attnlab/report/results.h>
+#include <attnlab/findings/state.h>
 #include <attnlab/study/protocol.h>
 #include <fmt/format.h>
 
@@ -18,7 +18,7 @@ bool can_name_dataset(const std::string& name) {
   const auto unsafe = [](unsigned char byte) { return byte < ' ' || byte == '/' || byte == '\\'; };
   const std::string folded = config::lowercase(name);
   return !name.empty() && name.size() <= 100 && !name.starts_with('.') &&
-         std::ranges::none_of(name, unsafe) && folded != report::mean_dataset &&
+         std::ranges::none_of(name, unsafe) && folded != findings::mean_dataset &&
          folded != trials_folder && !folded.starts_with("old-") && !folded.starts_with("seed-");
 }
 

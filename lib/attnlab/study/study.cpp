@@ -3,7 +3,7 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
-#include <attnlab/report/archive.h>
+#include <attnlab/findings/archive.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/run/building.h>
@@ -72,10 +72,10 @@ void move_runs_aside(std::initializer_list<const PlannedSystem*> plans,
 
 void save_progress(StudyPlan& plan, const StudyOptions& options) {
   const StudyLock lock(plan, options);
-  const report::Results results = study_results(plan, options.dev_only);
-  keep_earlier_report(results, options.out);
-  report::archive_results(results, options.out);
-  report::save_results(results, options.out);
+  findings::StudyState state = study_state(plan, options.dev_only);
+  keep_earlier_report(state, options.out);
+  findings::archive_state(state, options.out);
+  report::save_results(findings::Results(std::move(state)), options.out);
 }
 
 /// Does any trials, and returns the plan of the final runs, whose folders are then ready. A fault
@@ -124,7 +124,7 @@ void record_finished_runs(StudyPlan& plan, const StudyOptions& options) {
   }
 }
 
-StudyOutcome study_outcome(const StudyPlan& plan, bool dev_only) {
+StudyOutcome study_outcome(const StudyPlan& plan, findings::Results results) {
   bool bad_input = true;
   std::vector<std::string> failed;
   std::vector<std::string> stale_systems;
@@ -146,7 +146,7 @@ StudyOutcome study_outcome(const StudyPlan& plan, bool dev_only) {
         "aside and train afresh with --redo {}, or choose another --out",
         fmt::join(stale_systems, " --redo ")));
   }
-  return {study_results(plan, dev_only), fmt::format("{}", fmt::join(faults, "; ")), bad_input};
+  return {std::move(results), fmt::format("{}", fmt::join(faults, "; ")), bad_input};
 }
 
 }  // namespace
@@ -158,15 +158,14 @@ StudyOutcome run_study(const StudyOptions& options) {
   const StudyLock lock(plan, options);
   notice_changed_data(plan, options);
   add_training_lengths(plan, options.out);
-  StudyOutcome outcome = study_outcome(plan, options.dev_only);
-  keep_earlier_report(outcome.results, options.out);
-  report::archive_results(outcome.results, options.out);
-  outcome.results = report_study(std::move(outcome.results), options.out, options.runtime);
-  return outcome;
+  findings::StudyState state = study_state(plan, options.dev_only);
+  keep_earlier_report(state, options.out);
+  findings::archive_state(state, options.out);
+  return study_outcome(plan, report_study(std::move(state), options.out, options.runtime));
 }
 
-report::Results report_study(report::Results results, const std::filesystem::path& folder,
-                             const Runtime& runtime) {
+findings::Results report_study(findings::StudyState state, const std::filesystem::path& folder,
+                               const Runtime& runtime) {
   const auto look_inside = [&](const std::filesystem::path& path,
                                std::span<const report::SentencePair> pairs) {
     const RunModel run = load_run_model({path}, runtime);
@@ -178,7 +177,7 @@ report::Results report_study(report::Results results, const std::filesystem::pat
     }
     return insides;
   };
-  results = report::write_report(std::move(results), folder, look_inside);
+  findings::Results results = report::write_report(std::move(state), folder, look_inside);
   log::info("saved {}, with results.{{json,md,csv,tex}}, runs.csv, figures/ and paper/ beside it",
             (folder / "report.html").string());
   return results;

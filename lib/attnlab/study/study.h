@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/findings/results.h>
 #include <attnlab/report/table.h>
 #include <attnlab/setup/runtime.h>
 #include <attnlab/study/study_file.h>
@@ -29,7 +29,7 @@ struct StudyOptions {
 };
 
 struct StudyOutcome {
-  report::Results results;
+  findings::Results results;
   std::string fault;       ///< Why the table is incomplete; empty if it is whole.
   bool bad_input = false;  ///< Whether that is a fault in the user's input.
 };
@@ -40,8 +40,8 @@ struct StudyOutcome {
 StudyOutcome run_study(const StudyOptions& options);
 
 /// Tests the differences and writes the report into a study's folder. Returns the tested results.
-report::Results report_study(report::Results results, const std::filesystem::path& folder,
-                             const Runtime& runtime);
+findings::Results report_study(findings::StudyState state, const std::filesystem::path& folder,
+                               const Runtime& runtime);
 
 /// Builds and times every system's model, and leaves the study's folder alone. Returns what a run
 /// of the study would do and cost.

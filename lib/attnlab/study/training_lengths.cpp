@@ -1,23 +1,23 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/training_pairs.h>
-#include <attnlab/report/archive.h>
-#include <attnlab/report/lengths.h>
+#include <attnlab/findings/archive.h>
+#include <attnlab/findings/lengths.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/training_lengths.h>
 
 namespace attnlab {
 namespace {
 
-report::LengthRanges measure_training_lengths(const StudyRun& run) {
+findings::LengthRanges measure_training_lengths(const StudyRun& run) {
   const Settings& settings = *run.config.settings;
   const corpus::Vocabularies vocabularies =
       corpus::load_vocabularies(run.folder.path).with_prefix(settings.model.source_prefix);
-  report::LengthRanges ranges;
+  findings::LengthRanges ranges;
   corpus::open_train(settings.data).for_each([&](const auto& source, const auto& target) {
-    report::LengthRanges wider = ranges;
-    report::cover_length(wider, "source", source);
-    report::cover_length(wider, "target", target);
+    findings::LengthRanges wider = ranges;
+    findings::cover_length(wider, "source", source);
+    findings::cover_length(wider, "target", target);
     // Few pairs widen a range, so few are encoded.
     if (wider == ranges) return;
     const auto fate =
@@ -39,7 +39,7 @@ void add_training_lengths(StudyPlan& plan, const std::filesystem::path& study) {
         run->config.settings->model.source_prefix));
     try {
       run->lengths =
-          report::archived_lengths(key, study, [&] { return measure_training_lengths(*run); });
+          findings::archived_lengths(key, study, [&] { return measure_training_lengths(*run); });
     } catch (const InputError& fault) {
       log::info("{}: the figures cannot mark its training range: {}", run->dir, fault.what());
     }

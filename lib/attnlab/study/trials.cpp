@@ -3,7 +3,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/config/values.h>
-#include <attnlab/report/metric_names.h>
+#include <attnlab/findings/metric_names.h>
 #include <attnlab/report/text.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/output_cap.h>
@@ -192,13 +192,13 @@ void discard_trial_weights(StudyPlan& trials) {
 }
 
 /// `runs` are one trial's, on each data set.
-report::Trial summarize_trial(std::span<const StudyRun> runs, const std::string& metric,
-                              TuningOutcome& outcome) {
-  report::Trial trial{.values = {}, .status = "finished"};
+findings::TrialResult summarize_trial(std::span<const StudyRun> runs, const std::string& metric,
+                                      TuningOutcome& outcome) {
+  findings::TrialResult trial{.values = {}, .status = "finished"};
   const bool diverged = std::ranges::any_of(runs, &StudyRun::diverged);
   for (const StudyRun& run : runs) {
     if (run.state == TrialState::finished) {
-      const auto scores = scores_by_metric(run.result.scores.at("dev"));
+      const auto& scores = run.result.scores.at("dev").metrics;
       if (!scores.contains(metric)) {
         throw InputError(
             fmt::format("{} has no {} on dev, which tuning chooses by", run.dir, metric));
@@ -269,7 +269,7 @@ bool notice_divergence(StudyRun& run) {
 TuningOutcome tuning_outcome(const Tune& tune, const PlannedSystem& trials) {
   const std::string metric = trials.runs.front().config.settings->evaluate.metrics.front();
   TuningOutcome outcome{{.metric = metric, .seed = tune.seed}};
-  report::Tuning& summary = outcome.summary;
+  findings::Tuning& summary = outcome.summary;
   for (const auto& [key, value] : config::leaves(tune.shortcuts)) {
     summary.shortcuts[key] = spelling_of(*value);
   }
@@ -278,7 +278,8 @@ TuningOutcome tuning_outcome(const Tune& tune, const PlannedSystem& trials) {
   std::vector<double> losses(trials.trials.size());
   for (size_t index = 0; index < trials.trials.size(); ++index) {
     const auto runs = std::span(trials.runs).subspan(index * datasets, datasets);
-    report::Trial& trial = summary.trials.emplace_back(summarize_trial(runs, metric, outcome));
+    findings::TrialResult& trial =
+        summary.trials.emplace_back(summarize_trial(runs, metric, outcome));
     for (const config::Node& value : trials.trials[index].children) {
       trial.values[value.key] = spelling_of(value);
     }
@@ -286,7 +287,7 @@ TuningOutcome tuning_outcome(const Tune& tune, const PlannedSystem& trials) {
     scores.push_back(trial.status == "finished" ? std::optional(trial.dev) : std::nullopt);
   }
   if (outcome.state != TrialState::finished) return outcome;
-  if (auto best = config::best_trial(scores, report::lower_is_better(metric))) {
+  if (auto best = config::best_trial(scores, findings::lower_is_better(metric))) {
     // Cheap trials may all score 0, and good ones 100.
     for (size_t index = 0; index < scores.size(); ++index) {
       if (scores[index] == scores[*best] && losses[index] < losses[*best]) best = index;

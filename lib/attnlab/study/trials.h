@@ -22,7 +22,7 @@ bool notice_divergence(StudyRun& run);
 
 /// What a system's trials show so far.
 struct TuningOutcome {
-  report::Tuning summary;
+  findings::Tuning summary;
   std::optional<config::Node> winner = {};  ///< A value for each dotted key.
   /// Why there is no winner: that of a trial that is pending, failed or stale.
   StudyRun::State state = StudyRun::State::finished;

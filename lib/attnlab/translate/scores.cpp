@@ -26,37 +26,24 @@ SetScores score_set(std::span<const std::string> hypotheses, const corpus::Paral
   for (const std::string& doubt : metrics::output_warnings(hypotheses, text.references, options)) {
     log::warn("{}", about(text, doubt));
   }
-  const auto measure = [&](const std::string& name) {
-    const auto metric = metrics::make_metric(name, options);
-    return MetricScore{metric->corpus_score(hypotheses, text.references),
-                       metric->signature(text.references.size())};
-  };
-  const MetricScore bleu = measure("bleu");
-  const MetricScore chrf = measure("chrf");
-  SetScores scores{bleu.value, chrf.value, bleu.signature, chrf.signature};
+  SetScores scores;
   for (const std::string& name : options.metrics) {
-    if (name == "bleu" || name == "chrf" || metrics::scores_links(name)) continue;
-    scores.others[name] = measure(name);
+    if (metrics::scores_links(name)) continue;
+    const auto metric = metrics::make_metric(name, options);
+    scores.metrics[name] = {metric->corpus_score(hypotheses, text.references),
+                            metric->signature(text.references.size())};
   }
   return scores;
 }
 
-std::map<std::string, MetricScore> every_score(const SetScores& scores) {
-  std::map<std::string, MetricScore> all = scores.others;
-  all["bleu"] = {scores.bleu, scores.bleu_signature};
-  all["chrf"] = {scores.chrf, scores.chrf_signature};
-  return all;
-}
-
 std::string scores_line(const SetScores& scores, std::span<const std::string> metrics) {
-  const std::map<std::string, MetricScore> all = every_score(scores);
   std::vector<std::string> parts;
   for (const std::string& name : metrics) {
-    if (!all.contains(name)) continue;
-    parts.push_back(
-        fmt::format("{} {:.2f}", metrics::make_metric(name)->name(), all.at(name).value));
+    if (!scores.metrics.contains(name)) continue;
+    parts.push_back(fmt::format("{} {:.2f}", metrics::make_metric(name)->name(),
+                                scores.metrics.at(name).value));
   }
-  return parts.empty() ? fmt::format("BLEU {:.2f}, chrF {:.2f}", scores.bleu, scores.chrf)
+  return parts.empty() ? "no score in the metrics that were asked for"
                        : fmt::to_string(fmt::join(parts, ", "));
 }
 

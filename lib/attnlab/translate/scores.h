@@ -4,7 +4,6 @@
 #include <attnlab/experiment/result.h>
 #include <attnlab/metrics/metric.h>
 
-#include <map>
 #include <span>
 #include <string>
 
@@ -13,12 +12,9 @@ namespace attnlab {
 /// Logs any reason why the metrics do not suit a set's references, once in a process.
 void doubt_references(const corpus::ParallelText& text, const metrics::ScoringOptions& options);
 
-/// BLEU, chrF and the options' other metrics of text. Logs any reason to doubt them.
+/// Those of the options' metrics that score text. Logs any reason to doubt them.
 SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
                     const metrics::ScoringOptions& options);
-
-/// By name, with BLEU and chrF.
-std::map<std::string, MetricScore> every_score(const SetScores& scores);
 
 /// Such as "BLEU 31.20, chrF 55.04", of those of `metrics` that the set has.
 std::string scores_line(const SetScores& scores, std::span<const std::string> metrics);

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/findings/results.h>
 
 #include <array>
 #include <string>
 #include <vector>
 
 // The reasons to doubt a system's results.
-namespace attnlab::report {
+namespace attnlab::findings {
 
 struct FlagKind {
   const char* key;     ///< In files.
@@ -40,4 +40,4 @@ std::string flag_letters(const Results& results, const System& system);
 /// A note for each kind of flag that some system has, which names those systems.
 std::vector<std::string> flag_notes(const Results& results);
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

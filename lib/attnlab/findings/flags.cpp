@@ -1,12 +1,12 @@
 #include <attnlab/base/counted.h>
-#include <attnlab/report/flags.h>
-#include <attnlab/report/metric_names.h>
+#include <attnlab/findings/flags.h>
+#include <attnlab/findings/metric_names.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
 
-namespace attnlab::report {
+namespace attnlab::findings {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -25,7 +25,8 @@ std::optional<double> late_gain(const Run& run, const std::string& measure, doub
   std::optional<double> late;
   for (const auto& row : run.log) {
     if (!row.contains(measure)) continue;
-    const bool is_late = row.at("update") > (1 - last_share) * static_cast<double>(run.updates);
+    const bool is_late =
+        row.at("update") > (1 - last_share) * static_cast<double>(run.result.updates);
     std::optional<double>& best = is_late ? late : early;
     best = std::max(best, std::optional(sign * row.at(measure)));
   }
@@ -34,7 +35,7 @@ std::optional<double> late_gain(const Run& run, const std::string& measure, doub
 }
 
 bool was_improving(const Run& run, const Names& metrics) {
-  if (run.stopped_early) return false;
+  if (run.result.stopped_early) return false;
   for (const std::string& metric : metrics) {
     const double sign = lower_is_better(metric) ? -1 : 1;
     if (late_gain(run, "dev_" + metric, sign).value_or(0) > score_margin) return true;
@@ -64,7 +65,7 @@ class RunList {
 };
 
 /// Such as "1.50 times the updates"; empty unless the means are far apart on some set.
-std::string far_apart(const Results& results, const System& system, int64_t Run::* measure,
+std::string far_apart(const Results& results, const System& system, int64_t RunResult::* measure,
                       const char* name) {
   const System* baseline = results.baseline_of(system);
   for (const std::string& set : results.sets) {
@@ -93,10 +94,10 @@ std::string unequal_trials(const System& system, const System* baseline) {
 
 std::string mixed_hardware(const System& system, const System* baseline) {
   std::set<std::string> kinds;
-  for (const Run& run : system.runs) kinds.insert(run.hardware);
+  for (const Run& run : system.runs) kinds.insert(run.hardware());
   if (kinds.size() > 1) return fmt::format("{} kinds among its runs", kinds.size());
   if (baseline == nullptr || kinds.empty()) return "";
-  for (const Run& run : baseline->runs) kinds.insert(run.hardware);
+  for (const Run& run : baseline->runs) kinds.insert(run.hardware());
   return kinds.size() > 1 ? "other than the baseline's" : "";
 }
 
@@ -105,8 +106,8 @@ std::string capped_outputs(const Results& results, const System& system) {
   const std::string* where = nullptr;
   for (const std::string& set : results.sets) {
     for (const Run& run : system.runs) {
-      if (!run.sets.contains(set) || run.sets.at(set).capped <= most) continue;
-      most = run.sets.at(set).capped;
+      if (run.on(set) == nullptr || run.on(set)->capped <= most) continue;
+      most = run.on(set)->capped;
       where = &set;
     }
   }
@@ -117,22 +118,22 @@ std::string capped_outputs(const Results& results, const System& system) {
 
 std::vector<Flag> flags_of(const Results& results, const System& system) {
   RunList failed;
-  for (const Gap& gap : system.gaps) {
-    if (gap.status == "failed") failed.add(gap.seed, gap.dataset);
+  for (const MissingRun& run : system.missing) {
+    if (run.status == "failed") failed.add(run.seed, run.dataset);
   }
   RunList improving;
   for (const Run& run : system.runs) {
     if (was_improving(run, results.metrics)) improving.add(run.seed, run.dataset);
   }
-  Names budget = {far_apart(results, system, &Run::updates, "updates"),
-                  far_apart(results, system, &Run::target_tokens, "target tokens")};
+  Names budget = {far_apart(results, system, &RunResult::updates, "updates"),
+                  far_apart(results, system, &RunResult::target_tokens, "target tokens")};
   std::erase(budget, "");
 
   const System* baseline = results.baseline_of(system);
   std::vector<Flag> flags = {
       {&failed_flag, failed.text()},
       {&improving_flag, improving.text()},
-      {&size_flag, far_apart(results, system, &Run::parameters, "parameters")},
+      {&size_flag, far_apart(results, system, &RunResult::parameters, "parameters")},
       {&budget_flag, fmt::format("{}", fmt::join(budget, ", "))},
       {&edge_flag, edges_of(system.tuning)},
       {&trials_flag, unequal_trials(system, baseline)},
@@ -168,4 +169,4 @@ Names flag_notes(const Results& results) {
   return notes;
 }
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

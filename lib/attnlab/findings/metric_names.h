@@ -4,8 +4,8 @@
 
 #include <string>
 
-// What a report needs to know of a metric, by the name that it has in files.
-namespace attnlab::report {
+// What findings need to know of a metric, by the name that it has in files.
+namespace attnlab::findings {
 
 inline std::string metric_title(const std::string& metric) {
   return metrics::make_metric(metric)->name();
@@ -20,4 +20,4 @@ inline std::string with_direction(const std::string& title, const std::string& m
   return lower_is_better(metric) ? title + " (lower is better)" : title;
 }
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

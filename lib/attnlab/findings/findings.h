@@ -1,12 +1,12 @@
 #pragma once
 
-#include <attnlab/report/results.h>
+#include <attnlab/findings/results.h>
 
 #include <string>
 #include <vector>
 
 // A study in prose.
-namespace attnlab::report {
+namespace attnlab::findings {
 
 /// A few plain sentences on what the tests show in the leading metric: what is better than its
 /// baseline, what is worse and what is unresolved. Empty if nothing was tested.
@@ -15,4 +15,4 @@ std::vector<std::string> findings_of(const Results& results);
 /// How the results were made, as a paragraph for a paper.
 std::string method_of(const Results& results);
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

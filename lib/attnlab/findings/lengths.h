@@ -1,7 +1,7 @@
 #pragma once
 
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/results.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/results.h>
 
 #include <array>
 #include <cstddef>
@@ -11,7 +11,7 @@
 #include <vector>
 
 // How long a set's sentences are, and their groups by length.
-namespace attnlab::report {
+namespace attnlab::findings {
 
 inline constexpr std::array sides{"source", "target"};
 
@@ -46,6 +46,9 @@ struct Bucket {
   std::vector<size_t> lines = {};
 };
 
+/// Each seed's statistics on a bucket's sentences. The score is a cohort's, so it has evidence.
+metrics::Runs statistics_in(const Bucket& bucket, const Score& score);
+
 struct LengthGroups {
   std::string unit;
   TrainedOn trained;
@@ -55,4 +58,4 @@ struct LengthGroups {
 /// At the study's `length_groups`, or else into groups of about equally many sentences.
 LengthGroups group_by_length(const Results& results, const Cohort& cohort, const std::string& side);
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

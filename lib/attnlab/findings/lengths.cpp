@@ -1,12 +1,12 @@
 #include <attnlab/base/utf8.h>
+#include <attnlab/findings/lengths.h>
 #include <attnlab/metrics/unicode.h>
-#include <attnlab/report/lengths.h>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
-namespace attnlab::report {
+namespace attnlab::findings {
 namespace {
 
 constexpr size_t most_buckets = 6;
@@ -90,6 +90,12 @@ void cover_length(LengthRanges& ranges, const std::string& side, std::string_vie
   cover(" characters", letters.size());
 }
 
+metrics::Runs statistics_in(const Bucket& bucket, const Score& score) {
+  metrics::Runs runs;
+  for (const auto& seed : score.rows) runs.push_back(seed.front()->statistics->of(bucket.lines));
+  return runs;
+}
+
 LengthGroups group_by_length(const Results& results, const Cohort& cohort,
                              const std::string& side) {
   const Lengths lengths =
@@ -107,4 +113,4 @@ LengthGroups group_by_length(const Results& results, const Cohort& cohort,
   return {lengths.unit, trained, buckets_of(by_length, starts)};
 }
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

@@ -1,16 +1,14 @@
 #include <attnlab/base/counted.h>
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/flags.h>
-#include <attnlab/report/metric_names.h>
-#include <attnlab/report/table.h>
-#include <attnlab/report/text.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/flags.h>
+#include <attnlab/findings/metric_names.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace attnlab::report {
+namespace attnlab::findings {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -44,11 +42,9 @@ class Ranking {
 /// What the main sets show of the systems that share a baseline.
 class Contest {
  public:
-  Contest(const Results& results, std::string baseline)
+  Contest(const Results& results, std::string baseline, const std::vector<const System*>& systems)
       : results_(results), sets_(results.main_sets()), baseline_(std::move(baseline)) {
-    for (const System& system : results.systems) {
-      if (system.baseline == baseline_) judge(system);
-    }
+    for (const System* system : systems) judge(*system);
   }
 
   void tell(Names& sentences) const {
@@ -86,7 +82,7 @@ class Contest {
       rank(worse_, system, worse);
     } else if (!open.empty()) {
       open_.add(sets_.size() == 1 ? with_gap(system) : system.name);
-      for (const auto& set : open) nulls_.push_back(system.difference(set, results_.lead()));
+      for (const auto& set : open) nulls_.push_back(results_.difference(system, set));
     } else {
       untested_.add(system.name);
     }
@@ -96,12 +92,12 @@ class Contest {
 
   std::string with_gap(const System& system) const {
     return fmt::format("{} ({:+.2f})", system.name,
-                       system.difference(sets_.front(), results_.lead())->delta);
+                       results_.difference(system, sets_.front())->delta);
   }
 
   void rank(Ranking& group, const System& system, const Names& sets) const {
     double weight = 0;
-    for (const auto& set : sets) weight += std::abs(system.difference(set, results_.lead())->delta);
+    for (const auto& set : sets) weight += std::abs(results_.difference(system, set)->delta);
     const std::string where = sets.size() == 1 ? sets.front()
                               : sets.size() == sets_.size()
                                   ? "every set"
@@ -120,11 +116,12 @@ class Contest {
   }
 
   std::string reach() const {
-    const auto [least, most] = std::ranges::minmax(nulls_, {}, &metrics::Difference::detectable);
+    const auto [least, most] =
+        std::ranges::minmax(nulls_, {}, &metrics::TestedDifference::detectable);
     if (most->detectable == 0) return ", with the same score on every sentence";
-    const std::string low = gap_cell(least->detectable);
-    const std::string high = gap_cell(most->detectable);
-    const auto seeds = std::ranges::count(nulls_, true, &metrics::Difference::needs_seeds);
+    const std::string low = describe_gap(least->detectable);
+    const std::string high = describe_gap(most->detectable);
+    const auto seeds = std::ranges::count(nulls_, true, &metrics::TestedDifference::needs_seeds);
     const char* remedy = seeds == 0                    ? "more test sentences would help most"
                          : seeds == std::ssize(nulls_) ? "more seeds would help most"
                                                        : "some need more seeds, and others more "
@@ -145,7 +142,7 @@ class Contest {
   Ranking open_;
   Ranking untested_;
   Ranking exceptions_;
-  std::vector<const metrics::Difference*> nulls_;
+  std::vector<const metrics::TestedDifference*> nulls_;
 };
 
 std::string opening(const Results& results) {
@@ -157,19 +154,19 @@ std::string opening(const Results& results) {
   }
   Ranking best;
   double score = 0;
+  std::set<std::string> measures;
   for (const System& system : results.systems) {
-    if (sets.size() > 1 || !is_best(results, system, sets.front())) continue;
-    // Systems that were scored in different ways have no one best.
-    const double mean = results.spread(system, sets.front(), results.lead())->mean;
-    const auto is_apart = [&](const System& other) {
-      return results.spread(other, sets.front(), results.lead()) &&
-             !comparable(results, system, other, sets.front(), results.lead());
-    };
-    if (std::ranges::any_of(results.systems, is_apart)) break;
+    const Score* found = results.score(system, sets.front());
+    if (found == nullptr) continue;
+    measures.insert(found->measure);
+    if (!found->is_best) continue;
     best.add(system.name);
-    score = mean;
+    score = found->spread.mean;
   }
-  if (best.empty()) return fmt::format("Systems are compared in {} on {}.", measure, where);
+  // Systems that were scored in different ways have no one best.
+  if (best.empty() || sets.size() > 1 || measures.size() > 1) {
+    return fmt::format("Systems are compared in {} on {}.", measure, where);
+  }
   return fmt::format("In {} on {}, the best mean is {:.2f}, from {}.", measure, where, score,
                      best.names());
 }
@@ -180,7 +177,7 @@ void add_cautions(const Results& results, Names& sentences) {
   for (const System& system : results.systems) {
     for (const Flag& flag : flags_of(results, system)) ++flagged[flag.kind];
     for (const std::string& set : results.main_sets()) {
-      const metrics::Difference* found = system.difference(set, results.lead());
+      const metrics::TestedDifference* found = results.difference(system, set);
       if (found != nullptr && !found->covers_seeds) covers_seeds = false;
     }
   }
@@ -204,9 +201,13 @@ void add_cautions(const Results& results, Names& sentences) {
 Names findings_of(const Results& results) {
   if (describe_tests(results).empty()) return {};
   Names sentences{opening(results)};
-  for (const System& baseline : results.systems) Contest(results, baseline.name).tell(sentences);
+  std::map<std::string, std::vector<const System*>> by_baseline;
+  for (const System& system : results.systems) by_baseline[system.baseline].push_back(&system);
+  for (const System& baseline : results.systems) {
+    Contest(results, baseline.name, by_baseline[baseline.name]).tell(sentences);
+  }
   add_cautions(results, sentences);
   return sentences;
 }
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

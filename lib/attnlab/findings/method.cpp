@@ -1,16 +1,15 @@
 #include <attnlab/base/counted.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/base/version.h>
-#include <attnlab/report/comparisons.h>
-#include <attnlab/report/findings.h>
-#include <attnlab/report/metric_names.h>
-#include <attnlab/report/text.h>
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/findings.h>
+#include <attnlab/findings/metric_names.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
 
-namespace attnlab::report {
+namespace attnlab::findings {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -26,7 +25,7 @@ void say_of_systems(const Results& results,
   std::map<std::string, Names> groups;
   for (const System& system : results.systems) {
     const std::string said = predicate(system);
-    add_once(order, said);
+    if (!groups.contains(said)) order.push_back(said);
     groups[said].push_back(system.name);
   }
   for (const std::string& said : order) {
@@ -55,7 +54,7 @@ std::string training_of(const System& system) {
   Names seeds;
   for (const Run& run : system.runs) add_once(seeds, std::to_string(run.seed));
   if (seeds.empty()) return "left without a finished run";
-  const auto failed = std::ranges::count(system.gaps, "failed", &Gap::status);
+  const auto failed = std::ranges::count(system.missing, "failed", &MissingRun::status);
   return fmt::format("trained with the seed{} {}{}", seeds.size() == 1 ? "" : "s", listed(seeds),
                      failed == 0 ? "" : ", leaving out " + counted(failed, "failed run"));
 }
@@ -67,8 +66,7 @@ std::string scoring_of(const Results& results) {
     for (const System& system : results.systems) {
       for (const Run& run : system.runs) {
         for (const std::string& set : results.sets) {
-          if (!run.sets.contains(set) || !run.sets.at(set).scores.contains(metric)) continue;
-          add_once(signatures, run.sets.at(set).scores.at(metric).signature);
+          if (const auto* row = results.row(run, set, metric)) add_once(signatures, row->signature);
         }
       }
     }
@@ -84,10 +82,10 @@ std::string hardware_of(const Results& results) {
   double tuning = 0;
   for (const System& system : results.systems) {
     for (const Run& run : system.runs) {
-      add_once(hardware, run.hardware);
-      training += run.train_seconds;
+      add_once(hardware, run.hardware());
+      training += run.result.train_seconds;
     }
-    for (const Trial& trial : system.tuning.trials) tuning += trial.train_seconds;
+    for (const TrialResult& trial : system.tuning.trials) tuning += trial.train_seconds;
   }
   return fmt::format("The updates of all runs took {}{} (hardware: {}).", format_duration(training),
                      tuning == 0 ? "" : ", and those of all trials " + format_duration(tuning),
@@ -120,4 +118,4 @@ std::string method_of(const Results& results) {
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
-}  // namespace attnlab::report
+}  // namespace attnlab::findings

@@ -1,0 +1,93 @@
+#include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/metric_names.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace attnlab::findings {
+namespace {
+
+bool can_test(const Score& score) {
+  const auto has_several = [](const ResultRow* row) { return row->statistics->sentences() > 1; };
+  return score.has_evidence() && std::ranges::all_of(score.rows.front(), has_several);
+}
+
+metrics::Suite suite_of(const Score& score) {
+  metrics::Suite suite(score.rows.front().size());
+  for (const auto& seed : score.rows) {
+    for (size_t part = 0; part < seed.size(); ++part) {
+      suite[part].push_back(*seed[part]->statistics);
+    }
+  }
+  return suite;
+}
+
+void test_metric(Results& results, const std::string& metric) {
+  std::vector<metrics::Suite> suites;
+  std::map<const Score*, size_t> index_of;
+  const auto add_suite = [&](const Score& score) {
+    const auto [entry, is_new] = index_of.emplace(&score, suites.size());
+    if (is_new) suites.push_back(suite_of(score));
+    return entry->second;
+  };
+  std::vector<metrics::Comparison> comparisons;
+  std::vector<Score*> tested;
+  for (const std::string& set : results.sets) {
+    for (const System& system : results.systems) {
+      Score* own = results.score(system, set, metric);
+      const Score* baseline = results.baseline_score(system, set, metric);
+      if (baseline == nullptr || !can_test(*own) || !can_test(*baseline)) continue;
+      comparisons.push_back({add_suite(*own), add_suite(*baseline)});
+      tested.push_back(own);
+    }
+  }
+  // How words were split is already in the statistics.
+  const auto found = metrics::compare_suites(*metrics::make_metric(metric), suites, comparisons);
+  for (size_t index = 0; index < found.size(); ++index) tested[index]->difference = found[index];
+}
+
+}  // namespace
+
+void test_differences(Results& results) {
+  for (const std::string& metric : results.metrics) test_metric(results, metric);
+}
+
+std::string describe_tests(const Results& results) {
+  std::vector<metrics::TestedDifference> differences;
+  for (const System& system : results.systems) {
+    for (const std::string& set : results.sets) {
+      if (const auto* found = results.difference(system, set)) differences.push_back(*found);
+    }
+  }
+  return differences.empty() ? "" : metrics::describe_test(differences);
+}
+
+std::string describe_gap(double gap) { return gap > 100 ? "over 100" : fmt::format("{:.2f}", gap); }
+
+Verdict verdict_of(const Results& results, const System& system, const std::string& set) {
+  const metrics::TestedDifference* found = results.difference(system, set);
+  if (found == nullptr) return Verdict::untested;
+  if (!found->is_significant()) return Verdict::unresolved;
+  return (found->delta < 0) == lower_is_better(results.lead()) ? Verdict::better : Verdict::worse;
+}
+
+std::vector<Cohort> cohorts_of(const Results& results) {
+  std::vector<Cohort> cohorts;
+  for (const std::string& set : results.sets) {
+    if (results.is_mean(set)) continue;
+    std::map<std::string, size_t> by_measure;
+    for (const System& system : results.systems) {
+      const Score* score = results.score(system, set);
+      if (score == nullptr || !score->has_evidence()) continue;
+      if (by_measure.emplace(score->measure, cohorts.size()).second) {
+        const size_t number = by_measure.size();
+        cohorts.push_back({set, number == 1 ? set : fmt::format("{}.{}", set, number),
+                           &results.texts.at(score->first_run().text_hash(set))});
+      }
+      cohorts[by_measure.at(score->measure)].systems.push_back(&system);
+    }
+  }
+  return cohorts;
+}
+
+}  // namespace attnlab::findings

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <attnlab/experiment/result.h>
+
+#include <nlohmann/json.hpp>
+
+// A run's result as JSON: in its own result.json, and within a study's files.
+namespace attnlab {
+
+/// A metric is two fields, such as "exact" and "exact_signature".
+template <typename Json>
+void to_json(Json& json, const SetScores& scores) {
+  json = Json::object();
+  for (const auto& [name, score] : scores.metrics) json[name] = score.value;
+  for (const auto& [name, score] : scores.metrics) json[name + "_signature"] = score.signature;
+  if (scores.capped > 0) json["capped"] = scores.capped;
+  if (!scores.alignment.empty()) json["alignment"] = scores.alignment;
+}
+
+template <typename Json>
+void from_json(const Json& json, SetScores& scores) {
+  scores = {{}, json.value("capped", int64_t{0}), json.value("alignment", "")};
+  for (const auto& [name, value] : json.items()) {
+    if (!json.contains(name + "_signature")) continue;
+    scores.metrics[name] = {value, json.at(name + "_signature")};
+  }
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, train, sets, plugins, build, processor,
+                                                device, precision, threads, ranks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, parameters, updates, best_update, epochs,
+                                   stopped_early, train_seconds, target_tokens, dev_loss,
+                                   dev_perplexity, dev_accuracy, scores, fused, provenance)
+
+}  // namespace attnlab
