@@ -31,11 +31,9 @@ std::string ablation_json(const HeadAblation& ablation) {
                      {"row_sum", head.row_sum},
                      {"negative", head.negative},
                      {"loss_delta", head.masked.loss - whole.loss},
-                     {"bleu_delta", beyond(head.masked.bleu, whole.bleu)},
                      {"score_delta", beyond(head.masked.score, whole.score)}});
   }
   const Json json{{"dev_loss", whole.loss},
-                  {"dev_bleu", beyond(whole.bleu, 0)},
                   {"metric", ablation.metric},
                   {"dev_score", beyond(whole.score, 0)},
                   {"heads", heads}};

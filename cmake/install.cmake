@@ -1,7 +1,7 @@
 # `cmake --install`: the executable, the presets, and the package for find_package(attnlab).
 include(CMakePackageConfigHelpers)
 
-# The public API, which every later release must keep working. The list is closed under #include.
+# The headers that programs and plugins are built against. The list is closed under #include.
 set(program_headers experiment/api.h experiment/result.h experiment/runtime_options.h)
 set(plugin_headers
   attention/attention.h attention/attention_part.h attention/distances.h attention/normalizer.h attention/score.h

@@ -4,6 +4,7 @@
 #include <attnlab/analysis/head_ablation.h>
 #include <attnlab/analysis/learned_values.h>
 #include <attnlab/analysis/probes.h>
+#include <attnlab/metrics/bleu.h>
 #include <attnlab/models/model.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/translate/evaluation.h>
@@ -76,7 +77,7 @@ TEST_CASE("masking a head equals zeroing its columns of the output projection", 
   RunModel run = trained(small_transformer, {"train.steps=150"});
   run.runtime.fused = GENERATE(true, false);
   const corpus::ParallelText dev = dev_set();
-  const HeadAblation ablation = ablate_heads(run, dev, metrics::BleuOptions());
+  const HeadAblation ablation = ablate_heads(run, dev, metrics::ScoringOptions());
   REQUIRE(ablation.heads.size() == 12);
   CHECK(measure_loss(run, dev).loss == ablation.whole.loss);
 
@@ -87,7 +88,7 @@ TEST_CASE("masking a head equals zeroing its columns of the output projection", 
       .narrow(1, 16, 8)
       .zero_();
   CHECK(third.masked.loss == Approx(measure_loss(run, dev).loss).epsilon(1e-5));
-  CHECK(*third.masked.bleu ==
+  CHECK(*third.masked.score ==
         Approx(metrics::Bleu().corpus_score(translate_set(run, dev), dev.references)));
   CHECK(std::abs(third.masked.loss - ablation.whole.loss) > 1e-3);
 }

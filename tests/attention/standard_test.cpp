@@ -1,5 +1,6 @@
 #include <attention/scrambled_attention.h>
 #include <attnlab/attention/distances.h>
+#include <attnlab/attention/normalizer.h>
 #include <attnlab/layers/added_losses.h>
 #include <attnlab/layers/initializer.h>
 #include <models/tiny_models.h>
@@ -94,12 +95,14 @@ class SlopeDistances : public Distances {
   Tensor slopes_;
 };
 
-/// Written before the standard attention had a `gate` of its own.
-struct GatedScore : BareScore {
+/// It reads a flag of whichever name a test chooses.
+struct KeyedScore : BareScore {
+  static inline std::string key = "own";
+
   static bool read(config::Section attention, const ScoreShape& /*shape*/) {
-    return attention.flag("gate", false, "");
+    return attention.flag(key, false, "");
   }
-  GatedScore(const ScoreShape& shape, bool /*gate*/) : BareScore(shape) {}
+  KeyedScore(const ScoreShape& shape, bool /*flag*/) : BareScore(shape) {}
 };
 
 /// A whole attention that pads, and remembers its largest tensor.
@@ -112,13 +115,14 @@ struct PaddingAttention : Attention {
         ops::pad_heads(queries.rows, queries.layout, 1).matmul(keys.transpose(2, 3));
     largest = std::max(largest, scores.numel());
     const Tensor visible = ops::visible_keys({queries.layout, memory.layout}, at::kCPU);
-    return {ops::unpad_heads(ops::masked_softmax(scores, visible).matmul(keys), queries.layout)};
+    const Tensor weights = scores.masked_fill(visible.logical_not(), -1e30).softmax(-1);
+    return {ops::unpad_heads(weights.matmul(keys), queries.layout)};
   }
   int64_t largest = 0;
 };
 
 [[maybe_unused]] const bool registered = scores().add_type<BareScore>("test_bare") &&
-                                         scores().add_type<GatedScore>("test_gated") &&
+                                         scores().add_type<KeyedScore>("test_keyed") &&
                                          scores().add_type<PaddedCoverage>("test_coverage") &&
                                          scores().add_type<DemandingScore>("test_demanding") &&
                                          scores().add_type<CrookedScore>("test_crooked") &&
@@ -199,17 +203,31 @@ TEST_CASE("one long sentence does not multiply a whole attention's padding", "[v
   CHECK(gap(grouped, attention.attend(rows, attention.remember(rows), state).context) < 1e-5);
 }
 
-TEST_CASE("a plugin keeps a name or a key that attnlab has gained since", "[variants]") {
-  const auto attention =
-      scrambled_attention("{score: test_gated, gate: true}", {Site::source, 8, 8});
-  CHECK_FALSE(Weights(*attention).has("gate.weight"));
+TEST_CASE("a plugin's part may not declare any key of the standard attention", "[variants]") {
+  const AttentionShape shape{Site::encoder, 8, 8};
+  const config::Reader reader = [&](const config::Section& site) {
+    read_attention_settings(site, shape);
+  };
+  const auto declarations = load_text("{}", reader).declarations;
+  REQUIRE(declarations.size() > 15);
+  for (const config::Declaration& built_in : declarations) {
+    KeyedScore::key = built_in.path;
+    // The standard attention's own `gate` takes no flag, which is not the fault to tell.
+    CHECK_THROWS_WITH(
+        load_text("{score: test_keyed, gate: true}", reader),
+        Catch::Matchers::ContainsSubstring("\"score: test_keyed\" declares the key \"" +
+                                           built_in.path + "\", which is built in"));
+  }
+  KeyedScore::key = "own";
+  CHECK_NOTHROW(load_text("{score: test_keyed, own: true}", reader));
+}
 
-  Parts<Score, ScoreShape> own;
-  own.add_type<PaddedCoverage>("new");
-  own.let_plugins_take("new");
-  own.add_type<BareScore>("new");
-  CHECK_FALSE(own.traits("new").has_state);
-  CHECK_THROWS(own.add_type<BareScore>("new"));
+TEST_CASE("a plugin's part may not take a built-in part's name", "[variants]") {
+  CHECK_THROWS_WITH(scores().add_type<BareScore>("monotonic"), "\"monotonic\" is registered twice");
+  CHECK_THROWS_WITH(distances().add_type<SlopeDistances>("t5"), "\"t5\" is registered twice");
+  for (const std::string name : {"topk", "entmax_learned"}) {
+    CHECK_THROWS_WITH(normalizers().add(name, {}), "\"" + name + "\" is registered twice");
+  }
 }
 
 TEST_CASE("kv_heads shrinks the cache, and a key is turned as it enters it", "[variants]") {

@@ -56,12 +56,12 @@ TEST_CASE("heads measures each head of a study's run against that run's dev scor
       nlohmann::json::parse(run_attnlab({"heads", run, "--threads=1", "--json"}).out);
   const nlohmann::json result = study.systems()[0].at("runs").at(0);
   CHECK(found.at("dev_loss") == result.at("dev_loss"));
-  CHECK(found.at("dev_bleu") == result.at("scores").at("dev").at("bleu"));
+  CHECK(found.at("dev_score") == result.at("scores").at("dev").at("bleu"));
   CHECK(found.at("heads").size() == 6);
   const std::string table = run_attnlab({"heads", run, "--threads=1"}).out;
   for (const nlohmann::json& head : found.at("heads")) {
     const double loss = head.at("loss_delta");
-    const double bleu = head.at("bleu_delta");
+    const double bleu = head.at("score_delta");
     CHECK_THAT(table, ContainsSubstring(fmt::format("{:+.4f}", loss)) &&
                           ContainsSubstring(fmt::format("{:+.2f}", bleu)));
   }

@@ -21,10 +21,10 @@ const fs::path examples = fs::path(ATTNLAB_SOURCE_DIR) / "experiments" / "custom
 
 /// A folder with the examples' configs and plugins, in which the installed executable runs.
 struct Workshop {
-  Workshop() {
-    fs::copy(examples, folder.path());
-    fs::copy(user / "distance_score.so", folder / "score.so");
-    fs::copy(user / "linear_attention.so", folder / "linear.so");
+  explicit Workshop(const fs::path& configs = examples, const fs::path& plugins = user) {
+    fs::copy(configs, folder.path());
+    fs::copy(plugins / "distance_score.so", folder / "score.so");
+    fs::copy(plugins / "linear_attention.so", folder / "linear.so");
   }
 
   Outcome run(const std::vector<std::string>& words, const std::string& input = "") const {
@@ -77,6 +77,23 @@ TEST_CASE("a user's program trains and translates through the package", "[.packa
   const Outcome outcome =
       run_attnlab({"rnn.yaml", "out", "a b c d e"},
                   {.folder = shop.folder.path(), .program = user / "own_program"});
+  INFO(outcome.err);
+  CHECK(outcome.out == "300 updates\ne d c b a\n");
+}
+
+TEST_CASE("the last release's plugins and program run as its manual says", "[.package]") {
+  const fs::path built = fs::path(ATTNLAB_PACKAGE_DIR) / "released";
+  const Workshop shop(ATTNLAB_SOURCE_DIR "/tests/stored/programs-3ab7961/custom-attention",
+                      built / "custom-attention");
+  shop.with_plugins({"check", "rnn.yaml", "--threads=1"});
+  shop.with_plugins({"study", "study.yaml", "--out=study", "--threads=1"});
+  const auto systems = nlohmann::json::parse(shop.folder.read("study/results.json")).at("systems");
+  REQUIRE(systems.size() == 4);
+  for (const auto& system : systems) CHECK(system.at("/scores/test/bleu/mean"_json_pointer) > 50);
+
+  const Outcome outcome =
+      run_attnlab({"rnn.yaml", "out", "a b c d e"},
+                  {.folder = shop.folder.path(), .program = built / "library" / "own_program"});
   INFO(outcome.err);
   CHECK(outcome.out == "300 updates\ne d c b a\n");
 }

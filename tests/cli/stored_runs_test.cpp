@@ -147,7 +147,7 @@ TEST_CASE_METHOD(StoredFiles, "the stored plugins score, search and learn as the
   for (const char* name : {"old_parts.so", "old_attention.so"}) {
     plugins.push_back("--plugin=" + (package / "user" / name).string());
   }
-  check_each_run("plugins", 6);
+  check_each_run("plugins", 4);
   // They keep the contract, but for the normalizer that is the default under another name.
   const std::string verdicts = run({"check", "plugins/plugins.yaml"}, "", 1).out;
   CHECK(count_in(verdicts, "FAILED") == 3);

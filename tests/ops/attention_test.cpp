@@ -1,11 +1,54 @@
-#include <attnlab/ops/attention.h>
+#include <attnlab/ops/additive.h>
+#include <attnlab/ops/fused.h>
+#include <attnlab/ops/groups.h>
+#include <attnlab/ops/pair_attention.h>
 #include <ops/harness.h>
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
+#include <limits>
 
 namespace attnlab::testing {
 namespace {
+
+Tensor padded_attention(const ops::PairAttention& attention) {
+  const ops::Pairing& pairing = attention.pairing;
+  const ops::FusedScore& score = attention.score;
+  const int64_t heads = pairing.heads;
+  const ops::HeadRows queries(attention.queries, heads), keys(attention.keys, heads);
+  const ops::HeadRows values(attention.values, heads);
+  const kernels::Dropout mask = ops::draw_dropout(attention.dropout);
+  const std::vector<ops::Group> groups = ops::like_groups(pairing, attention.values.device());
+  std::vector<Tensor> contexts;
+  for (const ops::Group& group : groups) {
+    const Tensor q = queries.padded(group.pairing.queries, heads);
+    const Tensor k = keys.padded(group.pairing.keys, heads);
+    const Tensor scores = score.additive.defined() ? ops::additive_scores(q, k, score.additive)
+                                                   : q.matmul(k.transpose(2, 3));
+    const Tensor visible = ops::visible_keys(group.pairing, q.device());
+    Tensor weights =
+        at::where(visible, scores * score.scale, std::numeric_limits<float>::lowest()).softmax(-1) *
+        visible;
+    if (attention.dropout > 0) {
+      weights = weights * ops::padded_draws(formula::Op::kept, mask, group, pairing, q.device());
+    }
+    contexts.push_back(weights.matmul(values.padded(group.pairing.keys, heads)));
+  }
+  return ops::unpad_groups(contexts, groups, pairing.queries).to(attention.values.scalar_type());
+}
+
+/// The fused op with no program; or, where that does not run, its formula.
+Tensor softmax_attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
+                         const ops::Pairing& pairing, const ops::FusedScore& score,
+                         double dropout) {
+  const ops::PairAttention problem{.queries = queries,
+                                   .keys = keys,
+                                   .values = values,
+                                   .pairing = pairing,
+                                   .score = score,
+                                   .dropout = dropout};
+  return ops::can_fuse(problem) ? ops::attend_pairs(problem).sums : padded_attention(problem);
+}
 
 struct AttentionCase {
   ops::Pairing pairing;
@@ -27,8 +70,8 @@ void check_attention(const AttentionCase& test) {
   for (const bool additive : {false, true}) {
     CAPTURE(additive, heads, pairing.causal, test.key_width, test.value_width, test.dropout);
     check_against_formula(operands, [&](const Tensors& x, const Tensors& w) -> Tensors {
-      return {ops::attention(x[0], x[1], x[2], pairing, {scale, additive ? w[0] : Tensor()},
-                             test.dropout)};
+      return {softmax_attention(x[0], x[1], x[2], pairing, {scale, additive ? w[0] : Tensor()},
+                                test.dropout)};
     });
   }
 }
@@ -74,8 +117,8 @@ TEST_CASE("under a causal mask, the queries are the last of the keys", "[attenti
 
   // Equal scores make each context the mean of the values that its query sees.
   const Tensor values = at::arange(4, at::kFloat).unsqueeze(1);
-  const Tensor contexts =
-      ops::attention(at::zeros({2, 1}), values, values, {Layout({2}), Layout({4}), 1, true}, {}, 0);
+  const Tensor contexts = softmax_attention(at::zeros({2, 1}), values, values,
+                                            {Layout({2}), Layout({4}), 1, true}, {}, 0);
   CHECK(gap(contexts.flatten(), at::tensor({1.0, 1.5})) < 1e-6);
 }
 
@@ -97,8 +140,8 @@ TEST_CASE("one tensor may be the queries, the keys and the values", "[attention]
   check_against_formula(
       {{noise({18, 26}), noise({18, 26})}, {noise({2, 13})}},
       [&](const Tensors& x, const Tensors& w) -> Tensors {
-        return {ops::attention(x[0], x[0], x[0], {layout, layout, 2}, {0.1}, 0),
-                ops::attention(x[1], x[1], x[1], {layout, layout, 2}, {0.3, w[0]}, 0)};
+        return {softmax_attention(x[0], x[0], x[0], {layout, layout, 2}, {0.1}, 0),
+                softmax_attention(x[1], x[1], x[1], {layout, layout, 2}, {0.3, w[0]}, 0)};
       });
 }
 
@@ -106,7 +149,8 @@ TEST_CASE("attention survives scores far beyond the range of exp", "[attention]"
   const Tensor keys = at::tensor({-300.F, 300.F, 100.F}).unsqueeze(1);
   const Tensor queries = at::tensor({200.F, -200.F}).unsqueeze(1);
   for_each_machine([&] {
-    const Tensor contexts = ops::attention(queries, keys, keys, {Layout({2}), Layout({3})}, {}, 0);
+    const Tensor contexts =
+        softmax_attention(queries, keys, keys, {Layout({2}), Layout({3})}, {}, 0);
     CHECK(gap(contexts.flatten(), at::tensor({300.0, -300.0})) < 1e-6);
   });
 }

@@ -73,7 +73,6 @@ HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
     Quality quality{measure_loss(run, text).loss};
     if (!scoring) return quality;
     const std::vector<std::string> lines = translate_set(run, text);
-    quality.bleu = metrics::Bleu(*scoring).corpus_score(lines, text.references);
     quality.score =
         metrics::make_metric(ablation.metric, *scoring)->corpus_score(lines, text.references);
     return quality;

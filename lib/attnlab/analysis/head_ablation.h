@@ -1,7 +1,7 @@
 #pragma once
 
 #include <attnlab/corpus/parallel_text.h>
-#include <attnlab/metrics/bleu.h>
+#include <attnlab/metrics/metric.h>
 #include <attnlab/translate/run_model.h>
 
 #include <cstdint>
@@ -13,7 +13,6 @@ namespace attnlab {
 
 struct Quality {
   double loss = 0;
-  std::optional<double> bleu = {};
   std::optional<double> score = {};  ///< By `HeadAblation::metric`.
 };
 

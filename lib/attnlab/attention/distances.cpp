@@ -291,7 +291,7 @@ class LinearBiasDistances : public Distances {
     distances().add_type<RelativeDistances>("relative") &&
     distances().add_type<RotaryDistances>("rotary") &&
     distances().add_type<LinearBiasDistances>("alibi") &&
-    distances().add_type<BucketDistances>("t5") && distances().let_plugins_take("t5");
+    distances().add_type<BucketDistances>("t5");
 
 }  // namespace
 }  // namespace attnlab

@@ -83,9 +83,7 @@ class TopK : public Normalizer {
     normalizers().add_type<Softmax>("softmax") && normalizers().add_type<Sparsemax>("sparsemax") &&
     normalizers().add_type<Entmax15>("entmax15") && normalizers().add_alias("entmax", "entmax15") &&
     normalizers().add_alias("1.5-entmax", "entmax15") &&
-    normalizers().add_type<LearnedEntmax>("entmax_learned") &&
-    normalizers().add_type<TopK>("topk") && normalizers().let_plugins_take("entmax_learned") &&
-    normalizers().let_plugins_take("topk");
+    normalizers().add_type<LearnedEntmax>("entmax_learned") && normalizers().add_type<TopK>("topk");
 
 }  // namespace
 }  // namespace attnlab

@@ -8,7 +8,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 
 namespace attnlab {
@@ -57,23 +56,11 @@ using Make = std::function<std::shared_ptr<Base>()>;
 template <typename Base, typename Shape>
 class Parts : public Registry<std::function<Make<Base>(config::Section, const Shape&)>> {
  public:
-  using Reader = std::function<Make<Base>(config::Section, const Shape&)>;
-
-  bool add(const std::string& name, Reader reader) {
-    if (yielding_.erase(name) == 0) return Registry<Reader>::add(name, std::move(reader));
-    traits_.erase(name);
-    const_cast<Reader&>(this->at(name)) = std::move(reader);
-    return true;
-  }
-
-  /// Internal: a plugin may take this name, which was free in an earlier release.
-  bool let_plugins_take(const std::string& name) { return yielding_.insert(name).second; }
-
   /// `Type` is constructed from the shape. If it has `static S read(config::Section, const
   /// Shape&)`, it gets that function's result as a second argument.
   template <typename Type>
   bool add_type(const std::string& name) {
-    add(name, [](const config::Section& section, const Shape& shape) -> Make<Base> {
+    this->add(name, [](const config::Section& section, const Shape& shape) -> Make<Base> {
       if constexpr (requires { Type::read(section, shape); }) {
         const auto settings = Type::read(section, shape);
         return [shape, settings] { return std::make_shared<Type>(shape, settings); };
@@ -92,7 +79,6 @@ class Parts : public Registry<std::function<Make<Base>(config::Section, const Sh
 
  private:
   std::map<std::string, Traits> traits_;
-  std::set<std::string> yielding_;
 };
 
 }  // namespace attnlab

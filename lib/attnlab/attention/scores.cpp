@@ -271,8 +271,7 @@ struct UniformScore : ProductScore {
     scores().add_type<CosineScore>("cosine") && scores().add_type<GeneralScore>("general") &&
     scores().add_type<AdditiveScore>("additive") && scores().add_alias("concat", "additive") &&
     scores().add_type<CoverageScore>("coverage") && scores().add_type<LocationScore>("location") &&
-    scores().add_type<UniformScore>("uniform") && scores().add_type<MonotonicScore>("monotonic") &&
-    scores().let_plugins_take("monotonic");
+    scores().add_type<UniformScore>("uniform") && scores().add_type<MonotonicScore>("monotonic");
 
 }  // namespace
 }  // namespace attnlab

@@ -119,48 +119,49 @@ Chosen<Normalizer> read_normalizer(config::Section site, const StandardSettings&
   return {name, normalizers().traits(name), normalizers().at(name)(site, shape)};
 }
 
-/// The keys that a site's parts declare. A plugin's part keeps a key that the standard attention
-/// has gained since the plugin was written.
-std::set<std::string> keys_of_parts(const config::Section& site, const AttentionShape& shape) {
-  std::set<std::string> keys;
-  const auto add = [&]<typename Base, typename Shape>(const char* key,
-                                                      const Parts<Base, Shape>& parts) {
-    const config::Node* given = site.peek(key).first;
-    for (const std::string& name : parts.names()) {
-      if (given == nullptr || config::lowercase(name) != config::lowercase(given->text)) continue;
-      Shape square{shape.site, 1, shape.query};
-      if constexpr (requires { square.key; }) square.key = shape.query;
-      if constexpr (requires { square.value; }) square.value = shape.query;
-      const auto reading = config::Reading::run(
-          {}, [&](const config::Section& empty) { parts.at(name)(empty, square); });
-      keys.insert(reading->declared.begin(), reading->declared.end());
+/// Refuses the part that is named under `kind` if it declares a key of the standard attention. This
+/// comes before those keys are read, which might fail on a value that is meant for the part.
+template <typename Base, typename Shape>
+void refuse_standard_keys(config::Section site, const AttentionShape& shape, const char* kind,
+                          const Parts<Base, Shape>& parts) {
+  static const std::set<std::string> standard_keys{
+      "type",    "score",   "window",        "normalizer",  "positions",
+      "formula", "heads",   "kv_heads",      "projections", "d_k",
+      "d_v",     "bias",    "dropout",       "gate",        "value_residual",
+      "kv_rank", "qk_norm", "talking_heads", "differential"};
+  const config::Node* given = site.peek(kind).first;
+  if (given == nullptr) return;
+  std::map<std::string, std::string> spellings = parts.aliases();
+  for (const std::string& name : parts.names()) spellings.emplace(name, name);
+  for (const auto& [spelling, name] : spellings) {
+    if (config::lowercase(spelling) != config::lowercase(given->text)) continue;
+    Shape square{shape.site, 1, shape.query};
+    if constexpr (requires { square.key; }) square.key = shape.query;
+    if constexpr (requires { square.value; }) square.value = shape.query;
+    const auto reading = config::Reading::run(
+        {}, [&](const config::Section& empty) { parts.at(name)(empty, square); });
+    for (const std::string& key : reading->declared) {
+      if (!standard_keys.contains(key)) continue;
+      site.refuse(InputError(given->where,
+                             fmt::format("\"{}: {}\" declares the key \"{}\", which is built in; "
+                                         "give it another name in the plugin",
+                                         kind, name, key)));
     }
-  };
-  add("score", scores());
-  add("window", windows());
-  add("normalizer", normalizers());
-  add("positions", distances());
-  return keys;
+  }
 }
 
 /// What stands around the stages, and what mixes the heads.
-void read_head_maps(config::Section site, const std::set<std::string>& taken,
-                    StandardSettings& settings) {
+void read_head_maps(config::Section site, StandardSettings& settings) {
   using Gate = StandardSettings::Gate;
-  const auto flag = [&](const char* key, const char* help) {
-    return !taken.contains(key) && site.flag(key, false, help);
-  };
-  if (!taken.contains("gate")) {
-    settings.gate =
-        site.choice("gate", Gate::none,
-                    {{"none", Gate::none}, {"head", Gate::head}, {"channel", Gate::channel}},
-                    "A sigmoid of the query's row scales each head's sum, or each channel");
-  }
+  const auto flag = [&](const char* key, const char* help) { return site.flag(key, false, help); };
+  settings.gate = site.choice(
+      "gate", Gate::none, {{"none", Gate::none}, {"head", Gate::head}, {"channel", Gate::channel}},
+      "A sigmoid of the query's row scales each head's sum, or each channel");
   if (settings.shape.site != Site::source) {
     settings.value_residual =
         flag("value_residual", "Mix the lowest self-attention's values into the others'");
   }
-  if (settings.projections && !taken.contains("kv_rank")) {
+  if (settings.projections) {
     settings.kv_rank = site.optional_integer("kv_rank", kHeadWidths,
                                              "Keys and values come from a latent this wide")
                            .value_or(0);
@@ -218,12 +219,15 @@ std::optional<AttentionSettings> read_standard_attention(config::Section site,
   settings.score = {score, scores().traits(score)};
   const std::string positions = read_positions_name(site, settings);
   if (positions != kNoPart) settings.positions = {positions, distances().traits(positions)};
-  const std::set<std::string> taken = keys_of_parts(site, shape);
-  if (!taken.contains("formula")) settings.formula = read_formula(site, shape);
+  refuse_standard_keys(site, shape, "score", scores());
+  refuse_standard_keys(site, shape, "window", windows());
+  refuse_standard_keys(site, shape, "normalizer", normalizers());
+  refuse_standard_keys(site, shape, "positions", distances());
+  settings.formula = read_formula(site, shape);
   read_head_counts(site, settings);
   read_head_widths(site, settings);
   settings.dropout = site.number("dropout", 0, config::fraction, "Dropout on attention weights");
-  read_head_maps(site, taken, settings);
+  read_head_maps(site, settings);
 
   const ScoreShape score_shape{shape.site,
                                settings.heads,

@@ -7,8 +7,6 @@
 
 namespace attnlab::metrics {
 
-using BleuOptions = ScoringOptions;
-
 /// Papineni et al. (2002), with sacreBLEU's defaults: 4-grams and exponential smoothing.
 class Bleu final : public Metric {
  public:

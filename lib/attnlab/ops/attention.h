@@ -21,23 +21,13 @@ struct Pairing {
   bool causal = false;  ///< A sentence's last query sees every key, each earlier one a key fewer.
 };
 
-/// Softmax attention over [rows, heads * width] tensors; the result has a row for each query.
-Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
-                 const Pairing& pairing, const FusedScore& score, double dropout_probability);
-
-// The steps of its plain formula, from which other kinds of attention are made too.
+// The steps from which a whole attention is made.
 
 /// [rows, heads * width] -> [sentences, heads, longest, width], in at least float32.
 Tensor pad_heads(const Tensor& rows, const Layout& layout, int64_t heads);
 
 /// [sentences, 1, queries, keys]: whether a query may see a key.
 Tensor visible_keys(const Pairing& pairing, at::Device device);
-
-/// Over the last dimension. A row that sees nothing gets zeros.
-Tensor masked_softmax(const Tensor& scores, const Tensor& visible);
-
-/// Dropout on [sentences, heads, queries, keys] weights.
-Tensor drop_weights(const Tensor& weights, const Layout& queries, double probability);
 
 /// [sentences, heads, longest, width] -> [rows, heads * width]
 Tensor unpad_heads(const Tensor& padded, const Layout& layout);

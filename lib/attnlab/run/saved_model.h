@@ -32,7 +32,7 @@ std::string saved_config_text(const RunFolder& folder);
 /// A run's dev set, and how the run scores it.
 struct RunDev {
   corpus::ParallelText text;
-  metrics::BleuOptions bleu;
+  metrics::ScoringOptions bleu;
 };
 
 /// `given` stands in for the run's own, which is then not read.

@@ -23,7 +23,7 @@ struct Settings {
   TrainSettings train;
   SearchSettings decode;
   SearchSettings validate_decode;  ///< `decode`, unless `train` has its own.
-  metrics::BleuOptions evaluate;
+  metrics::ScoringOptions evaluate;
 };
 
 Settings read_settings(config::Section root);
