@@ -1,6 +1,6 @@
 // A formula is read as a config of its own, over its entry in the catalogue. It is saved whole, so
 // that a run outlives a change to the catalogue.
-#include <attnlab/attention/wording.h>
+#include <attnlab/attention/formula_compiler.h>
 #include <attnlab/attention/written_formula.h>
 #include <attnlab/base/embedded.h>
 #include <attnlab/config/load.h>
@@ -94,14 +94,14 @@ class FormulaReader {
   void check_texts() {
     const PairFormula& words = settings_.words;
     formula::Builder steps;
-    Wording wording(words, shape_, 1, steps);
+    FormulaCompiler compiler(words, shape_, 1, steps);
     const formula::Id scores = steps.apply(formula::Op::score);
     const formula::Id visible = steps.apply(formula::Op::visible);
     std::string key = "visible";
     try {
-      wording.narrow(visible);
-      if (key = "score"; !words.score.empty()) wording.value(words.score, scores, visible);
-      if (key = "weights"; !words.weights.empty()) wording.weights(scores, visible);
+      compiler.narrow(visible);
+      if (key = "score"; !words.score.empty()) compiler.value(words.score, scores, visible);
+      if (key = "weights"; !words.weights.empty()) compiler.weights(scores, visible);
     } catch (const formula::Mistake& mistake) {
       if (!mistake.definition.empty()) key = "define." + mistake.definition;
       section_.require(
@@ -111,12 +111,12 @@ class FormulaReader {
     }
     for (const auto& [name, group] : declared_) {
       section_.section(group).require(
-          wording.used().contains(name), name,
+          compiler.used().contains(name), name,
           fmt::format(R"("{}" has no effect, since the formula never reads it)", name));
     }
     for (FormulaSettings::Token& token : settings_.tokens) {
-      token.of_queries = wording.used().contains(token.name + "[i]");
-      token.of_keys = wording.used().contains(token.name + "[j]");
+      token.of_queries = compiler.used().contains(token.name + "[i]");
+      token.of_keys = compiler.used().contains(token.name + "[j]");
     }
   }
 

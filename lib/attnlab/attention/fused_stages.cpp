@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
+#include <attnlab/attention/formula_compiler.h>
 #include <attnlab/attention/stages.h>
-#include <attnlab/attention/wording.h>
 #include <attnlab/formula/shifts.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/pair_attention.h>
@@ -31,7 +31,7 @@ class Composer {
                    ? steps_.constant(1)
                    : steps_.apply(Op::less_equal, steps_.apply(Op::key_position),
                                   steps_.apply(Op::query_position));
-    each(&PairFormula::visible, [&](Part& part) { visible_ = part.wording.narrow(visible_); });
+    each(&PairFormula::visible, [&](Part& part) { visible_ = part.compiler.narrow(visible_); });
     const Id scores = modified_scores();
     const Id weights = weights_of(scores);
 
@@ -39,10 +39,10 @@ class Composer {
       const bool drops = stages_.settings.dropout > 0;
       const Id used = drops ? steps_.apply(Op::multiply, weights, steps_.apply(Op::kept)) : weights;
       steps_.apply(Op::collect, used,
-                   part.wording.value(part.stage->words->collect, scores, visible_));
+                   part.compiler.value(part.stage->words->collect, scores, visible_));
     });
     Id carry = formula::kNone;
-    each(&PairFormula::carry, [&](Part& part) { carry = part.wording.carry(weights, visible_); });
+    each(&PairFormula::carry, [&](Part& part) { carry = part.compiler.carry(weights, visible_); });
     return std::make_shared<const formula::Program>(steps_.finish(weights, visible_, carry));
   }
 
@@ -52,7 +52,7 @@ class Composer {
 
   struct Part {
     const Stage* stage;
-    Wording wording;
+    FormulaCompiler compiler;
   };
 
   /// Calls `body` for each part that has this text.
@@ -74,7 +74,7 @@ class Composer {
     const auto modify = [&](bool by_the_score) {
       each(&PairFormula::score, [&](Part& part) {
         if ((part.stage == &stages_.of_score) != by_the_score) return;
-        scores = part.wording.value(part.stage->words->score, scores, visible_);
+        scores = part.compiler.value(part.stage->words->score, scores, visible_);
         if (part.stage == &stages_.of_written) check_scores(steps_, scores, visible_);
       });
     };
@@ -87,11 +87,11 @@ class Composer {
   Id weights_of(Id scores) {
     Id weights = steps_.apply(Op::softmax, steps_.masked(scores, visible_, -formula::kInfinity));
     each(&PairFormula::weights, [&](Part& part) {
-      weights = part.wording.weights(scores, visible_);
+      weights = part.compiler.weights(scores, visible_);
       if (part.stage == &stages_.of_written) check_weights(steps_, weights);
     });
     each(&PairFormula::factor, [&](Part& part) {
-      const Id factor = part.wording.value(part.stage->words->factor, scores, visible_);
+      const Id factor = part.compiler.value(part.stage->words->factor, scores, visible_);
       weights = steps_.apply(Op::multiply, weights, steps_.masked(factor, visible_, 0));
     });
     return stages_.settings.talking_heads ? steps_.apply_with(Op::across_heads, 1, weights)

@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
+#include <attnlab/attention/formula_compiler.h>
 #include <attnlab/attention/stages.h>
-#include <attnlab/attention/wording.h>
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/gpu_attention.h>
 #include <attnlab/ops/mode.h>
@@ -295,13 +295,13 @@ PaddedStages::PaddedStages(const Stages& stages) : stages_(stages) {
   const auto program = [&](const Stage& stage, std::string PairFormula::* text) {
     if (!stage.words || ((*stage.words).*text).empty()) return std::optional<formula::Program>();
     formula::Builder steps;
-    Wording wording(*stage.words, stages.settings.shape, stages.settings.heads, steps);
+    FormulaCompiler compiler(*stage.words, stages.settings.shape, stages.settings.heads, steps);
     const formula::Id scores = steps.apply(formula::Op::score);
     const formula::Id visible = steps.apply(formula::Op::visible);
-    if (text == &PairFormula::visible) return std::optional(steps.finish(wording.narrow(visible)));
+    if (text == &PairFormula::visible) return std::optional(steps.finish(compiler.narrow(visible)));
     const bool weighs = text == &PairFormula::weights;
-    const formula::Id result = weighs ? wording.weights(scores, visible)
-                                      : wording.value(stage.words->score, scores, visible);
+    const formula::Id result = weighs ? compiler.weights(scores, visible)
+                                      : compiler.value(stage.words->score, scores, visible);
     if (!weighs) check_scores(steps, result, visible);
     if (weighs && &stage == &stages.of_written) check_weights(steps, result);
     return std::optional(steps.finish(result));

@@ -67,13 +67,13 @@ Memory InputMaps::keys_and_values(const Packed& rows) const {
   return {normed_heads(key_norm_, keys), values, rows.layout};
 }
 
-Difference::Difference(const StandardSettings& settings)
+HeadSubtraction::HeadSubtraction(const StandardSettings& settings)
     : first_lambda_(0.8 - 0.6 * std::exp(-0.3 * static_cast<double>(settings.shape.layer - 1))),
       width_(2 * settings.value_width),
       vectors_(add_parameter("vectors", {4, settings.key_width}, FirstValue{.deviation = 0.1})) {}
 
 /// exp(u1 . w1) - exp(u2 . w2) + the first lambda
-Tensor Difference::lambda() const {
+Tensor HeadSubtraction::lambda() const {
   const std::vector<Tensor> sides = vectors_.chunk(2);
   const std::vector<Tensor> terms = (sides[0] * sides[1]).sum(1).exp().unbind();
   return terms[0] - terms[1] + first_lambda_;
@@ -81,7 +81,7 @@ Tensor Difference::lambda() const {
 
 // The difference is taken as a product with [I, -lambda I], which is quicker than picking heads
 // apart.
-Tensor Difference::of_sums(const Tensor& sums) const {
+Tensor HeadSubtraction::of_sums(const Tensor& sums) const {
   const Tensor identity = at::eye(width_, vectors_.options());
   const ops::Affine subtraction{at::cat({identity, identity * -lambda()}, 1)};
   const Tensor difference = ops::linear(sums.reshape({-1, 2 * width_}), subtraction);
@@ -89,7 +89,7 @@ Tensor Difference::of_sums(const Tensor& sums) const {
   return ops::layer_norm(difference, {gain, {}, 1e-5}).view({sums.size(0), -1});
 }
 
-Tensor Difference::of_weights(const Tensor& weights) const {
+Tensor HeadSubtraction::of_weights(const Tensor& weights) const {
   const std::vector<Tensor> maps = weights.unflatten(1, {-1, 2}).unbind(2);
   return maps[0] - lambda() * maps[1];
 }
@@ -107,7 +107,7 @@ OutputMaps::OutputMaps(torch::nn::Module& owner, const StandardSettings& setting
                                   make_linear(settings.shape.query, gates, Bias::no, Role::inner));
   }
   if (settings.differential) {
-    difference_ = owner.register_module("difference", std::make_shared<Difference>(settings));
+    difference_ = owner.register_module("difference", std::make_shared<HeadSubtraction>(settings));
   }
 }
 

@@ -28,9 +28,9 @@ class InputMaps {
 
 /// Ye et al. (2025): of two neighbouring heads, which share their values, the second is taken from
 /// the first.
-class Difference : public Layer {
+class HeadSubtraction : public Layer {
  public:
-  explicit Difference(const StandardSettings& settings);
+  explicit HeadSubtraction(const StandardSettings& settings);
 
   /// [queries, heads * width] -> [queries, heads / 2 * width]
   Tensor of_sums(const Tensor& sums) const;
@@ -58,7 +58,7 @@ class OutputMaps {
 
  private:
   std::shared_ptr<Linear> output_, gate_;
-  std::shared_ptr<Difference> difference_;
+  std::shared_ptr<HeadSubtraction> difference_;
 };
 
 }  // namespace attnlab

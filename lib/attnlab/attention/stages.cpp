@@ -1,6 +1,6 @@
 #include <ATen/ExpandUtils.h>
+#include <attnlab/attention/formula_compiler.h>
 #include <attnlab/attention/stages.h>
-#include <attnlab/attention/wording.h>
 #include <fmt/ranges.h>
 
 #include <stdexcept>

@@ -1,5 +1,5 @@
 #include <ATen/ATen.h>
-#include <attnlab/attention/wording.h>
+#include <attnlab/attention/formula_compiler.h>
 #include <attnlab/attention/written_formula.h>
 #include <attnlab/ops/mode.h>
 #include <fmt/format.h>

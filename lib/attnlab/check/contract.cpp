@@ -3,7 +3,7 @@
 #include <ATen/CPUGeneratorImpl.h>
 #include <attnlab/base/error.h>
 #include <attnlab/check/contract.h>
-#include <attnlab/check/contract_trial.h>
+#include <attnlab/check/contract_subject.h>
 #include <attnlab/check/path_check.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/layers/added_losses.h>

@@ -34,17 +34,17 @@ bool used_with(const Reading& reading, const std::string& path, const std::strin
   return Reading::run(std::move(tree), reader)->used(path, *reading.tree.find(path));
 }
 
-enum class Trial : uint8_t { its_default, two_for_one };
+enum class Substitute : uint8_t { its_default, two_for_one };
 
 /// Changes each number beside or above `path`, to find those that keep it from being read.
 std::optional<std::string> blame_numbers(const Reading& reading, const std::string& path,
-                                         Trial trial, const Reader& reader) {
+                                         Substitute substitute, const Reader& reader) {
   std::vector<std::string> causes;
   for (const Declaration& key : reading.resolved.declarations) {
     const Node* value = reading.resolved.tree.find(key.path);
     if (value == nullptr || !is_within(path, parent_path(key.path))) continue;
     std::optional<std::string> tried;
-    if (trial == Trial::two_for_one) {
+    if (substitute == Substitute::two_for_one) {
       if (key.type != "integer" || value->text != "1") continue;
       tried = "2";
     } else if ((key.type != "integer" && key.type != "number") ||
@@ -149,9 +149,9 @@ InputError explain_unread(const Reading& reading, const std::string& path, const
     return {where, fmt::format("\"{}\" has no effect, since it is overridden by {}", path,
                                fmt::join(found->second, ", "))};
   }
-  std::optional<std::string> cause = blame_numbers(reading, path, Trial::its_default, reader);
+  std::optional<std::string> cause = blame_numbers(reading, path, Substitute::its_default, reader);
   if (!cause) cause = blame_choice(reading, path, reader);
-  if (!cause) cause = blame_numbers(reading, path, Trial::two_for_one, reader);
+  if (!cause) cause = blame_numbers(reading, path, Substitute::two_for_one, reader);
   if (cause) return {where, *cause};
   if (reading.known.contains(path)) {
     return {where, fmt::format("\"{}\" has no effect with these settings", path)};

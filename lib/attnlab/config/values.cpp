@@ -1,3 +1,4 @@
+#include <attnlab/base/edit_distance.h>
 #include <attnlab/config/values.h>
 #include <fmt/ranges.h>
 
@@ -14,25 +15,6 @@ std::string without_separators(std::string_view text) {
   std::string digits(text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text);
   if (!digits.starts_with('_')) std::erase(digits, '_');
   return digits;
-}
-
-/// Insertions, deletions, substitutions and swaps of neighbours.
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::vector<size_t>> cost(from.size() + 1, std::vector<size_t>(to.size() + 1));
-  for (size_t row = 0; row <= from.size(); ++row) {
-    for (size_t column = 0; column <= to.size(); ++column) {
-      size_t& best = cost[row][column];
-      best = row + column;
-      if (row == 0 || column == 0) continue;
-      best = std::min({cost[row - 1][column] + 1, cost[row][column - 1] + 1,
-                       cost[row - 1][column - 1] + (from[row - 1] == to[column - 1] ? 0 : 1)});
-      if (row > 1 && column > 1 && from[row - 1] == to[column - 2] &&
-          from[row - 2] == to[column - 1]) {
-        best = std::min(best, cost[row - 2][column - 2] + 1);
-      }
-    }
-  }
-  return cost.back().back();
 }
 
 }  // namespace
@@ -131,7 +113,7 @@ std::optional<std::string> nearest(std::string_view word,
   size_t limit = std::clamp<size_t>(word.size() / 3, 1, 3) + 1;
   for (const std::string& candidate : candidates) {
     if (word.size() >= candidate.size() + limit) continue;
-    const size_t distance = edit_distance(lowered, lowercase(candidate));
+    const size_t distance = edit_distance<Swaps::yes>(lowered, lowercase(candidate));
     if (distance < limit) {
       limit = distance;
       best = candidate;

@@ -1,3 +1,4 @@
+#include <attnlab/base/edit_distance.h>
 #include <attnlab/base/error.h>
 #include <attnlab/metrics/edit_rates.h>
 #include <attnlab/metrics/unicode.h>
@@ -5,13 +6,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 namespace attnlab::metrics {
 namespace {
 
-/// Levenshtein's.
-size_t edit_distance(std::u32string_view first, std::u32string_view second) {
+size_t count_edits(std::u32string_view first, std::u32string_view second) {
   constexpr size_t most_cells = 2'500'000'000;
   if (first == second) return 0;
   if (first.size() * second.size() > most_cells) {
@@ -19,17 +18,7 @@ size_t edit_distance(std::u32string_view first, std::u32string_view second) {
         "lines of {} and {} units are too long for an edit rate; the limit is 50,000 by 50,000",
         first.size(), second.size()));
   }
-  std::vector<size_t> row(second.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char32_t unit : first) {
-    size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const size_t replaced = diagonal + (unit == second[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
+  return edit_distance<Swaps::no>(first, second);
 }
 
 }  // namespace
@@ -75,7 +64,7 @@ void EditRate::count(std::u32string_view hypothesis, std::span<const std::u32str
   row[0] = std::numeric_limits<double>::infinity();
   for (const std::u32string& reference : references) {
     const std::u32string wanted = units(reference);
-    const auto edits = static_cast<double>(edit_distance(found, wanted));
+    const auto edits = static_cast<double>(count_edits(found, wanted));
     if (edits >= row[0]) continue;
     row[0] = edits;
     row[1] = static_cast<double>(wanted.size());

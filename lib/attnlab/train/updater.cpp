@@ -77,10 +77,6 @@ Tensor queue_gradients(Model& model, const corpus::EncodedCorpus& corpus,
   return total;
 }
 
-void require_sane_norm(double norm, int64_t update) {
-  if (!std::isfinite(norm)) throw Diverged(update, "gradient's norm", norm);
-}
-
 }  // namespace
 
 double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
@@ -115,25 +111,25 @@ void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate)
   const double loss = crew_ != nullptr
                           ? crew_->add_gradients(model_, corpus_, pairs, settings_, update)
                           : add_gradients(model_, corpus_, pairs, settings_, {update});
-  require_sane_loss(loss / static_cast<double>(tokens), "loss per token", update);
-  report_.loss += loss;
-  report_.gradient_norm = scale * optimizer_.gradient_norm();
-  require_sane_norm(report_.gradient_norm, update);
+  add_to_report(update, tokens, loss, scale * optimizer_.gradient_norm());
   if (settings_.clip_norm > 0 && report_.gradient_norm > settings_.clip_norm) {
     scale *= settings_.clip_norm / report_.gradient_norm;
   }
   optimizer_.step(update, rate, scale);  // It both averages and clips, in its own pass.
 }
 
+void Updater::add_to_report(int64_t update, int64_t tokens, double loss, double norm) {
+  require_sane_loss(loss / static_cast<double>(tokens), "loss per token", update);
+  if (!std::isfinite(norm)) throw Diverged(update, "gradient's norm", norm);
+  report_.loss += loss;
+  report_.gradient_norm = norm;
+}
+
 UpdateReport Updater::finish() {
   for (const Queued& queued : std::exchange(queued_, {})) {
     const Tensor read = queued.loss_and_norm.cpu();
     const auto* numbers = read.const_data_ptr<double>();
-    require_sane_loss(numbers[0] / static_cast<double>(queued.tokens), "loss per token",
-                      queued.update);
-    require_sane_norm(numbers[1], queued.update);
-    report_.loss += numbers[0];
-    report_.gradient_norm = numbers[1];
+    add_to_report(queued.update, queued.tokens, numbers[0], numbers[1]);
   }
   return std::exchange(report_, {});
 }

@@ -70,6 +70,9 @@ class Updater {
   const Optimizer& optimizer() const { return optimizer_; }
 
  private:
+  /// Throws Diverged unless an update's summed loss and its gradient's norm are sane.
+  void add_to_report(int64_t update, int64_t tokens, double loss, double norm);
+
   Model& model_;
   const corpus::EncodedCorpus& corpus_;
   const TrainSettings& settings_;

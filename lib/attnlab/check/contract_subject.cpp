@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 #include <attnlab/base/random.h>
-#include <attnlab/check/contract_trial.h>
+#include <attnlab/check/contract_subject.h>
 #include <attnlab/weights/weights.h>
 #include <fmt/format.h>
 

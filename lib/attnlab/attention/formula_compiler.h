@@ -13,11 +13,11 @@ namespace attnlab {
 inline constexpr uint32_t kScoreCheck = 1, kWeightsCheck = 2;
 
 /// Turns the texts of one PairFormula into steps of a program. Each call throws formula::Mistake.
-class Wording {
+class FormulaCompiler {
  public:
   /// The formula's operands are the program's from `first_operand` on.
-  Wording(const PairFormula& words, const AttentionShape& shape, int64_t heads,
-          formula::Builder& steps, int32_t first_operand = 0);
+  FormulaCompiler(const PairFormula& words, const AttentionShape& shape, int64_t heads,
+                  formula::Builder& steps, int32_t first_operand = 0);
 
   /// `visible`, and what this formula says.
   formula::Id narrow(formula::Id visible);

@@ -1,12 +1,12 @@
-#include <attnlab/attention/wording.h>
+#include <attnlab/attention/formula_compiler.h>
 
 namespace attnlab {
 
 using formula::Id;
 using formula::Op;
 
-Wording::Wording(const PairFormula& words, const AttentionShape& shape, int64_t heads,
-                 formula::Builder& steps, int32_t first_operand)
+FormulaCompiler::FormulaCompiler(const PairFormula& words, const AttentionShape& shape,
+                                 int64_t heads, formula::Builder& steps, int32_t first_operand)
     : words_(words), steps_(steps) {
   const auto constant = [&](int64_t value) { return steps.constant(static_cast<double>(value)); };
   names_.values = {{"i", steps.apply(Op::query_position)}, {"j", steps.apply(Op::key_position)},
@@ -36,13 +36,13 @@ Wording::Wording(const PairFormula& words, const AttentionShape& shape, int64_t 
   }
 }
 
-Id Wording::parse(const std::string& text, const formula::Names& names) {
+Id FormulaCompiler::parse(const std::string& text, const formula::Names& names) {
   formula::Parsed parsed = formula::parse(text, names, steps_);
   used_.merge(parsed.used);
   return parsed.value;
 }
 
-Id Wording::narrow(Id visible) {
+Id FormulaCompiler::narrow(Id visible) {
   if (words_.visible.empty()) return visible;
   formula::Names names = names_;
   names.refused["z"] =
@@ -50,18 +50,18 @@ Id Wording::narrow(Id visible) {
   return steps_.both(visible, parse(words_.visible, names));
 }
 
-Id Wording::value(const std::string& text, Id score, Id visible) {
+Id FormulaCompiler::value(const std::string& text, Id score, Id visible) {
   formula::Names names = names_;
   names.values["z"] = score;
   names.visible = visible;
   return parse(text, names);
 }
 
-Id Wording::weights(Id score, Id visible) {
+Id FormulaCompiler::weights(Id score, Id visible) {
   return steps_.masked(value(words_.weights, score, visible), visible, 0);
 }
 
-Id Wording::carry(Id weights, Id visible) {
+Id FormulaCompiler::carry(Id weights, Id visible) {
   formula::Names names = names_;
   names.values["a"] = weights;
   names.visible = visible;
