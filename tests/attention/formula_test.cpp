@@ -21,7 +21,7 @@ std::string with_attention(const std::string& keys) {
 }
 
 Tensor logits_with(const std::string& keys) {
-  return forced_logits(*make_model(settings_from(with_attention(keys)), kTinySizes, 1));
+  return forced_logits(*make_model(settings_from(with_attention(keys)), tiny_sizes, 1));
 }
 
 config::Node resolved(const std::string& yaml) {
@@ -42,7 +42,7 @@ TEST_CASE("softmax, ALiBi and a sliding window as formulas equal the built-in on
   const auto own_sites = [](const std::string& formula) {
     return fmt::format("encoder: {{formula: {0}}}, decoder: {{formula: {0}}}", formula);
   };
-  for (const ops::Path path : kBothPaths) {
+  for (const ops::Path path : both_paths) {
     const ops::ModeGuard mode({.path = path});
     ops::seed_pass(1);
     const auto same = [](const std::string& one, const std::string& other) {
@@ -150,7 +150,7 @@ TEST_CASE("a config saves a named formula as its text, at the sites that it is f
 }
 
 TEST_CASE("a NaN on a visible key is named, with its site", "[formula]") {
-  for (const ops::Path path : kBothPaths) {
+  for (const ops::Path path : both_paths) {
     const ops::ModeGuard mode({.path = path});
     CHECK_THROWS_WITH(logits_with("source: {layers: {2: {formula: {score: log(z)}}}}"),
                       ContainsSubstring(R"x(config:1: the formula's score "log(z)" gives NaN)x") &&
@@ -168,7 +168,7 @@ TEST_CASE("a formula's parameters keep their init, and escape weight decay", "[f
   const auto model = make_model(
       settings_from(rnn_with("init: uniform, attention: {formula: {parameters: {s: {init: 0.25}}, "
                              "tokens: {f: {bias: 3}}, score: 'z * s + f[j]'}}")),
-      kTinySizes, 1);
+      tiny_sizes, 1);
   const Weights weights = Weights(*model).under("decoder.attention");
   for (const auto type : {OptimizerSettings::Type::adamw, OptimizerSettings::Type::sgd}) {
     OptimizerSettings settings;

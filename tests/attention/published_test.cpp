@@ -9,7 +9,7 @@
 namespace attnlab::testing::published {
 namespace {
 
-constexpr int64_t kWidth = 16, kHeads = 4, kHead = 4;
+constexpr int64_t model_width = 16, all_heads = 4, one_head_width = 4;
 
 /// One query of one sentence, with the keys that it may see.
 struct Query {
@@ -36,17 +36,17 @@ struct Paper {
 Tensor rms(const Tensor& u, double eps = 1e-6) {
   return u / (u.square().mean(-1, true) + eps).sqrt();
 }
-Tensor as_heads(const Tensor& rows) { return rows.unflatten(1, {kHeads, -1}).transpose(0, 1); }
+Tensor as_heads(const Tensor& rows) { return rows.unflatten(1, {all_heads, -1}).transpose(0, 1); }
 
 void check_paper(const std::string& keys, std::initializer_list<Site> sites, const Paper& paper) {
   for (const Site site : sites) {
     CAPTURE(keys, site);
-    const auto attention = scrambled_attention(fmt::format("{{heads: {}, {}}}", kHeads, keys),
-                                               {site, kWidth, kWidth, false, 3, 4});
+    const auto attention = scrambled_attention(fmt::format("{{heads: {}, {}}}", all_heads, keys),
+                                               {site, model_width, model_width, false, 3, 4});
     attention->eval();
     const Layout query_layout({3, 11});
     const Layout key_layout = site == Site::source ? Layout({12, 2}) : query_layout;
-    const Tensor memory = attention->register_parameter("memory", at::randn({14, kWidth}));
+    const Tensor memory = attention->register_parameter("memory", at::randn({14, model_width}));
     const auto queries = [&] { return site == Site::source ? memory.flip(0).cos() : memory * 1; };
 
     const Weights weights(*attention);
@@ -57,7 +57,7 @@ void check_paper(const std::string& keys, std::initializer_list<Site> sites, con
         at.x = queries()[query_layout.starts()[sentence] + at.i];
         at.rows = memory.narrow(0, key_layout.starts()[sentence],
                                 site == Site::decoder ? at.i + 1 : key_layout.lengths()[sentence]);
-        at.q = weights.under("query").affine(at.x).view({kHeads, -1});
+        at.q = weights.under("query").affine(at.x).view({all_heads, -1});
         if (!weights.has("latent.weight")) {
           at.k = as_heads(weights.under("key").affine(at.rows));
           at.v = as_heads(weights.under("value").affine(at.rows));
@@ -75,8 +75,8 @@ void check_paper(const std::string& keys, std::initializer_list<Site> sites, con
   }
 }
 
-constexpr std::initializer_list<Site> kAllSites{Site::encoder, Site::decoder, Site::source};
-constexpr std::initializer_list<Site> kOwnSites{Site::encoder, Site::decoder};
+constexpr std::initializer_list<Site> all_sites{Site::encoder, Site::decoder, Site::source};
+constexpr std::initializer_list<Site> own_input_sites{Site::encoder, Site::decoder};
 
 void check_weights(const std::string& keys, std::initializer_list<Site> sites,
                    const std::function<Tensor(const Query&)>& weigh) {
@@ -91,9 +91,9 @@ Tensor by_key(const Query& at, const std::function<Tensor(int64_t)>& of_key) {
 }
 
 TEST_CASE("the catalogue's scores follow their papers", "[published]") {
-  check_weights("formula: {name: soft_cap, constants: {c: 1.5}}", kAllSites,
+  check_weights("formula: {name: soft_cap, constants: {c: 1.5}}", all_sites,
                 [](const Query& at) { return (1.5 * (at.z() / 1.5).tanh()).softmax(1); });
-  check_weights("formula: scalable_softmax", kAllSites, [](const Query& at) {
+  check_weights("formula: scalable_softmax", all_sites, [](const Query& at) {
     return (at.weights["formula.s"].unsqueeze(1) * std::log(at.n()) * at.z()).softmax(1);
   });
   check_weights("formula: forgetting", {Site::decoder}, [](const Query& at) {
@@ -106,7 +106,7 @@ TEST_CASE("the catalogue's scores follow their papers", "[published]") {
   check_weights(
       "formula: {name: cope, vectors: {e: {size: 4}}}", {Site::decoder}, [](const Query& at) {
         const Tensor z = at.z(),
-                     table = at.q.matmul(at.weights["formula.e"].t()) / std::sqrt(kHead);
+                     table = at.q.matmul(at.weights["formula.e"].t()) / std::sqrt(one_head_width);
         return (z + by_key(at,
                            [&](int64_t j) {
                              const Tensor p = z.slice(1, j).sigmoid().sum(1, true).clamp_max(3);
@@ -120,17 +120,17 @@ TEST_CASE("the catalogue's scores follow their papers", "[published]") {
 }
 
 TEST_CASE("the catalogue's weights follow their papers", "[published]") {
-  check_weights("formula: sigmoid", kAllSites,
+  check_weights("formula: sigmoid", all_sites,
                 [](const Query& at) { return (at.z() - std::log(at.n())).sigmoid(); });
   check_weights("formula: {name: sigmoid, constants: {b: -2, scaling: 0}}", {Site::source},
                 [](const Query& at) { return (at.z() - 2).sigmoid(); });
-  check_weights("formula: relu", kAllSites, [](const Query& at) { return at.z().relu() / at.n(); });
-  check_weights("formula: sink", kAllSites, [](const Query& at) {
+  check_weights("formula: relu", all_sites, [](const Query& at) { return at.z().relu() / at.n(); });
+  check_weights("formula: sink", all_sites, [](const Query& at) {
     return at.z().exp() / (at.weights["formula.s"].exp().unsqueeze(1) + at.z().exp().sum(1, true));
   });
-  check_weights("formula: softmax_plus_one", kAllSites,
+  check_weights("formula: softmax_plus_one", all_sites,
                 [](const Query& at) { return at.z().exp() / (1 + at.z().exp().sum(1, true)); });
-  check_weights("formula: softpick", kAllSites, [](const Query& at) {
+  check_weights("formula: softpick", all_sites, [](const Query& at) {
     const Tensor e = at.z().expm1();
     return e.relu() / (e.abs().sum(1, true) + 1e-8 * at.z().amax(1, true).exp());
   });
@@ -150,24 +150,24 @@ TEST_CASE("the catalogue's windows keep the keys of their papers", "[published]"
       return terms / terms.sum(1, true);
     };
   };
-  check_weights("formula: {name: dilated, constants: {radius: 2, dilation: 3}}", kOwnSites,
+  check_weights("formula: {name: dilated, constants: {radius: 2, dilation: 3}}", own_input_sites,
                 keeping([](int64_t i, int64_t j) {
                   return i == j || std::abs(i - j) == 3 || std::abs(i - j) == 6;
                 }));
   check_weights(
-      "formula: {name: global, constants: {radius: 1}}", kOwnSites,
+      "formula: {name: global, constants: {radius: 1}}", own_input_sites,
       keeping([](int64_t i, int64_t j) { return std::abs(i - j) < 2 || i == 0 || j == 0; }));
 }
 
 TEST_CASE("top-k and entmax with a learned alpha follow their papers", "[published]") {
-  check_weights("normalizer: topk, k: 3", kAllSites, [](const Query& at) {
+  check_weights("normalizer: topk, k: 3", all_sites, [](const Query& at) {
     const Tensor z = at.z();
     const Tensor higher = (z.unsqueeze(1) > z.unsqueeze(2)).sum(2);
     const Tensor terms = z.exp() * (higher < 3);
     return terms / terms.sum(1, true);
   });
   // Newton's method, unrolled under autograd, from a threshold that bisection has found.
-  check_weights("normalizer: entmax_learned", kAllSites, [](const Query& at) {
+  check_weights("normalizer: entmax_learned", all_sites, [](const Query& at) {
     const Tensor excess =
         at.weights["normalizer.alpha_logit"].sigmoid().unsqueeze(1).to(at::kDouble);
     const Tensor u = at.z() * excess;
@@ -191,18 +191,18 @@ TEST_CASE("top-k and entmax with a learned alpha follow their papers", "[publish
 TEST_CASE("T5's buckets open at the distances of its code", "[published]") {
   // 8 buckets up to 10: in the decoder, 4 + floor(4 ln(m / 4) / ln 2.5) from 4 on; in the encoder,
   // 2 + floor(2 ln(m / 2) / ln 5) from 2 on, and 4 more for a later key.
-  for (const Site site : kOwnSites) {
+  for (const Site site : own_input_sites) {
     check_weights("positions: t5, buckets: 8, max_distance: 10", {site}, [site](const Query& at) {
-      constexpr std::array kDecoder{0, 1, 2, 3, 4, 4, 5, 6, 7, 7, 7};
-      constexpr std::array kEncoder{0, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3};
-      return (at.z() +
-              by_key(at,
-                     [&](int64_t j) {
-                       const int64_t m = std::abs(j - at.i);
-                       return at.weights["positions.table.weight"]
-                                        [site == Site::decoder ? kDecoder[m]
-                                                               : kEncoder[m] + (j > at.i ? 4 : 0)];
-                     }))
+      constexpr std::array decoder_buckets{0, 1, 2, 3, 4, 4, 5, 6, 7, 7, 7};
+      constexpr std::array encoder_buckets{0, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3};
+      return (at.z() + by_key(at,
+                              [&](int64_t j) {
+                                const int64_t m = std::abs(j - at.i);
+                                return at.weights["positions.table.weight"]
+                                                 [site == Site::decoder
+                                                      ? decoder_buckets[m]
+                                                      : encoder_buckets[m] + (j > at.i ? 4 : 0)];
+                              }))
           .softmax(1);
     });
   }
@@ -224,7 +224,7 @@ TEST_CASE("monotonic attention follows Raffel et al.'s recurrence", "[published]
   check_weights("score: monotonic", {Site::source}, [](const Query& at) {
     const Weights own = at.weights.under("score");
     Tensors heads;
-    for (int64_t h = 0; h < kHeads; ++h) {
+    for (int64_t h = 0; h < all_heads; ++h) {
       const Tensor hidden =
           (own.under("query", h).affine(at.q[h]) + own.under("key", h).affine(at.k[h])).tanh();
       const Tensor v = own["vector"][h];
@@ -243,7 +243,7 @@ TEST_CASE("monotonic attention follows Raffel et al.'s recurrence", "[published]
 }
 
 TEST_CASE("QK-norm and latent keys and values follow their models", "[published]") {
-  check_paper("qk_norm: true", kAllSites, {.project = [](Query& at) {
+  check_paper("qk_norm: true", all_sites, {.project = [](Query& at) {
                 at.q = rms(at.q) * at.weights["query_norm.weight"];
                 at.k = rms(at.k) * at.weights["key_norm.weight"];
               }});
@@ -253,36 +253,36 @@ TEST_CASE("QK-norm and latent keys and values follow their models", "[published]
     at.k = as_heads(at.weights.under("key").affine(c));
     at.v = as_heads(at.weights.under("value").affine(c));
   };
-  check_paper("kv_rank: 5", kAllSites, {.project = from_latent});
+  check_paper("kv_rank: 5", all_sites, {.project = from_latent});
   // A head of 4 gets a rotary part of 2, which turns by one radian for each position.
   check_paper(
-      "kv_rank: 5, positions: rotary", kOwnSites, {.project = [&](Query& at) {
+      "kv_rank: 5, positions: rotary", own_input_sites, {.project = [&](Query& at) {
         from_latent(at);
         const Tensors r = at.weights.under("rotary_key").affine(at.rows).unbind(1);
         const Tensor angle = at::arange(at.n(), at::kFloat) - at.i;
         const Tensor turned = at::stack(
             {r[0] * angle.cos() - r[1] * angle.sin(), r[0] * angle.sin() + r[1] * angle.cos()}, 1);
-        at.k = at::cat({at.k, turned.expand({kHeads, -1, -1})}, 2);
+        at.k = at::cat({at.k, turned.expand({all_heads, -1, -1})}, 2);
       }});
 }
 
 TEST_CASE("gates, talking heads and differential attention follow their papers", "[published]") {
   for (const std::string kind : {"head", "channel"}) {
-    check_paper("gate: " + kind, kAllSites, {.mix = [](const Query& at, const Tensor& a) {
+    check_paper("gate: " + kind, all_sites, {.mix = [](const Query& at, const Tensor& a) {
                   const Tensor gates =
-                      at.weights.under("gate").affine(at.x).sigmoid().view({kHeads, -1});
-                  return (Paper{}.mix(at, a).view({kHeads, -1}) * gates).flatten();
+                      at.weights.under("gate").affine(at.x).sigmoid().view({all_heads, -1});
+                  return (Paper{}.mix(at, a).view({all_heads, -1}) * gates).flatten();
                 }});
   }
-  check_weights("talking_heads: true", kAllSites, [](const Query& at) {
+  check_weights("talking_heads: true", all_sites, [](const Query& at) {
     return at.weights["weight_mixing"].mm(at.weights["score_mixing"].mm(at.z()).softmax(1));
   });
-  check_paper("differential: true", kAllSites, {.mix = [](const Query& at, const Tensor& a) {
+  check_paper("differential: true", all_sites, {.mix = [](const Query& at, const Tensor& a) {
                 const double first = 0.8 - 0.6 * std::exp(-0.3 * 2);  // In the third layer.
                 const Tensor u = at.weights["difference.vectors"];
                 const Tensor lambda = u[0].dot(u[2]).exp() - u[1].dot(u[3]).exp() + first;
                 Tensors heads;
-                for (int64_t h = 0; h < kHeads; h += 2) {
+                for (int64_t h = 0; h < all_heads; h += 2) {
                   const Tensor o =
                       (a[h] - lambda * a[h + 1]).matmul(at::cat({at.v[h], at.v[h + 1]}, 1));
                   heads.push_back((1 - first) * rms(o, 1e-5));

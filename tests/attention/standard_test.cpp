@@ -168,7 +168,7 @@ TEST_CASE("a part with no fused form gets groups of like length, and the same re
   std::vector<Tokens> sources, targets;
   for (int32_t i = 0; i < 40; ++i) {
     const auto sentence = [&](size_t length) {
-      Tokens tokens(length, kEnd);
+      Tokens tokens(length, end_token);
       for (size_t j = 0; j + 1 < length; ++j) tokens[j] = static_cast<int32_t>(3 + (i + j * j) % 8);
       return tokens;
     };
@@ -184,7 +184,7 @@ TEST_CASE("a part with no fused form gets groups of like length, and the same re
       };
       CAPTURE(own, with(""));
       const Tensor expected = forced_logits(*model(built_in), batch);
-      for (const ops::Path path : kBothPaths) {
+      for (const ops::Path path : both_paths) {
         const ops::ModeGuard mode({.path = path});
         CHECK(gap(forced_logits(*model(own), batch), expected) < 1e-4);
       }
@@ -258,7 +258,7 @@ TEST_CASE("a part knows its layer and its input rows, and may change the output"
 TEST_CASE("a part keeps its own first values, and may add to the loss", "[variants]") {
   const auto model = make_model(settings_from("layers: 1, d_model: 8, d_ff: 4, attention: {heads: "
                                               "2, decoder: {score: test_demanding}}"),
-                                kTinySizes, 1);
+                                tiny_sizes, 1);
   const Weights own = Weights(*model).under("decoder.0.self_attention.score");
   CHECK(own["filled"].equal(at::full({2}, 0.25)));
   CHECK(own["given"].equal(at::full({2}, -3.0)));

@@ -11,7 +11,7 @@
 namespace attnlab::testing::variants {
 namespace {
 
-constexpr int64_t kWidth = 12;
+constexpr int64_t model_width = 12;
 
 /// One head's view of query i and key j.
 struct Meeting {
@@ -79,10 +79,10 @@ Tensor head_by_hand(const Equation& equation, Meeting at, bool causal, const Ten
 void check_equation(const std::string& keys, Site site, const Equation& equation) {
   const std::string yaml = "{heads: " + std::to_string(equation.heads) + ", " + keys + "}";
   CAPTURE(yaml, site);
-  const auto attention = scrambled_attention(yaml, {site, kWidth, kWidth});
+  const auto attention = scrambled_attention(yaml, {site, model_width, model_width});
   const Layout query_layout({3, 6});
   const Layout key_layout = site == Site::source ? Layout({7, 2}) : query_layout;
-  const Tensor memory = attention->register_parameter("memory", at::randn({9, kWidth}));
+  const Tensor memory = attention->register_parameter("memory", at::randn({9, model_width}));
   const Tensor queries = memory.flip(0).cos();
 
   Tensors sentences;
@@ -105,7 +105,7 @@ void check_equation(const std::string& keys, Site site, const Equation& equation
   });
 }
 
-constexpr std::array kSelfSites{Site::encoder, Site::decoder};
+constexpr std::array self_sites{Site::encoder, Site::decoder};
 
 TEST_CASE("the uniform score gives the mean of the values that a query sees", "[variants]") {
   for (const Site site : {Site::encoder, Site::decoder, Site::source}) {
@@ -136,7 +136,7 @@ TEST_CASE("the coverage score reads the sum of a key's earlier weights", "[varia
 
 TEST_CASE("sliding and local-m windows keep the keys within a radius of the query", "[variants]") {
   const Equation near{.sees = [](const Meeting& at) { return std::abs(at.i - at.j) <= 2; }};
-  for (const Site site : kSelfSites) check_equation("window: sliding, radius: 2", site, near);
+  for (const Site site : self_sites) check_equation("window: sliding, radius: 2", site, near);
   // The last two queries of the second sentence see no key.
   check_equation("window: local-m, radius: 2, clamp_centre: false", Site::source, near);
 }
@@ -150,7 +150,7 @@ TEST_CASE("local-m's centre stops at the last source word", "[variants]") {
 
   const auto attention =
       scrambled_attention("{window: local_m, radius: 1}", {Site::source, 4, 4, true});
-  for (const ops::Path path : kBothPaths) {
+  for (const ops::Path path : both_paths) {
     const ops::ModeGuard mode({.path = path});
     for (const auto& [keys, seen] :
          std::map<int64_t, std::vector<int>>{{1, {1}}, {5, {0, 0, 1, 1, 1}}}) {
@@ -185,7 +185,7 @@ TEST_CASE("relative positions add a vector for the clipped distance to keys and 
   const auto vector = [](const Meeting& at, const std::string& table) {
     return at.weights["positions." + table][std::clamp<int64_t>(at.j - at.i, -2, 2) + 2];
   };
-  for (const Site site : kSelfSites) {
+  for (const Site site : self_sites) {
     check_equation(
         "positions: relative, max_distance: 2, d_v: 5", site,
         {.score = [&](const Meeting& at) { return scaled_dot(at.q, at.k + vector(at, "keys")); },
@@ -204,17 +204,18 @@ TEST_CASE("under rotary positions a key is turned by its distance from the query
     };
     return scaled_dot(at.q, at::block_diag({turn(1), turn(0.1)}).mv(at.k));
   };
-  for (const Site site : kSelfSites) {
+  for (const Site site : self_sites) {
     check_equation("positions: rotary, rotary_base: 100", site, {.score = score});
   }
 }
 
 TEST_CASE("ALiBi takes each head's slope times the distance from a score", "[variants]") {
   const Term score = [](const Meeting& at) {
-    constexpr std::array kSlopes{1.0 / 4, 1.0 / 16, 1.0 / 64, 1.0 / 256};
-    return scaled_dot(at.q, at.k) - kSlopes[at.head] * static_cast<double>(std::abs(at.i - at.j));
+    constexpr std::array head_slopes{1.0 / 4, 1.0 / 16, 1.0 / 64, 1.0 / 256};
+    return scaled_dot(at.q, at.k) -
+           head_slopes[at.head] * static_cast<double>(std::abs(at.i - at.j));
   };
-  for (const Site site : kSelfSites) {
+  for (const Site site : self_sites) {
     check_equation("positions: alibi", site, {.heads = 4, .kv_heads = 4, .score = score});
   }
 }

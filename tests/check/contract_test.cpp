@@ -42,7 +42,7 @@ void check_holds(const std::string& model, const std::string& changed = "") {
   }
   CHECK(has_effect);
 
-  const auto built = make_model(settings_from(model), kTinySizes, 1);
+  const auto built = make_model(settings_from(model), tiny_sizes, 1);
   built->eval();
   const Tensor full = built->loss(tiny_batch()).total;
   const ops::ModeGuard mode({.precision = ops::Precision::bf16});

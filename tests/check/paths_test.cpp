@@ -89,10 +89,10 @@ Tensor all_gradients(Model& model, ops::Mode mode) {
 /// With dropout, both paths give one gradient, and in bfloat16 one that points the same way.
 void check_modes(const std::string& keys) {
   CAPTURE(keys);
-  const auto model = make_model(settings_from(keys), kTinySizes, 1);
+  const auto model = make_model(settings_from(keys), tiny_sizes, 1);
   const Tensor expected = all_gradients(*model, {.path = ops::Path::plain});
   CHECK(gap(all_gradients(*model, {}), expected) < 1e-4);
-  CHECK_NOTHROW(check_paths_agree(*model, kTinySizes));
+  CHECK_NOTHROW(check_paths_agree(*model, tiny_sizes));
 
   const ops::Path path = GENERATE(ops::Path::plain, ops::Path::fused);
   if (path == ops::Path::fused && !ops::has_fast_bf16()) SKIP("no bfloat16 products");
@@ -131,16 +131,16 @@ TEST_CASE("a score that disagrees with its fused form stops the run", "[paths]")
                                   rnn_with("attention: {score: test_steep, heads: 2}"),
                                   transformer_with("attention: {encoder: {score: test_far}}")}) {
     CAPTURE(keys);
-    const auto model = make_model(settings_from(keys), kTinySizes, 1);
-    CHECK_THROWS_WITH(check_paths_agree(*model, kTinySizes),
+    const auto model = make_model(settings_from(keys), tiny_sizes, 1);
+    CHECK_THROWS_WITH(check_paths_agree(*model, tiny_sizes),
                       Catch::Matchers::ContainsSubstring("the fused and the plain path differ"));
   }
 }
 
 TEST_CASE("a run in bfloat16 is compared in bfloat16 too", "[paths]") {
   const auto check = [](const std::string& keys, ops::Precision precision) {
-    const auto model = make_model(settings_from(transformer_with(keys)), kTinySizes, 1);
-    check_paths_agree(*model, kTinySizes, {.precision = precision});
+    const auto model = make_model(settings_from(transformer_with(keys)), tiny_sizes, 1);
+    check_paths_agree(*model, tiny_sizes, {.precision = precision});
   };
   CHECK_NOTHROW(check("attention: {score: dot, normalizer: topk}", ops::Precision::bf16));
   CHECK_NOTHROW(check("attention: {score: test_narrow}", ops::Precision::full));

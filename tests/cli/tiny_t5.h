@@ -38,21 +38,21 @@ class TinyT5 {
     const int rows = pieces.GetPieceSize() + 103;
     config = {{"model_type", "t5"},
               {"vocab_size", rows},
-              {"d_model", kWidth},
-              {"d_ff", kInner},
-              {"d_kv", kHeadWidth},
-              {"num_heads", kHeads},
+              {"d_model", model_width},
+              {"d_ff", t5_inner_width},
+              {"d_kv", t5_head_width},
+              {"num_heads", all_heads},
               {"num_layers", 3},
               {"num_decoder_layers", 2},
               {"relative_attention_num_buckets", 8},
               {"relative_attention_max_distance", 11}};
-    add("shared", rows, kWidth);
+    add("shared", rows, model_width);
     if (later) {
       config.update({{"feed_forward_proj", "gated-gelu"}, {"tie_word_embeddings", false}});
-      add("lm_head", rows, kWidth);
+      add("lm_head", rows, model_width);
     } else {
       weights["lm_head"] = weights["encoder.embed_tokens"] = weights["shared"];
-      add("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias", 8, kHeads);
+      add("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias", 8, all_heads);
     }
     add_stack("encoder", 3);
     add_stack("decoder", 2);
@@ -94,7 +94,7 @@ class TinyT5 {
     const Rows states = stack("decoder", 2, inputs, stack("encoder", 3, source, {}));
     Row logs;
     for (Row logits : times("lm_head", states)) {
-      for (double& logit : logits) logit /= later_ ? 1 : std::sqrt(kWidth);
+      for (double& logit : logits) logit /= later_ ? 1 : std::sqrt(model_width);
       logs.push_back(std::log(softmax(logits)[target[logs.size()]]));
     }
     return logs;
@@ -105,7 +105,7 @@ class TinyT5 {
   sentencepiece::SentencePieceProcessor pieces;
 
  private:
-  static constexpr int kWidth = 8, kInner = 10, kHeads = 3, kHeadWidth = 4;
+  static constexpr int model_width = 8, t5_inner_width = 10, all_heads = 3, t5_head_width = 4;
 
   void add(const std::string& name, int rows, int columns) {
     for (Row& row : weights[name] = Rows(rows, Row(columns))) {
@@ -119,21 +119,22 @@ class TinyT5 {
       if (side == "decoder") attentions.emplace_back("EncDecAttention.");
       for (size_t place = 0; place <= attentions.size(); ++place) {
         const std::string name = fmt::format("{}.block.{}.layer.{}.", side, layer, place);
-        add(name + "layer_norm", 1, kWidth);
+        add(name + "layer_norm", 1, model_width);
         if (place < attentions.size()) {
           for (const char* part : {"q", "k", "v"}) {
-            add(name + attentions[place] + part, kHeads * kHeadWidth, kWidth);
+            add(name + attentions[place] + part, all_heads * t5_head_width, model_width);
           }
-          add(name + attentions[place] + "o", kWidth, kHeads * kHeadWidth);
+          add(name + attentions[place] + "o", model_width, all_heads * t5_head_width);
           continue;
         }
-        add(name + (later_ ? "DenseReluDense.wi_0" : "DenseReluDense.wi"), kInner, kWidth);
-        if (later_) add(name + "DenseReluDense.wi_1", kInner, kWidth);
-        add(name + "DenseReluDense.wo", kWidth, kInner);
+        add(name + (later_ ? "DenseReluDense.wi_0" : "DenseReluDense.wi"), t5_inner_width,
+            model_width);
+        if (later_) add(name + "DenseReluDense.wi_1", t5_inner_width, model_width);
+        add(name + "DenseReluDense.wo", model_width, t5_inner_width);
       }
     }
-    add(side + ".block.0.layer.0.SelfAttention.relative_attention_bias", 8, kHeads);
-    add(side + ".final_layer_norm", 1, kWidth);
+    add(side + ".block.0.layer.0.SelfAttention.relative_attention_bias", 8, all_heads);
+    add(side + ".final_layer_norm", 1, model_width);
   }
 
   static double dot(const Row& a, const Row& b, size_t first, size_t count) {
@@ -161,8 +162,8 @@ class TinyT5 {
 
   Rows normed(const std::string& name, Rows rows) const {
     for (Row& row : rows) {
-      const double size = std::sqrt((dot(row, row, 0, kWidth) / kWidth) + 1e-6);
-      for (int at = 0; at < kWidth; ++at) row[at] *= weights.at(name)[0][at] / size;
+      const double size = std::sqrt((dot(row, row, 0, model_width) / model_width) + 1e-6);
+      for (int at = 0; at < model_width; ++at) row[at] *= weights.at(name)[0][at] / size;
     }
     return rows;
   }
@@ -181,17 +182,17 @@ class TinyT5 {
     const Rows keys = times(name + "k", memory);
     const Rows values = times(name + "v", memory);
     const std::string table = side + ".block.0.layer.0.SelfAttention.relative_attention_bias";
-    Rows sums(rows.size(), Row(size_t{kHeads} * kHeadWidth));
+    Rows sums(rows.size(), Row(size_t{all_heads} * t5_head_width));
     for (int i = 0; i < std::ssize(rows); ++i) {
-      for (size_t head = 0; head < kHeads; ++head) {
+      for (size_t head = 0; head < all_heads; ++head) {
         Row scores;
         for (int j = 0; j < (side == "decoder" ? i + 1 : std::ssize(memory)); ++j) {
-          scores.push_back(dot(queries[i], keys[j], head * kHeadWidth, kHeadWidth) +
+          scores.push_back(dot(queries[i], keys[j], head * t5_head_width, t5_head_width) +
                            (side.empty() ? 0 : weights.at(table)[bucket(side, i, j)][head]));
         }
         scores = softmax(scores);
         for (size_t j = 0; j < scores.size(); ++j) {
-          for (size_t at = head * kHeadWidth; at < (head + 1) * kHeadWidth; ++at) {
+          for (size_t at = head * t5_head_width; at < (head + 1) * t5_head_width; ++at) {
             sums[i][at] += scores[j] * values[j][at];
           }
         }
@@ -204,7 +205,7 @@ class TinyT5 {
     Rows hidden = times(name + (later_ ? "wi_0" : "wi"), rows);
     const Rows gates = later_ ? times(name + "wi_1", rows) : Rows();
     for (size_t i = 0; i < rows.size(); ++i) {
-      for (int at = 0; at < kInner; ++at) {
+      for (int at = 0; at < t5_inner_width; ++at) {
         const double x = hidden[i][at];
         const double curve =
             std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x));
@@ -231,7 +232,7 @@ class TinyT5 {
                               : attend(name + "EncDecAttention.", "", input, encoded);
         }
         for (size_t i = 0; i < rows.size(); ++i) {
-          for (int at = 0; at < kWidth; ++at) rows[i][at] += update[i][at];
+          for (int at = 0; at < model_width; ++at) rows[i][at] += update[i][at];
         }
       }
     }

@@ -113,16 +113,16 @@ TEST_CASE("a formula's length, nesting and steps have limits", "[formula]") {
 }
 
 TEST_CASE("a window's reach follows from its formula, and is never too short", "[formula]") {
-  constexpr int64_t kAny = Reach::kAny;
+  constexpr int64_t any_distance = Reach::any_distance;
   const std::vector<std::tuple<std::string, int64_t, int64_t>> cases{
       {"abs(j - i) <= 8", 8, 8},
       {"2.5 > abs(i - j)", 3, 3},
       {"j <= i and i - j < 4", 4, 0},
       {"abs(j - i) <= 2 or abs(j - i) <= 5", 5, 5},
-      {"abs(j - i) <= 8 or j == 0", kAny, kAny},
-      {"not abs(j - i) <= 8", kAny, kAny},
-      {"abs(j - i) >= 8", kAny, kAny},
-      {"abs(j - i) <= i", kAny, kAny}};
+      {"abs(j - i) <= 8 or j == 0", any_distance, any_distance},
+      {"not abs(j - i) <= 8", any_distance, any_distance},
+      {"abs(j - i) >= 8", any_distance, any_distance},
+      {"abs(j - i) <= i", any_distance, any_distance}};
   for (const auto& [text, back, ahead] : cases) {
     CAPTURE(text);
     CHECK(reach_of(text).back == back);

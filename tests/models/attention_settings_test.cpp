@@ -98,10 +98,10 @@ TEST_CASE("with a reversed source, a window follows the original word order", "[
       "bidirectional: false, reverse_source: true, first_state: zeros, input_feeding: false, "
       "attention: {score: uniform, window: local_m, radius: 1}"));
   const auto logits = [&](const Tokens& source) {
-    return forced_logits(*model, tiny_batch({source}, {{3, 4, 5, kEnd}}));
+    return forced_logits(*model, tiny_batch({source}, {{3, 4, 5, end_token}}));
   };
-  const Tensor before = logits({5, 6, 7, 8, 9, 10, kEnd});
-  const Tensor after = logits({4, 6, 7, 8, 9, 10, kEnd});
+  const Tensor before = logits({5, 6, 7, 8, 9, 10, end_token});
+  const Tensor after = logits({4, 6, 7, 8, 9, 10, end_token});
   CHECK(gap(after[0], before[0]) > 1e-3);
   CHECK(gap(after[1], before[1]) > 1e-3);
   CHECK(gap(after.narrow(0, 2, 2), before.narrow(0, 2, 2)) == 0);

@@ -139,7 +139,7 @@ TEST_CASE("a pointer-generator mixes the vocabulary with the attention", "[block
       const Tensor input = TokenEquations{weights}.target(pair.previous.rows);
       const Tensor p =
           weights.under("pointer.switch").affine(at::cat({contexts, features, input}, 1)).sigmoid();
-      const Tensor copied = a.mm(at::one_hot(pair.source.rows, kTinySizes.target).to(at::kFloat));
+      const Tensor copied = a.mm(at::one_hot(pair.source.rows, tiny_sizes.target).to(at::kFloat));
       all.push_back(p * TokenEquations{weights}.logits(features).softmax(1) + (1 - p) * copied);
     }
     const Batch batch = tiny_batch();
@@ -162,12 +162,12 @@ TEST_CASE("the coverage penalty is Wu et al.'s, under beams and with copying", "
     ModelPredictor predictor(*model);
     const SearchSettings settings{
         .beam = 3, .coverage_penalty = 0.2, .min_length_ratio = 0.5, .max_length_extra = 2};
-    const auto found = beam_search(predictor, views_of(tiny_sources), settings, {kEnd, {}});
+    const auto found = beam_search(predictor, views_of(tiny_sources), settings, {end_token, {}});
     for (size_t i = 0; i < found.size(); ++i) {
       for (const Hypothesis& hypothesis : found[i]) {
         Tokens target = hypothesis.tokens;
         CHECK(2 * target.size() >= tiny_sources[i].size() - 1);
-        target.push_back(kEnd);
+        target.push_back(end_token);
         const Batch pair = tiny_batch({tiny_sources[i]}, {target});
         Tensor features, contexts;
         const Tensor coverage = top_attention(*model, pair, features, contexts).sum(0);

@@ -20,7 +20,7 @@ void for_each_model_and_path(const std::function<void(Model&)>& body) {
   const at::NoGradGuard no_grad;
   for (const std::string& keys : stateful_models) {
     const auto model = scrambled_model(keys);
-    for (const ops::Path path : kBothPaths) {
+    for (const ops::Path path : both_paths) {
       CAPTURE(keys, path);
       const ops::ModeGuard mode({.path = path});
       body(*model);
@@ -48,8 +48,8 @@ TEST_CASE("stepping equals teacher forcing, however hypotheses are reordered", "
       std::vector<int64_t> newest;
       std::vector<Tokens> targets = written;
       for (Tokens& target : targets) {
-        newest.push_back(target.empty() ? kEnd : target.back());
-        target.push_back(kEnd);
+        newest.push_back(target.empty() ? end_token : target.back());
+        target.push_back(end_token);
       }
       const int64_t count = std::ssize(newest);
       const Tensor features = model.decode({at::tensor(newest), Layout::uniform(count, 1)}, state);
@@ -74,8 +74,8 @@ TEST_CASE("stepping equals teacher forcing, however hypotheses are reordered", "
 
 TEST_CASE("a target may be read a few tokens at a time", "[decoding]") {
   for_each_model_and_path([](Model& model) {
-    const Batch batch =
-        tiny_batch(tiny_sources, {{3, 4, 5, 6, kEnd}, {7, 8, 9, 3, kEnd}, {5, 5, 4, 8, kEnd}});
+    const Batch batch = tiny_batch(
+        tiny_sources, {{3, 4, 5, 6, end_token}, {7, 8, 9, 3, end_token}, {5, 5, 4, 8, end_token}});
     State state = model.encode(batch.source);
     Tensors parts;
     for (const Tensor& tokens : batch.previous.rows.view({3, 5}).split(3, 1)) {

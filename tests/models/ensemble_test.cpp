@@ -17,14 +17,14 @@ TEST_CASE("an ensemble gives each token the mean of its members' probabilities",
   EnsemblePredictor ensemble(models);
   const auto found =
       beam_search(ensemble, views_of(tiny_sources),
-                  {.beam = 3, .length_penalty = {}, .max_length_extra = 3}, {kEnd, {}, 0});
+                  {.beam = 3, .length_penalty = {}, .max_length_extra = 3}, {end_token, {}, 0});
 
   REQUIRE(found.size() == tiny_sources.size());
   for (size_t sentence = 0; sentence < found.size(); ++sentence) {
     REQUIRE(found[sentence].size() == 3);
     for (const Hypothesis& hypothesis : found[sentence]) {
       Tokens target = hypothesis.tokens;
-      target.push_back(kEnd);
+      target.push_back(end_token);
       const Batch batch = tiny_batch({tiny_sources[sentence]}, {target});
       Tensors each;
       for (Model* model : models) each.push_back(forced_logits(*model, batch).softmax(1));

@@ -14,7 +14,7 @@ std::shared_ptr<Model> model_after(const std::string& base, const std::vector<st
   config::load(
       {config::set_layer({base}), config::set_layer(sets)},
       [&](const config::Section& root) { settings = read_model_settings(root.section("m")); });
-  return make_model(settings, kTinySizes, 1);
+  return make_model(settings, tiny_sizes, 1);
 }
 
 Tensor training_logits(Model& model) {
@@ -152,8 +152,9 @@ TEST_CASE("a model that cannot be built as asked is refused, with the cause", "[
 TEST_CASE("unequal vocabularies cannot be tied, nor learned positions outrun", "[settings]") {
   CHECK_THROWS_AS(scrambled_model(transformer_with("tie_embeddings: all"), {11, 12}), InputError);
   const auto model = scrambled_model(transformer_with("positions: learned, max_positions: 8"));
-  CHECK_NOTHROW(forced_logits(*model, tiny_batch({Tokens(8, kEnd)}, {Tokens(8, kEnd)})));
-  CHECK_THROWS_AS(forced_logits(*model, tiny_batch({Tokens(9, kEnd)}, {{kEnd}})), InputError);
+  CHECK_NOTHROW(forced_logits(*model, tiny_batch({Tokens(8, end_token)}, {Tokens(8, end_token)})));
+  CHECK_THROWS_AS(forced_logits(*model, tiny_batch({Tokens(9, end_token)}, {{end_token}})),
+                  InputError);
 }
 
 }  // namespace

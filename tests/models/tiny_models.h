@@ -12,12 +12,14 @@ namespace attnlab::testing {
 
 using Tokens = std::vector<int32_t>;
 
-inline constexpr VocabularySizes kTinySizes{11, 11};
-inline constexpr int32_t kEnd = 2;
+inline constexpr VocabularySizes tiny_sizes{11, 11};
+inline constexpr int32_t end_token = 2;
 
 // The order of lengths differs between the sides, and neither is sorted.
-inline const std::vector<Tokens> tiny_sources{{5, 3, 9, kEnd}, {kEnd}, {4, 10, 4, 7, 8, 6, kEnd}};
-inline const std::vector<Tokens> tiny_targets{{7, kEnd}, {3, 3, 10, 5, kEnd}, {9, 4, 6, kEnd}};
+inline const std::vector<Tokens> tiny_sources{
+    {5, 3, 9, end_token}, {end_token}, {4, 10, 4, 7, 8, 6, end_token}};
+inline const std::vector<Tokens> tiny_targets{
+    {7, end_token}, {3, 3, 10, 5, end_token}, {9, 4, 6, end_token}};
 
 inline std::vector<Sentence> views_of(const std::vector<Tokens>& sentences) {
   return {sentences.begin(), sentences.end()};
@@ -43,7 +45,7 @@ inline std::string rnn_with(const std::string& keys) {
 
 /// In evaluation mode.
 inline std::shared_ptr<Model> scrambled_model(const std::string& keys,
-                                              VocabularySizes sizes = kTinySizes) {
+                                              VocabularySizes sizes = tiny_sizes) {
   std::shared_ptr<Model> model = settings_from(keys).construct(sizes);
   scramble(*model);
   model->eval();
@@ -61,7 +63,7 @@ inline Tensor forced_logits(Model& model, const Batch& batch = tiny_batch()) {
 inline Tensor for_tiny_pairs(const std::function<Tensor(const Tensor&, const Tensor&)>& of_pair) {
   Tensors results;
   for (size_t i = 0; i < tiny_sources.size(); ++i) {
-    Tokens previous{kEnd};
+    Tokens previous{end_token};
     previous.insert(previous.end(), tiny_targets[i].begin(), tiny_targets[i].end() - 1);
     results.push_back(of_pair(at::tensor(tiny_sources[i]), at::tensor(previous)));
   }

@@ -159,15 +159,15 @@ TEST_CASE("each reading of the Transformer follows its equations", "[transformer
 
 TEST_CASE("biases and tying change the base model's parameters by their exact sizes",
           "[transformer]") {
-  constexpr int64_t kBase = 63'082'496;
-  constexpr int64_t kMatrix = 37'000 * 512;
+  constexpr int64_t base_parameters = 63'082'496;
+  constexpr int64_t embedding_parameters = 37'000 * 512;
   const auto count = [](const std::string& keys) {
     return settings_from(keys).construct({37'000, 37'000})->parameter_count();
   };
-  CHECK(count("tie_embeddings: all, attention: {bias: false}") == kBase - 18 * 4 * 512);
-  CHECK(count("tie_embeddings: all, output_bias: true") == kBase + 37'000);
-  CHECK(count("") == kBase + kMatrix);
-  CHECK(count("tie_embeddings: none") == kBase + 2 * kMatrix);
+  CHECK(count("tie_embeddings: all, attention: {bias: false}") == base_parameters - 18 * 4 * 512);
+  CHECK(count("tie_embeddings: all, output_bias: true") == base_parameters + 37'000);
+  CHECK(count("") == base_parameters + embedding_parameters);
+  CHECK(count("tie_embeddings: none") == base_parameters + 2 * embedding_parameters);
 }
 
 }  // namespace

@@ -31,10 +31,10 @@ TEST_CASE("a mask drops at its rate and scales up the rest", "[dropout]") {
 
 TEST_CASE("a mask is uncorrelated with itself shifted, the next mask and other seeds'",
           "[dropout]") {
-  constexpr int64_t kSize = 1 << 18;
-  const auto signs = [] { return ops::dropout_mask({kSize}, 0.5, at::kCPU) - 1; };
+  constexpr int64_t element_count = 1 << 18;
+  const auto signs = [] { return ops::dropout_mask({element_count}, 0.5, at::kCPU) - 1; };
   const auto standard_errors = [](const Tensor& a, const Tensor& b) {
-    return std::abs(a.dot(b).item<double>()) / std::sqrt(kSize);
+    return std::abs(a.dot(b).item<double>()) / std::sqrt(element_count);
   };
   for (const uint64_t seed : {1, 2, 3}) {
     ops::seed_pass(seed);

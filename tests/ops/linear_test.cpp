@@ -12,7 +12,7 @@ namespace {
 
 // One element; odd sizes; several panels for few rows; a weight small enough for each thread to sum
 // its own gradient; one so large that threads share it out; and one deeper than a panel is wide.
-constexpr std::array<std::array<int64_t, 3>, 7> kLinearShapes{{{1, 1, 1},
+constexpr std::array<std::array<int64_t, 3>, 7> linear_shapes{{{1, 1, 1},
                                                                {1, 33, 17},
                                                                {37, 5, 131},
                                                                {5, 67, 1601},
@@ -21,7 +21,7 @@ constexpr std::array<std::array<int64_t, 3>, 7> kLinearShapes{{{1, 1, 1},
                                                                {35, 1101, 133}}};
 
 TEST_CASE("linear matches its formula", "[linear]") {
-  for (const auto& [rows, in, out] : kLinearShapes) {
+  for (const auto& [rows, in, out] : linear_shapes) {
     CAPTURE(rows, in, out);
     check_against_formula(
         {{noise({rows, in})}, {noise({out, in}, 1 / std::sqrt(in)), noise({out})}},
@@ -34,7 +34,7 @@ TEST_CASE("linear matches its formula", "[linear]") {
 TEST_CASE("linear with a ReLU matches its formula", "[linear]") {
   // Sums of sixteenths are exact, so rounding cannot move one across zero.
   const auto coarse = [](at::IntArrayRef shape) { return noise(shape, 8).round() / 16; };
-  for (const auto& [rows, in, out] : std::span(kLinearShapes).first(5)) {
+  for (const auto& [rows, in, out] : std::span(linear_shapes).first(5)) {
     CAPTURE(rows, in, out);
     check_against_formula({{coarse({rows, in})}, {coarse({out, in}), coarse({out})}},
                           [](const Tensors& x, const Tensors& w) -> Tensors {

@@ -26,7 +26,7 @@ TEST_CASE("both spreads of label smoothing follow their definitions", "[loss]") 
   const Tensor is_gold = at::one_hot(gold, 5);
   const Tensor others = -((0.8 * is_gold + 0.05 * (1 - is_gold)) * logits.log_softmax(1)).sum();
   const Tensor all = at::cross_entropy_loss(logits, gold, {}, at::Reduction::Sum, -100, 0.2);
-  for (const ops::Path path : kBothPaths) {
+  for (const ops::Path path : both_paths) {
     const ops::ModeGuard mode({.path = path});
     const ops::Loss loss = ops::output_loss(features, output, gold, {0.2, ops::Spread::others});
     CHECK(gap(loss.total, others) < 1e-5);
@@ -55,12 +55,12 @@ TEST_CASE("consistent_loss is half of the loss of Liang et al.", "[loss]") {
   const ops::Affine output{noise({5, 8})};
   const Tensor log_p = at::linear(first, output.weight).log_softmax(1);
   const Tensor log_q = at::linear(second, output.weight).log_softmax(1);
-  constexpr int64_t kSum = at::Reduction::Sum;
+  constexpr int64_t sum_reduction = at::Reduction::Sum;
   const Tensor likelihoods =
-      at::nll_loss(log_p, gold, {}, kSum) + at::nll_loss(log_q, gold, {}, kSum);
+      at::nll_loss(log_p, gold, {}, sum_reduction) + at::nll_loss(log_q, gold, {}, sum_reduction);
   const Tensor divergences =
-      at::kl_div(log_p, log_q, kSum, true) + at::kl_div(log_q, log_p, kSum, true);
-  for (const ops::Path path : kBothPaths) {
+      at::kl_div(log_p, log_q, sum_reduction, true) + at::kl_div(log_q, log_p, sum_reduction, true);
+  for (const ops::Path path : both_paths) {
     const ops::ModeGuard mode({.path = path});
     CHECK(gap(2 * ops::consistent_loss(first, second, output, gold, {}, 3),
               likelihoods + 3.0 / 2 * divergences) < 1e-5);

@@ -16,7 +16,7 @@ using formula::Id;
 using formula::Op;
 using formula::Per;
 
-constexpr int64_t kTable = 5, kKeyWidth = 6, kValueWidth = 9;
+constexpr int64_t table_entries = 5, pair_key_width = 6, pair_value_width = 9;
 
 struct PairCase {
   std::string weights;
@@ -60,7 +60,8 @@ formula::Program program_of(const PairCase& test, bool padded) {
     const Id used = steps.apply(Op::multiply, weights, steps.apply(Op::kept));
     steps.apply(Op::collect, used, parse("j - i + 2"));
   }
-  const Id carry = test.carries ? steps.apply(Op::add, parse("carried"), weights) : formula::kNone;
+  const Id carry =
+      test.carries ? steps.apply(Op::add, parse("carried"), weights) : formula::no_step;
   return steps.finish(weights, names.visible, carry);
 }
 
@@ -104,7 +105,7 @@ Tensors on_padded(const PairCase& test, const Tensors& x, const Tensors& w) {
                    .sum(4);
     }
     const Tensors operands{own(by_query(x[3])), by_key(x[4], heads).transpose(2, 3), own(tables),
-                           w[0].view({1, 1, 1, 1}), w[1].view({1, heads, 1, kTable})};
+                           w[0].view({1, 1, 1, 1}), w[1].view({1, heads, 1, table_entries})};
     rows.push_back(ops::run_padded(program, {scores * 0.4, own(visible), own(places) + test.first,
                                              j, lengths(keys), carried, own(noise), operands})
                        .value.expand_as(scores));
@@ -116,7 +117,7 @@ Tensors on_padded(const PairCase& test, const Tensors& x, const Tensors& w) {
   Tensors results{ops::unpad_heads(used.matmul(by_key(x[2], test.shared_heads)), queries), weights};
   if (test.carries) results.push_back(carried);
   if (!test.collects) return results;
-  const Tensor entries = (j - places - test.first + 2).clamp(0, kTable - 1).expand_as(used);
+  const Tensor entries = (j - places - test.first + 2).clamp(0, table_entries - 1).expand_as(used);
   results.push_back(
       ops::unpad_heads(at::zeros_like(tables).scatter_add(3, entries, used), queries));
   return results;
@@ -137,7 +138,7 @@ Tensors fused(const PairCase& test, const Tensors& x, const Tensors& w, bool wan
       .operands = {x[3], x[4], x[5], w[0], w[1], w[2]},
       .first_position = test.first,
       .noisy = true,
-      .collected_size = test.collects ? kTable : 0,
+      .collected_size = test.collects ? table_entries : 0,
       .wants_weights = wants_weights};
   if (test.given) {
     const int64_t heads = test.pairing.heads;
@@ -159,11 +160,12 @@ Tensors fused(const PairCase& test, const Tensors& x, const Tensors& w, bool wan
 Operands operands_for(const PairCase& test) {
   const int64_t heads = test.pairing.heads, queries = test.pairing.queries.tokens();
   const int64_t keys = test.pairing.keys.tokens();
-  return {{noise({queries, heads * kKeyWidth}), noise({keys, test.shared_heads * kKeyWidth}),
-           noise({keys, test.shared_heads * kValueWidth}), noise({queries, heads}),
-           noise({keys, heads}), noise({queries, heads * kTable})},
-          {noise({1}), noise({heads, kTable}), noise({heads, heads}), noise({heads, kKeyWidth}),
-           noise({heads, kKeyWidth})}};
+  return {
+      {noise({queries, heads * pair_key_width}), noise({keys, test.shared_heads * pair_key_width}),
+       noise({keys, test.shared_heads * pair_value_width}), noise({queries, heads}),
+       noise({keys, heads}), noise({queries, heads * table_entries})},
+      {noise({1}), noise({heads, table_entries}), noise({heads, heads}),
+       noise({heads, pair_key_width}), noise({heads, pair_key_width})}};
 }
 
 void check_pairs(const PairCase& test) {

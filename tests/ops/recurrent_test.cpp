@@ -13,7 +13,7 @@ struct StepCase {
 };
 
 // The last saturates every gate.
-constexpr std::array<StepCase, 4> kStepCases{{{1, 1, 1}, {5, 37, 1}, {300, 67, 1}, {9, 16, 100}}};
+constexpr std::array<StepCase, 4> step_cases{{{1, 1, 1}, {5, 37, 1}, {300, 67, 1}, {9, 16, 100}}};
 
 Operands step_operands(const StepCase& test, int64_t gates) {
   const std::vector<int64_t> shape{test.rows, gates * test.width};
@@ -21,7 +21,7 @@ Operands step_operands(const StepCase& test, int64_t gates) {
 }
 
 TEST_CASE("gru_step matches its formula", "[recurrent]") {
-  for (const StepCase& test : kStepCases) {
+  for (const StepCase& test : step_cases) {
     CAPTURE(test.rows, test.width);
     check_against_formula(step_operands(test, 3), [](const Tensors& x, const Tensors&) -> Tensors {
       return {ops::gru_step(x[0], x[1], {ops::widen(x[2])}).output};
@@ -30,7 +30,7 @@ TEST_CASE("gru_step matches its formula", "[recurrent]") {
 }
 
 TEST_CASE("lstm_step matches its formula, whichever outputs are used", "[recurrent]") {
-  for (const StepCase& test : kStepCases) {
+  for (const StepCase& test : step_cases) {
     CAPTURE(test.rows, test.width);
     check_against_formula(step_operands(test, 4), [](const Tensors& x, const Tensors&) -> Tensors {
       const Tensor memory = ops::widen(x[2]);

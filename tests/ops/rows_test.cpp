@@ -37,7 +37,7 @@ TEST_CASE("first_rows matches its formula, also when nested", "[rows]") {
 
 TEST_CASE("copy_rows moves the named rows within part of a matrix, and no others", "[rows]") {
   for_each_machine([] {
-    for (const ops::Path path : kBothPaths) {
+    for (const ops::Path path : both_paths) {
       const ops::ModeGuard mode({.path = path});
       const Tensor whole = noise({4, 41});
       const Tensor expected = whole.clone();

@@ -13,7 +13,7 @@
 namespace attnlab::testing {
 namespace {
 
-const std::string other_device = pretend::kName;
+const std::string other_device = pretend::device_text;
 
 TEST_CASE("the pretended device refuses what a GPU would", "[device]") {
   const at::Tensor there = at::ones({2, 2}).to(at::Device(other_device));

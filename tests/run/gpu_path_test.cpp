@@ -35,7 +35,7 @@ corpus::EncodedCorpus news_lengths() {
 
 TEST_CASE("the pretended device counts kernels, uploads and reads", "[device]") {
   pretend::take_tally();
-  const at::Tensor there = at::ones({2, 2}).to(at::Device(pretend::kName));
+  const at::Tensor there = at::ones({2, 2}).to(at::Device(pretend::device_text));
   CHECK((there.t() + there).sum().item<float>() == 8);
   CHECK(there.cpu().is_cpu());
   const pretend::Tally tally = pretend::take_tally();
@@ -46,7 +46,7 @@ TEST_CASE("the pretended device counts kernels, uploads and reads", "[device]") 
 
 TEST_CASE("an update of the base shape has few kernels and never waits", "[device]") {
   const ops::ModeGuard mode({.precision = ops::Precision::bf16});
-  const std::shared_ptr<Model> model = model_on(pretend::kName, base_shape);
+  const std::shared_ptr<Model> model = model_on(pretend::device_text, base_shape);
   const corpus::EncodedCorpus pairs = news_lengths();
   const TrainSettings settings = train_settings("{clip_norm: 1}", base_shape);
   Updater updater(*model, pairs, settings);
@@ -69,7 +69,7 @@ TEST_CASE("no built-in part makes an update wait", "[device]") {
                     // The other cells pass through the host on this device.
                     "{type: rnn, d_embed: 8, d_hidden: 16, cell: bahdanau_gru, summary: mean}");
   CAPTURE(yaml);
-  const std::shared_ptr<Model> model = model_on(pretend::kName, yaml);
+  const std::shared_ptr<Model> model = model_on(pretend::device_text, yaml);
   const corpus::EncodedCorpus pairs = toy_corpus({3, 6});
   const TrainSettings settings = train_settings("{}", yaml);
   Updater updater(*model, pairs, settings);
@@ -93,7 +93,7 @@ TEST_CASE("a GPU's update is the CPU's, in several groups and micro-batches", "[
       train_settings("{optimizer: {type: sgd}, clip_norm: 0.1, micro_batch_tokens: 500}", yaml);
   std::vector<NamedTensors> weights;
   std::vector<UpdateReport> reports;
-  for (const char* device : {"cpu", pretend::kName}) {
+  for (const char* device : {"cpu", pretend::device_text}) {
     const std::shared_ptr<Model> model = model_on(device, yaml);
     reports.push_back(Updater(*model, pairs, settings).run(counting(pairs.size()), 1, 10));
     weights.push_back(snapshot(named_weights(*model)));
@@ -104,7 +104,7 @@ TEST_CASE("a GPU's update is the CPU's, in several groups and micro-batches", "[
 }
 
 TEST_CASE("a GPU names the update at which it diverged, though it ran ahead", "[device]") {
-  const std::shared_ptr<Model> model = model_on(pretend::kName, toy_transformer);
+  const std::shared_ptr<Model> model = model_on(pretend::device_text, toy_transformer);
   const corpus::EncodedCorpus pairs = toy_corpus({3, 6});
   const TrainSettings settings = train_settings("{optimizer: {type: sgd}, clip_norm: 0}");
   Updater updater(*model, pairs, settings);
@@ -120,7 +120,7 @@ TEST_CASE("additive scores in pieces have the whole formula's gradients", "[devi
                                        at::randn({2, 256})};
   const at::Tensor slopes = at::randn({2, 2, 150, 256});
   std::vector<std::vector<at::Tensor>> found;
-  for (const char* device : {"cpu", pretend::kName}) {
+  for (const char* device : {"cpu", pretend::device_text}) {
     std::vector<at::Tensor> own;
     own.reserve(inputs.size());
     for (const at::Tensor& input : inputs)
@@ -142,7 +142,7 @@ TEST_CASE("a beam step reads from the device once, and finds what the CPU does",
   settings.max_length_ratio = 0;
   settings.max_length_extra = 5;
   std::vector<std::vector<int32_t>> best;
-  for (const char* device : {"cpu", pretend::kName}) {
+  for (const char* device : {"cpu", pretend::device_text}) {
     const std::shared_ptr<Model> model = model_on(device, base_shape);
     model->eval();
     ModelPredictor predictor(*model);

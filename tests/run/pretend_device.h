@@ -4,7 +4,7 @@
 
 namespace attnlab::testing::pretend {
 
-inline constexpr const char* kName = "pretend:0";
+inline constexpr const char* device_text = "pretend:0";
 
 struct Tally {
   int64_t kernels = 0;  ///< Calls that compute or copy on the device. Views and allocations do not.

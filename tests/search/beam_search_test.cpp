@@ -13,8 +13,8 @@ namespace attnlab::testing {
 namespace {
 
 // With 0 and 1 banned, a search writes 3, 4 and 5.
-constexpr VocabularySizes kSearchSizes{11, 6};
-const SearchLimits search_limits{kEnd, {0, 1}};
+constexpr VocabularySizes search_sizes{11, 6};
+const SearchLimits search_limits{end_token, {0, 1}};
 const std::vector<std::string> searched_models{
     transformer_with("tie_embeddings: none, attention: {heads: 2}"),
     rnn_with("cell: lstm, tie_embeddings: none")};
@@ -30,13 +30,13 @@ std::vector<std::vector<Hypothesis>> search_with(Model& model, const std::string
 /// Of the tokens and the end token after them, by teacher forcing.
 Tensor forced_logs(Model& model, const Tokens& source, Tokens tokens) {
   const at::NoGradGuard no_grad;
-  tokens.push_back(kEnd);
+  tokens.push_back(end_token);
   return forced_logits(model, tiny_batch({source}, {tokens})).log_softmax(1);
 }
 
 double forced_log_probability(Model& model, const Tokens& source, Tokens tokens) {
   const Tensor logs = forced_logs(model, source, tokens);
-  tokens.push_back(kEnd);
+  tokens.push_back(end_token);
   return logs.gather(1, at::tensor(tokens).to(at::kLong).unsqueeze(1)).sum().item<double>();
 }
 
@@ -70,7 +70,7 @@ TEST_CASE("a beam that holds everything ranks as exhaustive search does", "[sear
       {"{type: power}", [](double n) { return n; }},
       {"{type: power, alpha: 2}", [](double n) { return n * n; }}};
   for (const std::string& keys : searched_models) {
-    const auto model = scrambled_model(keys, kSearchSizes);
+    const auto model = scrambled_model(keys, search_sizes);
     std::vector<Hypothesis> all = every_short_output(*model, tiny_sources[2]);
     for (const auto& [penalty, divisor] : penalties) {
       CAPTURE(keys, penalty);
@@ -86,7 +86,7 @@ TEST_CASE("a beam that holds everything ranks as exhaustive search does", "[sear
 TEST_CASE("the n-best are distinct and sorted, and forced decoding gives their scores",
           "[search]") {
   for (const std::string& keys : searched_models) {
-    const auto model = scrambled_model(keys, kSearchSizes);
+    const auto model = scrambled_model(keys, search_sizes);
     for (const size_t beam : {2, 9}) {  // The second is wider than the vocabulary.
       CAPTURE(keys, beam);
       const auto results =
@@ -108,10 +108,10 @@ TEST_CASE("the n-best are distinct and sorted, and forced decoding gives their s
 Tokens greedy_output(Model& model, const Tokens& source, size_t most) {
   Tokens tokens;
   while (tokens.size() < most) {
-    const int64_t first = tokens.empty() ? kEnd + 1 : kEnd;
+    const int64_t first = tokens.empty() ? end_token + 1 : end_token;
     const auto best =
         first + forced_logs(model, source, tokens)[-1].slice(0, first).argmax().item<int64_t>();
-    if (best == kEnd) break;
+    if (best == end_token) break;
     tokens.push_back(static_cast<int32_t>(best));
   }
   return tokens;
@@ -119,11 +119,11 @@ Tokens greedy_output(Model& model, const Tokens& source, size_t most) {
 
 TEST_CASE("a beam of 1 is greedy, and no output is empty or longer than its own cap", "[search]") {
   for (const std::string& keys : searched_models) {
-    const auto model = scrambled_model(keys + ", output_bias: true", kSearchSizes);
+    const auto model = scrambled_model(keys + ", output_bias: true", search_sizes);
     // From a model that never ends to one that would end at once.
     for (const double eagerness : {-50.0, -1.0, 0.0, 1.0, 50.0}) {
       CAPTURE(keys, eagerness);
-      model->output().bias.detach()[kEnd] = eagerness;
+      model->output().bias.detach()[end_token] = eagerness;
       const auto results = search_with(*model, "beam: 1, max_length_ratio: 2, max_length_extra: 3");
       for (size_t i = 0; i < results.size(); ++i) {
         const size_t cap = 2 * (tiny_sources[i].size() - 1) + 3;
@@ -139,7 +139,7 @@ TEST_CASE("a beam of 1 is greedy, and no output is empty or longer than its own 
 TEST_CASE("a sentence gets the same n-best alone as in a batch", "[search]") {
   const std::string decode = "beam: 3, max_length_extra: 2";
   for (const std::string& keys : searched_models) {
-    const auto model = scrambled_model(keys, kSearchSizes);
+    const auto model = scrambled_model(keys, search_sizes);
     const auto together = search_with(*model, decode);
     for (size_t i = 0; i < together.size(); ++i) {
       CAPTURE(keys, i);
@@ -156,7 +156,7 @@ TEST_CASE("under any settings, each source of any batch gets a sound n-best", "[
     for (Tokens& source : sources) {
       source.resize(random.below(9));
       for (int32_t& token : source) token = static_cast<int32_t>(3 + random.below(8));
-      source.push_back(kEnd);
+      source.push_back(end_token);
     }
     const uint64_t beam = 1 + random.below(9);
     const uint64_t extra = 1 + random.below(6);
@@ -164,7 +164,7 @@ TEST_CASE("under any settings, each source of any batch gets a sound n-best", "[
         fmt::format("beam: {}, max_length_extra: {}, length_penalty: {{type: {}, alpha: {:.2f}}}",
                     beam, extra, random.below(2) == 0 ? "gnmt" : "power", 2 * random.uniform());
     CAPTURE(seed, keys);
-    const auto model = scrambled_model(searched_models[seed % 2], kSearchSizes);
+    const auto model = scrambled_model(searched_models[seed % 2], search_sizes);
     const auto found = search_with(*model, keys, sources);
     REQUIRE(found.size() == sources.size());
     for (size_t at = 0; at < sources.size(); ++at) {
@@ -174,7 +174,7 @@ TEST_CASE("under any settings, each source of any batch gets a sound n-best", "[
       for (const Hypothesis& output : found[at]) {
         distinct.insert(output.tokens);
         CHECK(output.tokens.size() <= sources[at].size() + extra);
-        CHECK(std::ranges::all_of(output.tokens, [](int32_t token) { return token > kEnd; }));
+        CHECK(std::ranges::all_of(output.tokens, [](int32_t token) { return token > end_token; }));
         CHECK(std::abs(output.log_probability -
                        forced_log_probability(*model, sources[at], output.tokens)) < 1e-4);
       }
@@ -202,8 +202,8 @@ class ScriptedPredictor : public Predictor {
 
 TEST_CASE("poor outputs that end early do not stop the search for the best", "[search]") {
   ScriptedPredictor predictor;
-  const auto results =
-      beam_search(predictor, views_of({{kEnd}}), {.beam = 2, .length_penalty = {}}, search_limits);
+  const auto results = beam_search(predictor, views_of({{end_token}}),
+                                   {.beam = 2, .length_penalty = {}}, search_limits);
   CHECK(results[0][0].tokens == Tokens(5, 3));
   CHECK(std::abs(results[0][0].log_probability - 6 * std::log(0.9)) < 1e-5);
 }
@@ -228,7 +228,8 @@ TEST_CASE("by the longest output's penalty, search waits for one that overtakes"
     const SearchSettings settings =
         from_text("{length_penalty: {type: power}, max_length_extra: 20, " + keys + "}",
                   read_search_settings);
-    return beam_search(predictor, views_of({{kEnd}}), settings, search_limits)[0][0].tokens.size();
+    return beam_search(predictor, views_of({{end_token}}), settings, search_limits)[0][0]
+        .tokens.size();
   };
   // For each token, log(0.4 * 0.6) / 2 = -0.71 is worse than 3 log(0.4) / 12 = -0.23.
   CHECK(best_length("beam: 2") == 1);
@@ -237,15 +238,15 @@ TEST_CASE("by the longest output's penalty, search waits for one that overtakes"
 
 TEST_CASE("search stops at the end of a table of positions", "[search]") {
   const auto model = scrambled_model(
-      transformer_with("positions: learned, max_positions: 8, output_bias: true"), kSearchSizes);
-  model->output().bias.detach()[kEnd] = -50;
-  for (const auto& result : search_with(*model, "beam: 1", tiny_sources, {kEnd, {0, 1}, 8})) {
+      transformer_with("positions: learned, max_positions: 8, output_bias: true"), search_sizes);
+  model->output().bias.detach()[end_token] = -50;
+  for (const auto& result : search_with(*model, "beam: 1", tiny_sources, {end_token, {0, 1}, 8})) {
     CHECK(result.at(0).tokens.size() == 7);
   }
 }
 
 TEST_CASE("a model whose scores are not numbers still gives an output", "[search]") {
-  const auto model = scrambled_model(searched_models[1], kSearchSizes);
+  const auto model = scrambled_model(searched_models[1], search_sizes);
   model->output().weight.detach().fill_(NAN);
   for (const auto& result : search_with(*model, "beam: 3")) CHECK_FALSE(result.empty());
 }

@@ -69,7 +69,7 @@ void check_value_and_gradients(torch::nn::Module& module, const Tensor& expected
     REQUIRE(parameter->grad().defined());
     gradients.push_back(parameter->grad());
   }
-  for (const ops::Path path : kBothPaths) {
+  for (const ops::Path path : both_paths) {
     CAPTURE(path);
     const ops::ModeGuard mode({.path = path});
     module.zero_grad();

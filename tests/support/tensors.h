@@ -13,7 +13,7 @@ namespace attnlab::testing {
 using at::Tensor;
 using Tensors = std::vector<Tensor>;
 
-inline constexpr std::array kBothPaths{ops::Path::fused, ops::Path::plain};
+inline constexpr std::array both_paths{ops::Path::fused, ops::Path::plain};
 
 /// The largest difference, as a share of the largest expected value or of 0.1. It is infinite
 /// if the shapes differ, and not a number if any element is not.

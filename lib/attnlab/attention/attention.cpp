@@ -9,8 +9,8 @@
 namespace attnlab {
 
 const char* site_name(Site site) {
-  constexpr std::array kNames{"encoder", "decoder", "source"};
-  return kNames[static_cast<size_t>(site)];
+  constexpr std::array site_names{"encoder", "decoder", "source"};
+  return site_names[static_cast<size_t>(site)];
 }
 
 Parts<Attention, AttentionShape>& attentions() {
@@ -78,7 +78,7 @@ Make<Attention> read_wrapped_standard(config::Section site, const AttentionShape
 }
 
 [[maybe_unused]] const bool standard_registered =
-    attentions().add(kStandardType, read_wrapped_standard);
+    attentions().add(standard_type, read_wrapped_standard);
 
 }  // namespace
 }  // namespace attnlab

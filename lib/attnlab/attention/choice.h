@@ -9,7 +9,7 @@
 
 namespace attnlab {
 
-inline constexpr const char* kNoPart = "none";
+inline constexpr const char* no_part = "none";
 
 /// A key whose value names a part.
 struct PartKey {
@@ -23,7 +23,7 @@ template <typename Base, typename Shape>
 std::string read_part_name(config::Section site, const PartKey& key,
                            const Parts<Base, Shape>& parts) {
   std::vector<std::string> names = parts.names();
-  if (key.allows_none) names.emplace_back(kNoPart);
+  if (key.allows_none) names.emplace_back(no_part);
   return site.name(key.name, key.fallback, names, key.help, parts.aliases());
 }
 

@@ -47,7 +47,7 @@ struct Clipping {
   }
 
   /// The same in a formula, whose indices are held within their table, given the operand `back`.
-  static constexpr const char* kEntry = "j + (floor(back) - i)";
+  static constexpr const char* entry_formula = "j + (floor(back) - i)";
   Tensor back_operand() const { return at::full({1}, back, at::kFloat); }
 
   int64_t back, ahead;
@@ -90,7 +90,7 @@ class RelativeDistances : public Distances {
   std::optional<PairFormula> pair_formula() const override {
     return {{.score = "z + by_distance[entry]",
              .operands = {{"by_distance", PairOperand::Per::query, true}, {"back"}},
-             .definitions = {{"entry", Clipping::kEntry}},
+             .definitions = {{"entry", Clipping::entry_formula}},
              .collect = "entry"}};
   }
 
@@ -160,7 +160,7 @@ class BucketDistances : public Distances {
   }
 
   std::optional<PairFormula> pair_formula() const override {
-    return {{.score = fmt::format("z + by_distance[{}]", Clipping::kEntry),
+    return {{.score = fmt::format("z + by_distance[{}]", Clipping::entry_formula),
              .operands = {{"by_distance", PairOperand::Per::head, true}, {"back"}}}};
   }
 

@@ -78,13 +78,13 @@ int32_t operand_count(const PairFormula& words) {
 
 // Plus infinity would make a softmax's weights NaN, and a sparse normalizer's anything.
 void check_scores(formula::Builder& steps, Id scores, Id visible) {
-  const Id shown = steps.masked(scores, visible, -formula::kInfinity);
-  steps.apply_with(Op::check, kScoreCheck,
-                   steps.apply(Op::subtract, shown, steps.constant(formula::kInfinity)));
+  const Id shown = steps.masked(scores, visible, -formula::infinite);
+  steps.apply_with(Op::check, score_check,
+                   steps.apply(Op::subtract, shown, steps.constant(formula::infinite)));
 }
 
 void check_weights(formula::Builder& steps, Id weights) {
-  steps.apply_with(Op::check, kWeightsCheck, steps.apply(Op::subtract, weights, weights));
+  steps.apply_with(Op::check, weights_check, steps.apply(Op::subtract, weights, weights));
 }
 
 }  // namespace attnlab

@@ -10,7 +10,7 @@
 namespace attnlab {
 
 /// The tags of the checks for NaN.
-inline constexpr uint32_t kScoreCheck = 1, kWeightsCheck = 2;
+inline constexpr uint32_t score_check = 1, weights_check = 2;
 
 /// Turns the texts of one PairFormula into steps of a program. Each call throws formula::Mistake.
 class FormulaCompiler {

@@ -13,10 +13,10 @@
 namespace attnlab {
 namespace {
 
-constexpr const char* kFormulaKey = "formula";
-constexpr size_t kMostFormulaNames = 32;
-constexpr config::Range kFormulaNumbers = config::between(-1e30, 1e30);
-constexpr config::Range kTableSizes = config::between(1, 4096);
+constexpr const char* formula_key = "formula";
+constexpr size_t most_formula_names = 32;
+constexpr config::Range formula_numbers = config::between(-1e30, 1e30);
+constexpr config::Range table_sizes = config::between(1, 4096);
 
 class FormulaReader {
  public:
@@ -55,8 +55,8 @@ class FormulaReader {
       refuse(!formula::is_name(name), "is no name: use letters, digits and _, with a letter first");
       refuse(formula::is_reserved(name), "has a meaning in every formula; choose another name");
       refuse(!declared_.emplace(name, key).second, "is declared twice");
-      refuse(declared_.size() > kMostFormulaNames,
-             fmt::format("is too many: a formula may declare {} names", kMostFormulaNames));
+      refuse(declared_.size() > most_formula_names,
+             fmt::format("is too many: a formula may declare {} names", most_formula_names));
     }
     return names;
   }
@@ -65,7 +65,7 @@ class FormulaReader {
     using Per = PairOperand::Per;
     PairFormula& words = settings_.words;
     for (const std::string& name : declare("constants")) {
-      words.constants[name] = section_.section("constants").number(name, 0, kFormulaNumbers, "");
+      words.constants[name] = section_.section("constants").number(name, 0, formula_numbers, "");
     }
     for (const std::string& name : declare("define")) {
       words.definitions[name] = section_.section("define").text(name, "", "");
@@ -73,20 +73,20 @@ class FormulaReader {
     for (const std::string& name : declare("parameters")) {
       config::Section own = section_.section("parameters").section(name);
       const bool per_head = own.choice("per", false, {{"site", false}, {"head", true}}, "");
-      const std::optional<int64_t> size = own.optional_integer("size", kTableSizes, "");
+      const std::optional<int64_t> size = own.optional_integer("size", table_sizes, "");
       settings_.parameters.push_back(
-          {name, per_head, size, own.number("init", 0, kFormulaNumbers, "")});
+          {name, per_head, size, own.number("init", 0, formula_numbers, "")});
       words.operands.push_back({name, per_head ? Per::head : Per::site, size.has_value()});
     }
     for (const std::string& name : declare("vectors")) {
       config::Section own = section_.section("vectors").section(name);
-      settings_.vectors.push_back({name, false, own.integer("size", 32, kTableSizes, ""),
-                                   own.number("init", 0, kFormulaNumbers, "")});
+      settings_.vectors.push_back({name, false, own.integer("size", 32, table_sizes, ""),
+                                   own.number("init", 0, formula_numbers, "")});
       words.operands.push_back({name, Per::query, true});
     }
     for (const std::string& name : declare("tokens")) {
       config::Section own = section_.section("tokens").section(name);
-      settings_.tokens.push_back({name, own.number("bias", 0, kFormulaNumbers, "")});
+      settings_.tokens.push_back({name, own.number("bias", 0, formula_numbers, "")});
       words.operands.push_back({name, Per::token});
     }
   }
@@ -153,7 +153,7 @@ config::Layers formula_layers(const config::Node& given, const std::string& path
                               const AttentionShape& shape) {
   const auto at_path = [&](config::Node formula, std::initializer_list<const char*> without) {
     for (const char* key : without) formula.erase(key);
-    formula.key = kFormulaKey;
+    formula.key = formula_key;
     config::Node root;
     root.make(path) = std::move(formula);
     return root;
@@ -175,17 +175,18 @@ config::Layers formula_layers(const config::Node& given, const std::string& path
 }  // namespace
 
 const config::Node& formula_catalogue() {
-  constexpr const char* kFile = "data/formulas.yaml";
-  static const config::Node catalogue = config::parse_yaml(embedded_file(kFile), kFile, {});
+  constexpr const char* catalogue_file = "data/formulas.yaml";
+  static const config::Node catalogue =
+      config::parse_yaml(embedded_file(catalogue_file), catalogue_file, {});
   return catalogue;
 }
 
 std::optional<FormulaSettings> read_formula(config::Section site, const AttentionShape& shape) {
   const auto take = [&] {
-    site.node(kFormulaKey,
+    site.node(formula_key,
               "A variant of your own, or the name of one from `attnlab variants`; see formulas.md");
   };
-  const auto [given, path] = site.peek(kFormulaKey);
+  const auto [given, path] = site.peek(formula_key);
   if (given == nullptr || config::lowercase(given->text) == "none") {
     take();
     return std::nullopt;
@@ -204,7 +205,7 @@ std::optional<FormulaSettings> read_formula(config::Section site, const Attentio
       }
       settings = FormulaReader(section, shape).read();
     });
-    site.resolve(kFormulaKey, *resolved.tree.find(path));
+    site.resolve(formula_key, *resolved.tree.find(path));
     return settings;
   } catch (const InputError& error) {
     take();

@@ -41,7 +41,7 @@ class Composer {
       steps_.apply(Op::collect, used,
                    part.compiler.value(part.stage->words->collect, scores, visible_));
     });
-    Id carry = formula::kNone;
+    Id carry = formula::no_step;
     each(&PairFormula::carry, [&](Part& part) { carry = part.compiler.carry(weights, visible_); });
     return std::make_shared<const formula::Program>(steps_.finish(weights, visible_, carry));
   }
@@ -85,7 +85,7 @@ class Composer {
   }
 
   Id weights_of(Id scores) {
-    Id weights = steps_.apply(Op::softmax, steps_.masked(scores, visible_, -formula::kInfinity));
+    Id weights = steps_.apply(Op::softmax, steps_.masked(scores, visible_, -formula::infinite));
     each(&PairFormula::weights, [&](Part& part) {
       weights = part.compiler.weights(scores, visible_);
       if (part.stage == &stages_.of_written) check_weights(steps_, weights);
@@ -101,7 +101,7 @@ class Composer {
   const Stages& stages_;
   formula::Builder steps_;
   std::vector<Part> parts_;
-  Id visible_ = formula::kNone;
+  Id visible_ = formula::no_step;
 };
 
 bool compares_fused(const Stages& stages) {
@@ -144,7 +144,7 @@ int64_t FusedStages::window_radius() const {
   if (window && window->constants.contains("radius")) {
     return static_cast<int64_t>(window->constants.at("radius"));
   }
-  return program_ && program_->reach.back < formula::Reach::kAny ? program_->reach.back : 0;
+  return program_ && program_->reach.back < formula::Reach::any_distance ? program_->reach.back : 0;
 }
 
 bool FusedStages::only_shifts_products() const {

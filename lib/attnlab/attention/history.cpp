@@ -15,9 +15,9 @@ Packed History::extend(const Packed& newest) {
     length_ = added;
     return newest;
   }
-  constexpr int64_t kLeastCapacity = 16;
+  constexpr int64_t least_capacity = 16;
   if (length_ + added > storage_.size(1)) {
-    relocate(slots_, std::max(kLeastCapacity, 2 * (length_ + added - 1)));
+    relocate(slots_, std::max(least_capacity, 2 * (length_ + added - 1)));
   }
   ops::copy_rows(newest.rows.detach().reshape({hypotheses, -1}), counting(hypotheses),
                  window(length_, added), slots_);

@@ -221,7 +221,7 @@ class PaddedStages::Call {
   Tensor shifted_sums(PaddedGroup& padded, const Tensor& values) {
     const Modified shifts = modify(padded, values.new_zeros({}).expand(padded.shape()));
     return ops::shifted_attention({padded.prepared, padded.keys, values,
-                                   at::where(shifts.visible, shifts.scores, -formula::kInfinity),
+                                   at::where(shifts.visible, shifts.scores, -formula::infinite),
                                    stages_.score->fused()->scale, call_.dropout,
                                    call_.memory.values.scalar_type()});
   }
@@ -240,7 +240,7 @@ class PaddedStages::Call {
     Tensor weights =
         owner_.weights_
             ? evaluate(*owner_.weights_, *owner_.weighing_, padded, scores, visible)
-            : ops::over_visible(at::where(visible, scores, -formula::kInfinity), normalize);
+            : ops::over_visible(at::where(visible, scores, -formula::infinite), normalize);
     if (factors.defined()) weights = weights * factors;
     return across_heads(stages_.weight_mixing, weights);
   }

@@ -24,7 +24,7 @@ void refuse_source_positions(const config::Section& own, Site site) {
 
 std::string read_type(const config::Section& site, const AttentionShape& shape) {
   return choose_part(site, shape,
-                     {"type", kStandardType,
+                     {"type", standard_type,
                       "The attention as a whole; the standard one is made of the other settings"},
                      attentions());
 }
@@ -32,7 +32,7 @@ std::string read_type(const config::Section& site, const AttentionShape& shape) 
 std::optional<AttentionSettings> read_of_any_type(const config::Section& site,
                                                   const AttentionShape& shape, bool shares_window) {
   const std::string type = read_type(site, shape);
-  if (type == kStandardType) return read_standard_attention(site, shape, shares_window);
+  if (type == standard_type) return read_standard_attention(site, shape, shares_window);
   return AttentionSettings{attentions().at(type)(site, shape), shape.query};
 }
 
@@ -52,7 +52,7 @@ std::vector<LayerGroup> layer_groups(const config::Section& attention, const Att
   const config::Section layers = own.section("layers");
   const auto group = [&](const config::Section& section, bool has_window) {
     return LayerGroup{
-        shape, section, {}, !has_window && read_type(section, shape) == kStandardType};
+        shape, section, {}, !has_window && read_type(section, shape) == standard_type};
   };
 
   std::vector<std::string> given = layers.keys();

@@ -164,9 +164,10 @@ class StandardAttention : public Attention {
   bool is_finite(const StageCall& call) const {
     std::vector<Tensor> tensors = parameters();
     tensors.insert(tensors.end(), {call.rows.inputs, call.rows.prepared});
-    constexpr double kLargest = 1e15;  // Their products are finite too.
-    return std::ranges::all_of(
-        tensors, [](const Tensor& tensor) { return (tensor.abs() < kLargest).all().item<bool>(); });
+    constexpr double largest_entry = 1e15;  // Their products are finite too.
+    return std::ranges::all_of(tensors, [](const Tensor& tensor) {
+      return (tensor.abs() < largest_entry).all().item<bool>();
+    });
   }
 
   Tensor finish(Tensor sums, const Tensor& inputs, State& state) const {

@@ -15,7 +15,7 @@
 // positions and a formula.
 namespace attnlab {
 
-inline constexpr const char* kStandardType = "standard";
+inline constexpr const char* standard_type = "standard";
 
 /// A part as a config chose it. For `none`, `make` is empty and it reads nothing.
 template <typename Base>

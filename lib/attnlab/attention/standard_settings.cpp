@@ -10,12 +10,12 @@
 namespace attnlab {
 namespace {
 
-constexpr config::Range kHeadCounts = config::between(1, 4096);
-constexpr config::Range kHeadWidths = config::between(1, 1e6);
+constexpr config::Range head_counts = config::between(1, 4096);
+constexpr config::Range head_widths = config::between(1, 1e6);
 
 void read_head_counts(config::Section site, StandardSettings& settings) {
   const bool recurrent = settings.shape.recurrent;
-  settings.heads = site.integer("heads", recurrent ? 1 : 8, kHeadCounts, "Attention heads");
+  settings.heads = site.integer("heads", recurrent ? 1 : 8, head_counts, "Attention heads");
   settings.projections =
       site.flag("projections", !recurrent || settings.heads > 1,
                 "Project queries, keys, values and the context; by default always but in an RNN "
@@ -23,7 +23,7 @@ void read_head_counts(config::Section site, StandardSettings& settings) {
   settings.kv_heads = settings.heads;
   if (!settings.projections) return;
   settings.kv_heads = site.integer(
-      "kv_heads", settings.heads, kHeadCounts,
+      "kv_heads", settings.heads, head_counts,
       "Heads of keys and values, each shared by a group of heads; by default one for each head");
   site.require(settings.heads % settings.kv_heads == 0, "kv_heads",
                fmt::format("{} heads cannot share {} key and value heads evenly; kv_heads must "
@@ -46,10 +46,10 @@ void read_head_widths(config::Section site, StandardSettings& settings) {
                              compares ? "d_k and d_v" : "d_v"));
     const int64_t share = query;
     if (compares) {
-      query = key = site.integer("d_k", share, kHeadWidths,
+      query = key = site.integer("d_k", share, head_widths,
                                  "A head's query and key width; by default the width / heads");
     }
-    settings.value_width = site.integer("d_v", share, kHeadWidths,
+    settings.value_width = site.integer("d_v", share, head_widths,
                                         "A head's value width; by default the width / heads");
     settings.bias = site.flag("bias", true, "Give the projections biases") ? Bias::yes : Bias::no;
   } else {
@@ -63,37 +63,37 @@ void read_head_widths(config::Section site, StandardSettings& settings) {
 }
 
 Chosen<Window> read_window(config::Section site, const StandardSettings& settings, bool shared) {
-  constexpr PartKey kKey{"window", kNoPart,
-                         "Which keys a query may see: local_m and local_p are for source "
-                         "attention, and sliding is for self-attention",
-                         true};
+  constexpr PartKey part_key{"window", no_part,
+                             "Which keys a query may see: local_m and local_p are for source "
+                             "attention, and sliding is for self-attention",
+                             true};
   const AttentionShape& shape = settings.shape;
-  const std::string name = read_part_name(site, kKey, windows());
-  if (name == kNoPart) return {};
+  const std::string name = read_part_name(site, part_key, windows());
+  if (name == no_part) return {};
   const Traits traits = windows().traits(name);
   if (shared && !traits.allows(shape.site)) {
     // Read once more as an alias of none, which is then what the saved config has for this site.
     std::map<std::string, std::string> spellings = windows().aliases();
     std::erase_if(spellings, [&](const auto& alias) { return alias.second != name; });
     spellings.emplace(name, name);
-    for (auto& spelling : spellings) spelling.second = kNoPart;
-    site.name(kKey.name, kNoPart, {kNoPart}, kKey.help, spellings);
+    for (auto& spelling : spellings) spelling.second = no_part;
+    site.name(part_key.name, no_part, {no_part}, part_key.help, spellings);
     return {};
   }
-  require_scope(site, shape, kKey.name, name, traits);
+  require_scope(site, shape, part_key.name, name, traits);
   return {name, traits,
           windows().at(name)(site,
                              {shape.site, settings.heads, shape.query, shape.layer, shape.layers})};
 }
 
 std::string read_positions_name(config::Section site, const StandardSettings& settings) {
-  if (settings.shape.site == Site::source) return kNoPart;
+  if (settings.shape.site == Site::source) return no_part;
   std::string name = read_part_name(
-      site, {"positions", kNoPart, "How self-attention learns how far away a key is", true},
+      site, {"positions", no_part, "How self-attention learns how far away a key is", true},
       distances());
   const Traits& score = settings.score.traits;
   site.require(
-      name == kNoPart || !distances().traits(name).reads_keys ||
+      name == no_part || !distances().traits(name).reads_keys ||
           (score.reads_queries && score.reads_keys),
       "positions",
       fmt::format("{} positions change queries and keys, but this score does not compare them",
@@ -112,10 +112,11 @@ Chosen<Normalizer> read_normalizer(config::Section site, const StandardSettings&
   // Of equal scores, every normalizer makes the same weights.
   const bool scores_differ = score.reads_queries || score.reads_keys || score.has_state ||
                              score.reads_inputs || settings.positions.make || !words.score.empty();
-  constexpr PartKey kKey{"normalizer", "softmax",
-                         "How scores become weights; all but softmax give exact zeros"};
-  const std::string name = scores_differ ? choose_part(site, settings.shape, kKey, normalizers())
-                                         : std::string(kKey.fallback);
+  constexpr PartKey part_key{"normalizer", "softmax",
+                             "How scores become weights; all but softmax give exact zeros"};
+  const std::string name = scores_differ
+                               ? choose_part(site, settings.shape, part_key, normalizers())
+                               : std::string(part_key.fallback);
   return {name, normalizers().traits(name), normalizers().at(name)(site, shape)};
 }
 
@@ -162,7 +163,7 @@ void read_head_maps(config::Section site, StandardSettings& settings) {
         flag("value_residual", "Mix the lowest self-attention's values into the others'");
   }
   if (settings.projections) {
-    settings.kv_rank = site.optional_integer("kv_rank", kHeadWidths,
+    settings.kv_rank = site.optional_integer("kv_rank", head_widths,
                                              "Keys and values come from a latent this wide")
                            .value_or(0);
   }
@@ -209,7 +210,7 @@ std::optional<AttentionSettings> read_standard_attention(config::Section site,
                   {"score", shape.recurrent ? "additive" : "scaled_dot",
                    "How a query is matched with a key; none, in an RNN, is no attention", true},
                   scores());
-  if (score == kNoPart) {
+  if (score == no_part) {
     site.require(shape.recurrent, "score",
                  "only an RNN can do without attention; a Transformer needs a score at each site");
     return std::nullopt;
@@ -218,7 +219,7 @@ std::optional<AttentionSettings> read_standard_attention(config::Section site,
   StandardSettings settings{.shape = shape};
   settings.score = {score, scores().traits(score)};
   const std::string positions = read_positions_name(site, settings);
-  if (positions != kNoPart) settings.positions = {positions, distances().traits(positions)};
+  if (positions != no_part) settings.positions = {positions, distances().traits(positions)};
   refuse_standard_keys(site, shape, "score", scores());
   refuse_standard_keys(site, shape, "window", windows());
   refuse_standard_keys(site, shape, "normalizer", normalizers());
@@ -236,7 +237,7 @@ std::optional<AttentionSettings> read_standard_attention(config::Section site,
                                shape.layer,
                                shape.layers};
   settings.score.make = scores().at(score)(site, score_shape);
-  if (positions != kNoPart) settings.positions.make = read_positions(site, settings);
+  if (positions != no_part) settings.positions.make = read_positions(site, settings);
   settings.window = read_window(site, settings, shares_window);
   settings.normalizer = read_normalizer(site, settings, score_shape);
   return AttentionSettings{[settings] { return make_standard_attention(settings); },

@@ -52,7 +52,7 @@ void check_stepping(Model& model, const Pairs& pairs) {
     }
     std::vector<int64_t> tokens;
     for (Pair& hypothesis : hypotheses) {
-      tokens.push_back((pairs[1].target[step] + std::ssize(tokens)) % kSizes.target);
+      tokens.push_back((pairs[1].target[step] + std::ssize(tokens)) % subject_sizes.target);
       hypothesis.target.push_back(static_cast<int32_t>(tokens.back()));
     }
     const Packed newest{index_tensor(tokens, at::kCPU), Layout::uniform(std::ssize(tokens), 1)};
@@ -69,17 +69,17 @@ void check_stepping(Model& model, const Pairs& pairs) {
 }
 
 void check_future(Model& model, const Pairs& pairs) {
-  constexpr int64_t kKept = 3;
+  constexpr int64_t kept_tokens = 3;
   Pairs changed = pairs;
   for (Pair& pair : changed) {
-    for (int32_t& token : std::span(pair.target).subspan(kKept)) {
-      token = static_cast<int32_t>((token + 1) % kSizes.target);
+    for (int32_t& token : std::span(pair.target).subspan(kept_tokens)) {
+      token = static_cast<int32_t>((token + 1) % subject_sizes.target);
     }
   }
   const std::vector<Tensor> before = forced_features(model, pairs);
   const std::vector<Tensor> after = forced_features(model, changed);
   for (size_t i = 0; i < pairs.size(); ++i) {
-    require_equal(after[i].narrow(0, 0, kKept), before[i].narrow(0, 0, kKept),
+    require_equal(after[i].narrow(0, 0, kept_tokens), before[i].narrow(0, 0, kept_tokens),
                   "later target tokens change the output at earlier ones");
   }
 }
@@ -291,17 +291,17 @@ std::vector<Finding> check_contract(const config::Node& model) {
   point("saving", "the saved settings and weights give the same output",
         [&] { check_saving(subject, *fast, pairs); });
   point("fused", "the fused and the plain path agree",
-        [&] { check_paths_agree(*fast, kSizes, {subject.settings.longest_input}); });
+        [&] { check_paths_agree(*fast, subject_sizes, {subject.settings.longest_input}); });
 
   const config::Node given = without_defaults(subject.resolved);
   std::set<std::string> tried;
   for (const auto& entry : config::leaves(given)) {
     // A formula is one setting.
-    constexpr std::string_view kFormula = ".formula";
-    const size_t formula = entry.first.find(std::string(kFormula) + ".");
+    constexpr std::string_view formula_suffix = ".formula";
+    const size_t formula = entry.first.find(std::string(formula_suffix) + ".");
     const std::string path = formula == std::string::npos
                                  ? entry.first
-                                 : entry.first.substr(0, formula + kFormula.size());
+                                 : entry.first.substr(0, formula + formula_suffix.size());
     if (!path.starts_with("attention.") || !tried.insert(path).second) continue;
     const Finding finding = attempt({"effect", Verdict::pass, ""}, [&](Finding& effect) {
       check_effect(subject, *exact, given, path, effect);

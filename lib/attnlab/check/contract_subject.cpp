@@ -19,7 +19,7 @@ Subject::Subject(const config::Layers& layers) {
 }
 
 std::shared_ptr<Model> Subject::build(at::ScalarType type, uint64_t seed) const {
-  std::shared_ptr<Model> model = make_model(settings, kSizes, seed);
+  std::shared_ptr<Model> model = make_model(settings, subject_sizes, seed);
   const at::NoGradGuard no_grad;
   for (const auto& [name, weight] : named_weights(*model)) {
     // Module::to would turn a buffer of indices into floats too.
@@ -36,18 +36,19 @@ std::shared_ptr<Model> Subject::build(at::ScalarType type, uint64_t seed) const 
 }
 
 int64_t Subject::length(int64_t wanted) const {
-  constexpr int64_t kLongest = 300;  // An additive score takes memory by the square of this.
+  constexpr int64_t longest_length = 300;  // An additive score takes memory by the square of this.
   for (const auto& [path, leaf] : config::leaves(resolved.tree)) {
     if (leaf->key == "radius") wanted = std::max<int64_t>(wanted, std::stoll(leaf->text) + 6);
   }
-  return std::min({wanted, kLongest, settings.longest_input > 0 ? settings.longest_input : wanted});
+  return std::min(
+      {wanted, longest_length, settings.longest_input > 0 ? settings.longest_input : wanted});
 }
 
 std::vector<Pair> ragged_pairs(int64_t length) {
   Random random(1);
   const auto tokens = [&](int64_t count) {
     Tokens drawn(count);
-    for (int32_t& token : drawn) token = static_cast<int32_t>(random.below(kSizes.source));
+    for (int32_t& token : drawn) token = static_cast<int32_t>(random.below(subject_sizes.source));
     return drawn;
   };
   // The second target outruns its source, so that a window can leave a row with no key.

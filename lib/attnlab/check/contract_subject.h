@@ -12,7 +12,7 @@
 // The models and inputs on which the contract is tried.
 namespace attnlab::contract {
 
-inline constexpr VocabularySizes kSizes{23, 23};
+inline constexpr VocabularySizes subject_sizes{23, 23};
 
 /// A `model` section that has been read.
 struct Subject {

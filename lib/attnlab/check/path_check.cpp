@@ -17,13 +17,13 @@ namespace {
 using PassResults = std::vector<std::pair<std::string, Tensor>>;
 
 int64_t trial_length(const Model& model, int64_t longest_input) {
-  constexpr int64_t kBeyondTile = 70, kLongest = 300;
-  int64_t length = kBeyondTile;
+  constexpr int64_t beyond_tile = 70, longest_length = 300;
+  int64_t length = beyond_tile;
   for (const AttentionSite& site : model.sites()) {
     for (const Attention* layer : site.layers)
       length = std::max(length, layer->window_radius() + 6);
   }
-  return std::min({length, kLongest, longest_input > 0 ? longest_input : length});
+  return std::min({length, longest_length, longest_input > 0 ? longest_input : length});
 }
 
 Batch trial_batch(VocabularySizes sizes, int64_t length, uint64_t seed) {
@@ -42,12 +42,12 @@ Batch trial_batch(VocabularySizes sizes, int64_t length, uint64_t seed) {
 
 /// Both losses that training can use; any two sets of features will do for the second.
 Tensor trial_loss(Model& model, const Batch& batch) {
-  constexpr ops::Smoothing kSmoothing{.amount = 0.1};
-  if (model.copies()) return model.loss(batch, kSmoothing).total;
+  constexpr ops::Smoothing check_smoothing{.amount = 0.1};
+  if (model.copies()) return model.loss(batch, check_smoothing).total;
   const Tensor features = model.features(batch);
-  return ops::output_loss(features, model.output(), batch.gold, kSmoothing).total +
-         ops::consistent_loss(features, features.roll(1, 0), model.output(), batch.gold, kSmoothing,
-                              1);
+  return ops::output_loss(features, model.output(), batch.gold, check_smoothing).total +
+         ops::consistent_loss(features, features.roll(1, 0), model.output(), batch.gold,
+                              check_smoothing, 1);
 }
 
 PassResults pass_in(ops::Mode mode, Model& model, const Batch& batch) {

@@ -27,7 +27,7 @@ Id kth_largest(Builder& steps, Arguments x, Id visible) {
   if (k.op != Op::constant || !k.whole || k.number < 1 || k.number > 1e6) {
     throw std::invalid_argument("k must be a whole number from 1 to 1000000");
   }
-  return steps.apply_with(Op::kth_largest, k.number, steps.masked(x[0], visible, -kInfinity));
+  return steps.apply_with(Op::kth_largest, k.number, steps.masked(x[0], visible, -infinite));
 }
 
 Id carry_over(Builder& steps, Arguments x, Id visible) {
@@ -40,7 +40,7 @@ Id entmax(Builder& steps, Arguments x, Id visible) {
   if (steps[x[1]].varies) throw std::invalid_argument("alpha must be the same for all keys");
   const Id above = steps.apply(Op::maximum, x[1], steps.constant(1.01));
   const Id alpha = steps.apply(Op::minimum, above, steps.constant(2));
-  return steps.apply(Op::entmax, steps.masked(x[0], visible, -kInfinity), alpha);
+  return steps.apply(Op::entmax, steps.masked(x[0], visible, -infinite), alpha);
 }
 
 std::map<std::string, Function, std::less<>> all_functions() {
@@ -54,8 +54,8 @@ std::map<std::string, Function, std::less<>> all_functions() {
   const auto pointwise = [&](const std::string& name, Op op, const std::string& usage = "(x)",
                              size_t count = 1) {
     all[name] = {name + usage, count, false, [op](Builder& steps, Arguments x, Id) {
-                   return steps.apply(op, x[0], x.size() > 1 ? x[1] : kNone,
-                                      x.size() > 2 ? x[2] : kNone);
+                   return steps.apply(op, x[0], x.size() > 1 ? x[1] : no_step,
+                                      x.size() > 2 ? x[2] : no_step);
                  }};
   };
   pointwise("where", Op::where, "(condition, a, b)", 3);
@@ -81,10 +81,10 @@ std::map<std::string, Function, std::less<>> all_functions() {
   over_row("sum", Op::sum, 0);
   over_row("sum_before", Op::sum_before, 0);
   over_row("sum_after", Op::sum_after, 0);
-  over_row("largest", Op::largest, -kInfinity);
-  over_row("softmax", Op::softmax, -kInfinity);
-  over_row("sparsemax", Op::sparsemax, -kInfinity);
-  over_row("entmax15", Op::entmax15, -kInfinity);
+  over_row("largest", Op::largest, -infinite);
+  over_row("softmax", Op::softmax, -infinite);
+  over_row("sparsemax", Op::sparsemax, -infinite);
+  over_row("entmax15", Op::entmax15, -infinite);
   return all;
 }
 

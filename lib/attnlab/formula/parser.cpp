@@ -11,7 +11,7 @@
 namespace attnlab::formula {
 namespace {
 
-constexpr std::array<std::string_view, 14> kWords{
+constexpr std::array<std::string_view, 14> reserved_words{
     "z", "i", "j", "n", "h", "heads", "layer", "layers", "length", "inf", "pi", "and", "or", "not"};
 
 /// What a formula shares with the definitions that it reads.
@@ -19,7 +19,7 @@ struct Shared {
   const Names& names;
   Builder& steps;
   int64_t steps_before = steps.size();
-  std::map<std::string, Id, std::less<>> defined = {};  ///< kNone while one is being read.
+  std::map<std::string, Id, std::less<>> defined = {};  ///< no_step while one is being read.
   std::set<std::string> used = {};
   int depth = 0;
 };
@@ -60,8 +60,8 @@ class Parser {
   }
 
   Id nested(Id (Parser::*level)()) {
-    if (++shared_.depth > kDeepestNesting) {
-      fail(next(), fmt::format("a formula may nest {} deep at most", kDeepestNesting));
+    if (++shared_.depth > deepest_nesting) {
+      fail(next(), fmt::format("a formula may nest {} deep at most", deepest_nesting));
     }
     const Id value = (this->*level)();
     --shared_.depth;
@@ -95,16 +95,16 @@ class Parser {
                                                       {">", Op::less},   {">=", Op::less_equal},
                                                       {"==", Op::equal}, {"!=", Op::not_equal}};
     Id left = sum();
-    Id all = kNone;
+    Id all = no_step;
     while (signs.contains(next().text)) {
       const std::string_view sign = tokens_[place_++].text;
       const Id right = sum();
       const Id one = sign[0] == '>' ? steps_.apply(signs.at(sign), right, left)
                                     : steps_.apply(signs.at(sign), left, right);
-      all = all == kNone ? one : steps_.both(all, one);
+      all = all == no_step ? one : steps_.both(all, one);
       left = right;
     }
-    return all == kNone ? left : all;
+    return all == no_step ? left : all;
   }
 
   Id sum() {
@@ -144,8 +144,8 @@ class Parser {
 
   Id atom() {
     const Token& token = next();
-    if (shared_.steps.size() - shared_.steps_before > kMostSteps) {
-      fail(token, fmt::format("a formula may take {} steps at most", kMostSteps));
+    if (shared_.steps.size() - shared_.steps_before > most_steps) {
+      fail(token, fmt::format("a formula may take {} steps at most", most_steps));
     }
     if (token.kind == Token::Kind::end) fail(token, "the formula ends where a value should come");
     ++place_;
@@ -203,7 +203,7 @@ class Parser {
       return found->second;
     }
     if (names_.definitions.contains(name)) return defined(token);
-    if (name == "inf") return steps_.constant(kInfinity);
+    if (name == "inf") return steps_.constant(infinite);
     if (name == "pi") return steps_.constant(std::numbers::pi);
     if (name != "n") fail_as_name(token);
     require_rows(token);
@@ -211,7 +211,7 @@ class Parser {
   }
 
   Id operand_value(const Token& token, const Operand& operand) {
-    const bool of_token = operand.keys_place != kNone;
+    const bool of_token = operand.keys_place != no_step;
     if (!operand.table && !of_token) return steps_.lookup(operand.place, operand.per);
     const Token& opening = next();
     if (!take("[") || (of_token && next().text != "i" && next().text != "j")) {
@@ -233,8 +233,8 @@ class Parser {
   }
 
   Id defined(const Token& token) {
-    const auto [found, is_new] = shared_.defined.emplace(token.text, kNone);
-    if (!is_new && found->second == kNone) {
+    const auto [found, is_new] = shared_.defined.emplace(token.text, no_step);
+    if (!is_new && found->second == no_step) {
       fail(token, fmt::format(R"("{}" is defined by itself)", token.text));
     }
     if (!is_new) return found->second;
@@ -248,7 +248,7 @@ class Parser {
   }
 
   void require_rows(const Token& token) const {
-    if (names_.visible != kNone) return;
+    if (names_.visible != no_step) return;
     fail(token,
          fmt::format(R"("{}" runs over the visible keys, so it cannot choose them)", token.text));
   }
@@ -309,7 +309,7 @@ Parsed parse(std::string_view text, const Names& names, Builder& steps) {
 }
 
 bool is_reserved(std::string_view name) {
-  return std::ranges::count(kWords, name) > 0 || functions().contains(name);
+  return std::ranges::count(reserved_words, name) > 0 || functions().contains(name);
 }
 
 }  // namespace attnlab::formula

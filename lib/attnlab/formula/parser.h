@@ -10,8 +10,8 @@
 
 namespace attnlab::formula {
 
-inline constexpr int kDeepestNesting = 32;
-inline constexpr int64_t kMostSteps = 256;
+inline constexpr int deepest_nesting = 32;
+inline constexpr int64_t most_steps = 256;
 
 /// Numbers that come from outside a program, by their place among its operands.
 struct Operand {
@@ -20,7 +20,7 @@ struct Operand {
   bool table = false;  ///< It is read as `name[index]`.
 
   /// For a token's number, which is read as `name[i]` or `name[j]`: the place of the keys' ones.
-  int32_t keys_place = kNone;
+  int32_t keys_place = no_step;
 };
 
 /// What a formula's names stand for.
@@ -30,12 +30,12 @@ struct Names {
   std::map<std::string, std::string, std::less<>> definitions = {};  ///< Formulas of their own.
   std::map<std::string, std::string, std::less<>> refused = {};      ///< With the reason.
 
-  /// The keys that `n` counts and that rows run over; kNone while they are being chosen.
-  Id visible = kNone;
+  /// The keys that `n` counts and that rows run over; no_step while they are being chosen.
+  Id visible = no_step;
 };
 
 struct Parsed {
-  Id value = kNone;
+  Id value = no_step;
   std::set<std::string> used = {};  ///< The names that it read; a token's also with its brackets.
 };
 

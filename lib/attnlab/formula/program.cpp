@@ -36,7 +36,7 @@ void derive_properties(Step& step, const std::vector<Step>& steps) {
   const Op op = step.op;
   const auto any = [&](bool Step::* property, size_t first, bool value) {
     return std::any_of(step.inputs.begin() + first, step.inputs.end(),
-                       [&](Id id) { return id != kNone && steps[id].*property == value; });
+                       [&](Id id) { return id != no_step && steps[id].*property == value; });
   };
   const size_t first_value = op == Op::where ? 1 : 0;  // A condition only chooses.
 
@@ -73,12 +73,12 @@ Id Builder::add(Step step) {
 }
 
 bool Builder::is(Id id, double value) const {
-  return id != kNone && steps_[id].op == Op::constant && steps_[id].number == value;
+  return id != no_step && steps_[id].op == Op::constant && steps_[id].number == value;
 }
 
-/// An earlier or a cheaper step with the same value, or kNone.
+/// An earlier or a cheaper step with the same value, or no_step.
 Id Builder::shortcut(Op op, Id a, Id b, Id c) {
-  if (b == kNone) return kNone;
+  if (b == no_step) return no_step;
   if (steps_[a].op == Op::constant) {
     if (op == Op::where) return is(a, 0) ? c : b;
     const std::optional<double> value = worked_out(op, steps_[a].number, steps_[b].number);
@@ -88,18 +88,18 @@ Id Builder::shortcut(Op op, Id a, Id b, Id c) {
   if (is_among(op, {Op::multiply, Op::divide, Op::power}) && is(b, 1)) return a;
   if (is_among(op, {Op::add, Op::subtract}) && is(b, 0)) return a;
   if (op == Op::power && is(b, 2)) return apply(Op::multiply, a, a);
-  return kNone;
+  return no_step;
 }
 
 Id Builder::apply(Op op, Id a, Id b, Id c) {
   const Id known = shortcut(op, a, b, c);
-  return known != kNone ? known : add({op, {a, b, c}});
+  return known != no_step ? known : add({op, {a, b, c}});
 }
 
 Id Builder::lookup(int32_t operand, Per per, Id index) {
-  if (index == kNone) index = constant(0);
+  if (index == no_step) index = constant(0);
   if (steps_[index].whole) {
-    return add({Op::lookup, {index, kNone, kNone}, static_cast<double>(operand), per});
+    return add({Op::lookup, {index, no_step, no_step}, static_cast<double>(operand), per});
   }
   const Id below = apply(Op::floor, index);
   const Id low = lookup(operand, per, below);
@@ -117,7 +117,7 @@ Id Builder::masked(Id value, Id visible, double filler) {
   if (filler == 0 && normalizes(step.op)) {
     // A normalizer has already given these keys no weight.
     const Step& scores = steps_[step.inputs[0]];
-    if (scores.op == Op::where && scores.inputs[0] == visible && is(scores.inputs[2], -kInfinity)) {
+    if (scores.op == Op::where && scores.inputs[0] == visible && is(scores.inputs[2], -infinite)) {
       return value;
     }
   }
@@ -142,7 +142,7 @@ Reach Builder::reach_of(Id visible) const {
   for (Id id = 0; id <= visible; ++id) {
     const Step& step = steps_[id];
     const Id a = step.inputs[0], b = step.inputs[1];
-    if (!step.boolean || b == kNone) continue;
+    if (!step.boolean || b == no_step) continue;
     if (step.op == Op::multiply) {
       reaches[id] = {std::min(reaches[a].back, reaches[b].back),
                      std::min(reaches[a].ahead, reaches[b].ahead)};
@@ -153,8 +153,8 @@ Reach Builder::reach_of(Id visible) const {
       if (op_of(a) == Op::key_position && op_of(b) == Op::query_position) reaches[id].ahead = 0;
       if (op_of(b) != Op::constant || !(std::abs(steps_[b].number) < 1e9)) continue;
       const auto bound = static_cast<int64_t>(std::max(0.0, std::ceil(steps_[b].number)));
-      const Id inner = op_of(a) == Op::abs ? steps_[a].inputs[0] : kNone;
-      const bool both_ways = inner != kNone && (is_ahead(inner) || is_back(inner));
+      const Id inner = op_of(a) == Op::abs ? steps_[a].inputs[0] : no_step;
+      const bool both_ways = inner != no_step && (is_ahead(inner) || is_back(inner));
       if (both_ways || is_back(a)) reaches[id].back = bound;
       if (both_ways || is_ahead(a)) reaches[id].ahead = bound;
     }
@@ -170,25 +170,25 @@ Program Builder::finish(Id result, Id visible, Id carry) const {
       needed[id] = true;
     }
     for (const Id input : step.inputs) {
-      if (needed[id] && input != kNone) needed[input] = true;
+      if (needed[id] && input != no_step) needed[input] = true;
     }
   }
 
   Program program;
-  std::vector<Id> places(steps_.size(), kNone);
+  std::vector<Id> places(steps_.size(), no_step);
   for (Id id = 0; id < size(); ++id) {
     if (!needed[id]) continue;
     places[id] = static_cast<Id>(program.steps.size());
     Step& step = program.steps.emplace_back(steps_[id]);
-    for (Id& input : step.inputs) input = input == kNone ? kNone : places[input];
+    for (Id& input : step.inputs) input = input == no_step ? no_step : places[input];
     step.varying_before = program.varying;
     program.varying += step.varies ? 1 : 0;
     program.mixes_heads = program.mixes_heads || step.op == Op::across_heads;
   }
   program.result = places[result];
-  if (carry != kNone) {
+  if (carry != no_step) {
     program.carry = places[carry];  // Every key has a state, seen or not.
-  } else if (visible != kNone) {
+  } else if (visible != no_step) {
     program.reach = reach_of(visible);
   }
   return program;

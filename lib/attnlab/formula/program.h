@@ -72,13 +72,13 @@ enum class Per : uint8_t { site, head, query, key };
 
 /// A step's place in its program.
 using Id = int32_t;
-inline constexpr Id kNone = -1;
+inline constexpr Id no_step = -1;
 
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double infinite = std::numeric_limits<double>::infinity();
 
 struct Step {
   Op op = Op::constant;
-  std::array<Id, 3> inputs{kNone, kNone, kNone};
+  std::array<Id, 3> inputs{no_step, no_step, no_step};
   double number = 0;  ///< A constant, an operand's place, the k of kth_largest, or a check's tag.
   Per per = Per::site;
 
@@ -91,15 +91,15 @@ struct Step {
 
 /// How far before and after its own position a query can see.
 struct Reach {
-  static constexpr int64_t kAny = int64_t{1} << 40;
-  int64_t back = kAny;
-  int64_t ahead = kAny;
+  static constexpr int64_t any_distance = int64_t{1} << 40;
+  int64_t back = any_distance;
+  int64_t ahead = any_distance;
 };
 
 struct Program {
   std::vector<Step> steps;  ///< Each reads only earlier ones.
-  Id result = kNone;
-  Id carry = kNone;  ///< What the next query finds as Op::carried.
+  Id result = no_step;
+  Id carry = no_step;  ///< What the next query finds as Op::carried.
   Reach reach;
   int32_t varying = 0;
   bool mixes_heads = false;
@@ -109,13 +109,13 @@ struct Program {
 class Builder {
  public:
   Id constant(double value) { return add({.number = value}); }
-  Id apply(Op op, Id a = kNone, Id b = kNone, Id c = kNone);
+  Id apply(Op op, Id a = no_step, Id b = no_step, Id c = no_step);
 
   /// A step that needs a number too.
-  Id apply_with(Op op, double number, Id a) { return add({op, {a, kNone, kNone}, number}); }
+  Id apply_with(Op op, double number, Id a) { return add({op, {a, no_step, no_step}, number}); }
 
   /// Between whole indices, a table is read along a straight line.
-  Id lookup(int32_t operand, Per per, Id index = kNone);
+  Id lookup(int32_t operand, Per per, Id index = no_step);
 
   /// 1 where `value` is not 0.
   Id truth(Id value);
@@ -128,7 +128,7 @@ class Builder {
   int64_t size() const { return std::ssize(steps_); }
 
   /// The steps that `result`, `carry`, the checks and the collections need.
-  Program finish(Id result, Id visible = kNone, Id carry = kNone) const;
+  Program finish(Id result, Id visible = no_step, Id carry = no_step) const;
 
  private:
   Id add(Step step);

@@ -8,11 +8,11 @@
 namespace attnlab::formula {
 namespace {
 
-constexpr std::array<std::string_view, 17> kSigns{"<=", ">=", "==", "!=", "<", ">", "+", "-", "*",
-                                                  "/",  "%",  "^",  "(",  ")", "[", "]", ","};
+constexpr std::array<std::string_view, 17> known_signs{
+    "<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "%", "^", "(", ")", "[", "]", ","};
 
 /// What other languages and papers write, and what to write here.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 17> kForeignSigns{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 17> foreign_signs{
     {{"**", "^"},
      {"//", "floor(a / b)"},
      {"&", "and"},
@@ -51,22 +51,22 @@ size_t word_length(std::string_view rest, bool number) {
 
 Token sign_at(std::string_view rest, size_t at) {
   const auto starts = [&](std::string_view sign) { return rest.starts_with(sign); };
-  const auto* own = std::ranges::find_if(kSigns, starts);
-  for (const auto& [sign, instead] : kForeignSigns) {
-    if (starts(sign) && (own == kSigns.end() || own->size() < sign.size())) {
+  const auto* own = std::ranges::find_if(known_signs, starts);
+  for (const auto& [sign, instead] : foreign_signs) {
+    if (starts(sign) && (own == known_signs.end() || own->size() < sign.size())) {
       throw Mistake(at, fmt::format(R"("{}" means nothing here; write {})", sign, instead));
     }
   }
-  if (own != kSigns.end()) return {Token::Kind::sign, rest.substr(0, own->size()), at};
+  if (own != known_signs.end()) return {Token::Kind::sign, rest.substr(0, own->size()), at};
   throw Mistake(at, "this character means nothing here; names are in ASCII letters");
 }
 
 }  // namespace
 
 std::vector<Token> scan(std::string_view text) {
-  if (text.size() > kLongestFormula) {
-    throw Mistake(kLongestFormula,
-                  fmt::format("a formula may have {} characters at most", kLongestFormula));
+  if (text.size() > longest_formula) {
+    throw Mistake(longest_formula,
+                  fmt::format("a formula may have {} characters at most", longest_formula));
   }
   std::vector<Token> tokens;
   for (size_t at = 0; (at = text.find_first_not_of(" \t\r\n", at)) != std::string_view::npos;) {

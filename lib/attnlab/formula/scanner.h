@@ -8,7 +8,7 @@
 
 namespace attnlab::formula {
 
-inline constexpr size_t kLongestFormula = 2000;
+inline constexpr size_t longest_formula = 2000;
 
 /// What is wrong with a formula, and where.
 class Mistake : public std::runtime_error {

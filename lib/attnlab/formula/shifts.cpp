@@ -8,12 +8,12 @@ bool is_shifted_softmax(const Program& program) {
   for (const Step& step : program.steps) {
     if (step.op == Op::collect || step.op == Op::carried) return false;
     const auto is = [&](Kind kind, Id id) {
-      return (id == kNone ? Kind::free : kinds[id]) == kind;
+      return (id == no_step ? Kind::free : kinds[id]) == kind;
     };
     const auto [a, b, c] = step.inputs;
     const bool adds = step.op == Op::add || step.op == Op::subtract;
     const bool hides = step.op == Op::where && program.steps[c].op == Op::constant &&
-                       program.steps[c].number == -kInfinity;
+                       program.steps[c].number == -infinite;
     const bool shifts =
         step.op == Op::score || (adds && is(Kind::shifted, a) && is(Kind::free, b)) ||
         ((step.op == Op::add || hides) && is(Kind::free, a) && is(Kind::shifted, b));

@@ -33,11 +33,11 @@ void adam_range(AdamArrays arrays, AdamConstants c, Interval range) {
 }
 
 double square_range(const float* values, Interval range) {
-  constexpr int64_t kBlock = 1024;  // Short enough for float32 sums to stay accurate.
+  constexpr int64_t block_length = 1024;  // Short enough for float32 sums to stay accurate.
   double total = 0;
-  for (int64_t first = range.begin; first < range.end; first += kBlock) {
+  for (int64_t first = range.begin; first < range.end; first += block_length) {
     Vector squares = zeros();
-    for_chunks(std::min(kBlock, range.end - first), [&](Chunk chunk) ATTNLAB_INLINED {
+    for_chunks(std::min(block_length, range.end - first), [&](Chunk chunk) ATTNLAB_INLINED {
       const Vector value = load(values + first, chunk);
       squares = hn::MulAdd(value, value, squares);
     });

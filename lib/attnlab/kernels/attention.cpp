@@ -21,7 +21,7 @@ namespace attnlab::kernels::HWY_NAMESPACE {
 /// For each of a chunk's columns, `value(head, query)`.
 template <typename Tag, typename Value>
 HWY_INLINE auto per_column(const Tile& tile, Chunk chunk, Tag tag, const Value& value) {
-  std::array<hn::TFromD<Tag>, kLanes> lanes{};
+  std::array<hn::TFromD<Tag>, vector_lanes> lanes{};
   int64_t head = chunk.at / tile.queries;
   int64_t query = chunk.at % tile.queries;
   for (auto& lane : lanes) {
@@ -65,7 +65,7 @@ void softmax(const Tile& tile, Matrix scores) {
 
 /// Turns the weights' gradient into the scores', in place.
 void softmax_backward(Matrix weights, Matrix slopes, float scale) {
-  for (Chunk whole; whole.at < weights.columns; whole.at += kLanes) {
+  for (Chunk whole; whole.at < weights.columns; whole.at += vector_lanes) {
     Vector mean = zeros();
     for (int64_t key = 0; key < weights.rows; ++key) {
       mean = hn::MulAdd(load(weights.floats(key), whole), load(slopes.floats(key), whole), mean);
@@ -81,7 +81,7 @@ void softmax_backward(Matrix weights, Matrix slopes, float scale) {
 Matrix dropped(const Tile& tile, const Matrix& in, const Matrix& out) {
   const Mask mask(tile.attention.dropout);
   if (!mask) return in;
-  for (Chunk whole; whole.at < in.columns; whole.at += kLanes) {
+  for (Chunk whole; whole.at < in.columns; whole.at += vector_lanes) {
     auto index = per_column(tile, whole, Words(), [&](int64_t head, int64_t query) {
       return tile.mask_index(head, query);
     });

@@ -63,7 +63,7 @@ struct Attention {
   int64_t mask_keys = 0;
   float* kept = nullptr;  ///< `kept_count` floats for the backward pass; or null.
 
-  bool carries() const { return program != nullptr && program->carry != formula::kNone; }
+  bool carries() const { return program != nullptr && program->carry != formula::no_step; }
 };
 
 /// All but `sums` may be absent, and must hold zeros.

@@ -52,7 +52,7 @@ HWY_EXPORT(offer);
 
 namespace {
 
-constexpr int64_t kSearchRows = 128;
+constexpr int64_t search_rows = 128;
 
 void block_best(const Matrix& features, int64_t top, const OutputLayer& layer,
                 const BestTokens& best) {
@@ -84,7 +84,7 @@ void block_best(const Matrix& features, int64_t top, const OutputLayer& layer,
 
 void best_tokens(const Matrix& features, const OutputLayer& layer, const BestTokens& best) {
   const int parts = parts_for(features.rows * layer.weight.slices().back().tokens.end);
-  const int64_t block = block_rows(features.rows, parts, kSearchRows);
+  const int64_t block = block_rows(features.rows, parts, search_rows);
   Jobs jobs(divide_up(features.rows, block), parts);
   run_parts(parts, [&](int part) {
     jobs.drain(part, [&](int64_t job) {

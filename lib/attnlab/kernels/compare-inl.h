@@ -60,7 +60,7 @@ void score_blocks(const Tile& tile, const Matrix& queries, KeyRows keys, const M
   for (int64_t head = 0; head < tile.attention.heads; ++head) {
     // Whole vectors are quicker to store, and the next head overwrites what goes beyond.
     const int64_t first = head * tile.queries;
-    const int64_t whole = round_up(tile.queries, kLanes);
+    const int64_t whole = round_up(tile.queries, vector_lanes);
     multiply_tiles<Kind>(
         {left.floats() + tile.shared_head(head, keys.heads) * width, left.stride, 1},
         right.row_block(head * width, width),
@@ -70,8 +70,8 @@ void score_blocks(const Tile& tile, const Matrix& queries, KeyRows keys, const M
 
 inline void dot_scores(const Tile& tile, const Matrix& queries, KeyRows keys,
                        const Matrix& scores) {
-  constexpr int64_t kFewQueries = 3;  // Too few to pay for a transpose.
-  if (queries.rows <= kFewQueries) {
+  constexpr int64_t few_queries = 3;  // Too few to pay for a transpose.
+  if (queries.rows <= few_queries) {
     score_pairs(tile, queries, keys, scores,
                 [](Vector query, Vector key, Chunk, int64_t, int64_t)
                     ATTNLAB_INLINED { return query * key; });
@@ -168,7 +168,7 @@ inline void additive_backward(const Tile& tile, Matrix slopes, const AttentionGr
   const Matrix keys = doubled_exponentials(tile.key_rows(attention.keys), key_scratch);
   const Matrix to_queries = tile.query_rows(to.queries), to_keys = tile.key_rows(to.keys);
   const int64_t width = queries.columns / attention.heads;
-  const Matrix sums = scratch.matrix(Element::f32, queries.rows, kLanes);
+  const Matrix sums = scratch.matrix(Element::f32, queries.rows, vector_lanes);
   for (int64_t head = 0; head < attention.heads; ++head) {
     for_chunks(width, [&](Chunk local) ATTNLAB_INLINED {
       const Chunk chunk = local + head * width;

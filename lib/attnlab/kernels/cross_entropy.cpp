@@ -119,9 +119,9 @@ HWY_EXPORT(finish_twin_slopes);
 
 namespace {
 
-constexpr int64_t kLossRows = 256;  // Even, so that twins stay together.
+constexpr int64_t loss_rows = 256;  // Even, so that twins stay together.
 
-/// The loss of up to kLossRows rows, which are rows `top` onwards of the batch. Each thread keeps
+/// The loss of up to loss_rows rows, which are rows `top` onwards of the batch. Each thread keeps
 /// to its own slices, and so to its own part of the weight and of its gradient.
 class BlockLoss {
  public:
@@ -249,8 +249,8 @@ class BlockLoss {
 
 void cross_entropy(const Matrix& features, const OutputLayer& layer, const Targets& targets,
                    const LossResults& results) {
-  for (int64_t top = 0; top < features.rows; top += kLossRows) {
-    const Matrix block = features.row_block(top, std::min(kLossRows, features.rows - top));
+  for (int64_t top = 0; top < features.rows; top += loss_rows) {
+    const Matrix block = features.row_block(top, std::min(loss_rows, features.rows - top));
     BlockLoss(in_type_of(layer, block), top, layer, targets, results).run();
   }
 }

@@ -16,18 +16,18 @@ HWY_BEFORE_NAMESPACE();
 namespace attnlab::kernels::HWY_NAMESPACE {
 
 // Rows go through each stage in groups, so that one row's sums and square root overlap the next's.
-constexpr int64_t kGroup = 8;
+constexpr int64_t rows_per_group = 8;
 
 void normalize(Norm norm, Matrix input, Matrix update, Matrix out, Interval rows) {
   thread_local Scratch scratch;
   const int64_t width = input.columns;
   const float fraction = 1 / static_cast<float>(width);
-  const Matrix sums = scratch.matrix(Element::f32, kGroup, width);
+  const Matrix sums = scratch.matrix(Element::f32, rows_per_group, width);
   const Mask mask(norm.dropout);
-  std::array<float, kGroup> means{}, scales{};
+  std::array<float, rows_per_group> means{}, scales{};
 
-  for (int64_t first = rows.begin; first < rows.end; first += kGroup) {
-    const int64_t count = std::min(kGroup, rows.end - first);
+  for (int64_t first = rows.begin; first < rows.end; first += rows_per_group) {
+    const int64_t count = std::min(rows_per_group, rows.end - first);
     for (int64_t i = 0; i < count; ++i) {
       const Row x(input, first + i), change(update, first + i);
       Vector total = zeros();
@@ -68,10 +68,10 @@ void normalize_backward(Norm norm, Matrix incoming, NormGradients gradients, Int
   const int64_t width = incoming.columns;
   const float fraction = 1 / static_cast<float>(width);
   const Mask mask(norm.dropout);
-  std::array<float, kGroup> means{}, slopes{};
+  std::array<float, rows_per_group> means{}, slopes{};
 
-  for (int64_t first = rows.begin; first < rows.end; first += kGroup) {
-    const int64_t count = std::min(kGroup, rows.end - first);
+  for (int64_t first = rows.begin; first < rows.end; first += rows_per_group) {
+    const int64_t count = std::min(rows_per_group, rows.end - first);
     for (int64_t i = 0; i < count; ++i) {
       const Row dy(incoming, first + i), unit(norm.standardized, first + i);
       Vector total = zeros(), along = zeros();

@@ -11,9 +11,9 @@ namespace attnlab::kernels {
 
 bool has_bf16_products() {
   // oneDNN also offers bfloat16 where it has to emulate it, which is slower than float32.
-  constexpr auto kNeeded = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
+  constexpr auto needed_isa = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
   static const auto found = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
-  return (found & kNeeded) == kNeeded;
+  return (found & needed_isa) == needed_isa;
 }
 
 namespace onednn {
@@ -42,10 +42,10 @@ Description describe(const Matrix& matrix, Transpose transpose = Transpose::no) 
 
 /// The layout that oneDNN chooses for many rows. It serves for every row count.
 Description packed_layout(int64_t depth, int64_t columns, Element type) {
-  constexpr int64_t kRows = 256;
-  const Description left({kRows, depth}, type_of(type), dnnl::memory::format_tag::ab);
+  constexpr int64_t rows_at_once = 256;
+  const Description left({rows_at_once, depth}, type_of(type), dnnl::memory::format_tag::ab);
   const Description right({depth, columns}, type_of(type), dnnl::memory::format_tag::any);
-  const Description out({kRows, columns}, Type::f32, dnnl::memory::format_tag::ab);
+  const Description out({rows_at_once, columns}, Type::f32, dnnl::memory::format_tag::ab);
   return dnnl::matmul::primitive_desc(engine(), left, right, out).weights_desc();
 }
 

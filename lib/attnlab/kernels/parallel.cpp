@@ -10,8 +10,8 @@
 namespace attnlab::kernels {
 namespace {
 
-constexpr int64_t kWorkPerPart = 32768;  // Below this, waking a thread costs more than it saves.
-constexpr std::align_val_t kCacheLine{64};
+constexpr int64_t work_per_part = 32768;  // Below this, waking a thread costs more than it saves.
+constexpr std::align_val_t cache_line{64};
 
 /// Makes OpenMP, and so oneDNN, see one thread.
 class SerialScope {
@@ -28,7 +28,7 @@ class SerialScope {
 }  // namespace
 
 int parts_for(int64_t work) {
-  return static_cast<int>(std::clamp<int64_t>(work / kWorkPerPart, 1, omp_get_max_threads()));
+  return static_cast<int>(std::clamp<int64_t>(work / work_per_part, 1, omp_get_max_threads()));
 }
 
 void run_parts(int parts, const std::function<void(int)>& body) {
@@ -90,13 +90,13 @@ void for_rows(int64_t rows, int64_t width, const std::function<void(Interval)>& 
 void* Scratch::bytes(int64_t count) {
   if (count > capacity_ || !block_) {
     const int64_t capacity = std::max(count, capacity_ + capacity_ / 2);
-    block_.reset(::operator new(capacity, kCacheLine));
+    block_.reset(::operator new(capacity, cache_line));
     capacity_ = capacity;
   }
   return block_.get();
 }
 
-void Scratch::Release::operator()(void* block) const { ::operator delete(block, kCacheLine); }
+void Scratch::Release::operator()(void* block) const { ::operator delete(block, cache_line); }
 
 std::span<float> sum_parts(int parts, int64_t count, const std::function<void(int, float*)>& body) {
   thread_local Scratch scratch;

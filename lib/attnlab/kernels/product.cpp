@@ -10,11 +10,11 @@
 namespace attnlab::kernels {
 namespace {
 
-constexpr int64_t kBlockRows = 256;
-constexpr int64_t kPanelColumns = 512;
-constexpr int64_t kTileRows = 256;  // With kPanelColumns, a tile of a gradient that stays in L2.
-constexpr int64_t kSmallWeight = 65536;  // Up to this size, each thread sums a gradient of its own.
-constexpr int64_t kProductsPerElement = 32;  // Multiply-adds that cost one vector-loop element.
+constexpr int64_t rows_per_block = 256;
+constexpr int64_t panel_columns = 512;
+constexpr int64_t tile_rows = 256;  // With panel_columns, a tile of a gradient that stays in L2.
+constexpr int64_t small_weight = 65536;  // Up to this size, each thread sums a gradient of its own.
+constexpr int64_t products_per_element = 32;  // Multiply-adds that cost one vector-loop element.
 
 /// `block` as `type`, with zero rows added up to `rows`. It is copied only if it has to be.
 Matrix staged(const Matrix& block, Element type, int64_t rows, Scratch& scratch) {
@@ -37,7 +37,7 @@ class Product {
         out_(out),
         epilogue_(epilogue),
         by_panels_(left.rows < int64_t{32} * parts && std::ssize(right.panels()) >= parts),
-        block_(block_rows(left.rows, parts, kBlockRows)),
+        block_(block_rows(left.rows, parts, rows_per_block)),
         jobs_(!out         ? 0
               : by_panels_ ? std::ssize(right.panels())
                            : divide_up(left.rows, block_),
@@ -59,7 +59,7 @@ class Product {
   void compute(Interval rows, std::span<const PackedMatrix::Panel> panels) const {
     thread_local Scratch left_scratch, out_scratch;
     for (int64_t row = rows.begin; row < rows.end;) {
-      const int64_t rest = std::min(kBlockRows, rows.end - row);
+      const int64_t rest = std::min(rows_per_block, rows.end - row);
       const int64_t count = rest > 64 ? rest / 32 * 32 : rest;
       const int64_t padded =
           count > 8 ? round_up(count, 16) : static_cast<int64_t>(std::bit_ceil<uint64_t>(count));
@@ -89,18 +89,18 @@ class Product {
 void add_gradients_part(const Matrix& incoming, const Matrix& input, Element type,
                         const Matrix& weight, float* bias) {
   thread_local Scratch left_scratch, right_scratch;
-  for (int64_t row = 0; row < incoming.rows; row += kBlockRows) {
-    const int64_t count = std::min(kBlockRows, incoming.rows - row);
+  for (int64_t row = 0; row < incoming.rows; row += rows_per_block) {
+    const int64_t count = std::min(rows_per_block, incoming.rows - row);
     const int64_t padded = round_up(count, 32);
     const Matrix right = staged(input.row_block(row, count), type, padded, right_scratch);
-    for (int64_t top = 0; top < incoming.columns; top += kTileRows) {
-      const int64_t height = std::min(kTileRows, incoming.columns - top);
+    for (int64_t top = 0; top < incoming.columns; top += tile_rows) {
+      const int64_t height = std::min(tile_rows, incoming.columns - top);
       const Matrix tile = incoming.block(row, count, top, height);
       if (bias != nullptr) add_column_sums(tile, bias + top);
       if (!weight) continue;
       const Matrix left = staged(tile, type, padded, left_scratch);
-      for (int64_t column = 0; column < input.columns; column += kPanelColumns) {
-        const int64_t width = std::min(kPanelColumns, input.columns - column);
+      for (int64_t column = 0; column < input.columns; column += panel_columns) {
+        const int64_t width = std::min(panel_columns, input.columns - column);
         onednn::add_transposed_product(left, right.column_block(column, width),
                                        weight.block(top, height, column, width));
       }
@@ -115,7 +115,7 @@ void PackedMatrix::pack(const Matrix& values, Transpose transpose, Element type)
   // A deep matrix gets narrow panels, so that a panel stays in L2 and threads have some to share.
   const int64_t depth = transpose == Transpose::yes ? values.columns : values.rows;
   const int64_t width =
-      std::clamp(round_up(kPanelColumns * 256 / depth, 64), int64_t{128}, kPanelColumns);
+      std::clamp(round_up(panel_columns * 256 / depth, 64), int64_t{128}, panel_columns);
   const int64_t count = divide_up(columns, width);
   type_ = type;
   panels_.resize(count);
@@ -133,7 +133,7 @@ void PackedMatrix::pack(const Matrix& values, Transpose transpose, Element type)
 }
 
 void multiply(const Matrix& left, const PackedMatrix& right, const Matrix& out, Epilogue epilogue) {
-  const int parts = parts_for(left.rows * left.columns * out.columns / kProductsPerElement);
+  const int parts = parts_for(left.rows * left.columns * out.columns / products_per_element);
   Product product(left, right, out, epilogue, parts);
   run_parts(parts, [&](int part) { product.run(part); });
 }
@@ -144,11 +144,11 @@ void linear_backward(const Matrix& incoming, const Matrix& input, const PackedMa
                      const LinearGradients& gradients) {
   const int64_t outputs = incoming.columns;
   const int64_t size = outputs * input.columns;
-  const int parts = parts_for(incoming.rows * size / kProductsPerElement);
+  const int parts = parts_for(incoming.rows * size / products_per_element);
   const Matrix& bias = gradients.bias;
   Product to_input(incoming, weight, gradients.input, {}, parts);
 
-  if (size > kSmallWeight || incoming.rows < kBlockRows * parts || parts == 1) {
+  if (size > small_weight || incoming.rows < rows_per_block * parts || parts == 1) {
     run_parts(parts, [&](int part) {
       const Interval own = share(outputs, part, parts);
       add_gradients_part(incoming.column_block(own.begin, own.size()), input, weight.type(),
@@ -164,7 +164,7 @@ void linear_backward(const Matrix& incoming, const Matrix& input, const PackedMa
     return Matrix{sums, Element::f32, outputs, input.columns, input.columns};
   };
   const std::span<float> totals = sum_parts(parts, size + outputs, [&](int part, float* sums) {
-    const Interval own = share(incoming.rows, part, parts, kBlockRows / 2);
+    const Interval own = share(incoming.rows, part, parts, rows_per_block / 2);
     add_gradients_part(incoming.row_block(own.begin, own.size()),
                        input.row_block(own.begin, own.size()), weight.type(), as_weight(sums),
                        bias ? sums + size : nullptr);

@@ -63,7 +63,7 @@ HWY_INLINE void softmax_columns(const Columns& row) {
 // The sparse normalizers are max(0, u - t)^p for a threshold t that makes the sum 1, where u is the
 // scores, less their maximum, over p. So t is at least -1. The p-norm of max(0, u - t) is convex in
 // t and nearly straight, so Newton's method climbs from there to t in a few steps, with no sort.
-inline constexpr int kMostRounds = 64;
+inline constexpr int most_rounds = 64;
 
 /// p is 1 for sparsemax, and 2 for 1.5-entmax.
 template <int P>
@@ -73,7 +73,7 @@ HWY_INLINE void sparse_columns(const Columns& row) {
     row.set(key, (row.x(key) - highest) * splat(1.F / P));
   }
   Vector threshold = splat(-1), mass = zeros();
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < most_rounds; ++round) {
     Vector sum = zeros(), other = zeros();  // The count of terms, or the sum of their squares.
     for (int64_t key = 0; key < row.keys; ++key) {
       const Vector term = hn::Max(row.y(key) - threshold, zeros());
@@ -108,7 +108,7 @@ HWY_INLINE void entmax_columns(const Columns& row) {
   const Vector inverse_p = row.second(0) - splat(1), p = splat(1) / inverse_p;
   const Vector enough = hn::MulAdd(p, splat(2e-7F), splat(1 + 2e-6F));
   Vector threshold = splat(-1), mass = zeros();
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < most_rounds; ++round) {
     Vector lower_powers = zeros();
     mass = zeros();
     for (int64_t key = 0; key < row.keys; ++key) {
@@ -128,9 +128,9 @@ HWY_INLINE void entmax_columns(const Columns& row) {
 
 /// Each key sinks through the k largest so far.
 HWY_INLINE Vector kth_largest(const Columns& row, int64_t k, const Strip& strip) {
-  if (k > row.keys) return splat(-kInfinite);
-  const Register best{strip.spare(k * kLanes), kLanes};
-  for (int64_t rank = 0; rank < k; ++rank) best.set(rank, 0, splat(-kInfinite));
+  if (k > row.keys) return splat(-float_infinity);
+  const Register best{strip.spare(k * vector_lanes), vector_lanes};
+  for (int64_t rank = 0; rank < k; ++rank) best.set(rank, 0, splat(-float_infinity));
   for (int64_t key = 0; key < row.keys; ++key) {
     Vector sinking = row.x(key);
     for (int64_t rank = 0; rank < std::min(k, key + 1); ++rank) {
@@ -156,7 +156,7 @@ HWY_INLINE Vector running_sums(int64_t keys, bool after, const In& in, const Out
 
 inline void row_step(const Strip& strip, Id id) {
   const Step& step = strip.program.steps[id];
-  for (int64_t column = 0; column < strip.width; column += kLanes) {
+  for (int64_t column = 0; column < strip.width; column += vector_lanes) {
     const Columns row(strip, id, column);
     const auto x = [&](int64_t key) ATTNLAB_INLINED { return row.x(key); };
     const auto set = [&](int64_t key, Vector lanes) ATTNLAB_INLINED { row.set(key, lanes); };
@@ -165,7 +165,7 @@ inline void row_step(const Strip& strip, Id id) {
         row.set(0, running_sums(row.keys, false, x, [](int64_t, Vector) ATTNLAB_INLINED {}));
         break;
       case Op::largest:
-        row.set(0, row.highest(-kInfinite));
+        row.set(0, row.highest(-float_infinity));
         break;
       case Op::kth_largest:
         row.set(0, kth_largest(row, static_cast<int64_t>(step.number), strip));
@@ -232,7 +232,7 @@ inline void row_step_backward(const Strip& strip, Id id) {
   float* spare = strip.spare(2 * (strip.keys + 1) * width);
   const Register to_first{spare, width};
   const Register to_second{spare + strip.keys * width, step.op == Op::entmax ? 0 : width};
-  for (int64_t column = 0; column < width; column += kLanes) {
+  for (int64_t column = 0; column < width; column += vector_lanes) {
     const Columns row(strip, id, column);
     const Register to{spare + column, width};
     const auto g = [&](int64_t key) ATTNLAB_INLINED { return row.g(key); };
@@ -282,7 +282,7 @@ inline void row_step_backward(const Strip& strip, Id id) {
     }
   }
   strip.push(step.inputs[0], to_first);
-  if (step.inputs[1] != formula::kNone) strip.push(step.inputs[1], to_second);
+  if (step.inputs[1] != formula::no_step) strip.push(step.inputs[1], to_second);
 }
 
 }  // namespace attnlab::kernels::HWY_NAMESPACE

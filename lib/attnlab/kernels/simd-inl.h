@@ -21,7 +21,7 @@ using Halves = hn::Rebind<hwy::bfloat16_t, Floats>;
 using Words = hn::RebindToUnsigned<Floats>;
 using Vector = hn::Vec<Floats>;
 
-inline constexpr int64_t kLanes = hn::MaxLanes(Floats());
+inline constexpr int64_t vector_lanes = hn::MaxLanes(Floats());
 
 HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
 HWY_INLINE Vector zeros() { return hn::Zero(Floats()); }
@@ -30,13 +30,14 @@ HWY_INLINE float lane_sum(Vector lanes) { return hn::ReduceSum(Floats(), lanes);
 /// Up to a vector's worth of a row. Lanes past `count` load as zero and are not stored.
 struct Chunk {
   int64_t at = 0;
-  int64_t count = kLanes;
+  int64_t count = vector_lanes;
 
   HWY_INLINE Chunk operator+(int64_t offset) const { return {at + offset, count}; }
 
   /// `lanes`, but `filler` past the count.
   HWY_INLINE Vector only(Vector lanes, Vector filler) const {
-    return count == kLanes ? lanes : hn::IfThenElse(hn::FirstN(Floats(), count), lanes, filler);
+    return count == vector_lanes ? lanes
+                                 : hn::IfThenElse(hn::FirstN(Floats(), count), lanes, filler);
   }
 };
 
@@ -44,7 +45,7 @@ struct Chunk {
 template <typename Body>
 HWY_INLINE void for_chunks(int64_t width, const Body& body) {
   int64_t at = 0;
-  for (; at + kLanes <= width; at += kLanes) body(Chunk{at, kLanes});
+  for (; at + vector_lanes <= width; at += vector_lanes) body(Chunk{at, vector_lanes});
   if (at < width) body(Chunk{at, width - at});
 }
 
@@ -53,13 +54,13 @@ HWY_INLINE void for_chunks(int64_t width, const Body& body) {
 template <typename Tag>
 HWY_INLINE auto load_lanes(Tag tag, const hn::TFromD<Tag>* row, Chunk chunk) {
   // A masked load that misses the cache is several times slower than a plain one.
-  if (chunk.count == kLanes) return hn::LoadU(tag, row + chunk.at);
+  if (chunk.count == vector_lanes) return hn::LoadU(tag, row + chunk.at);
   return hn::LoadN(tag, row + chunk.at, chunk.count);
 }
 
 template <typename Tag>
 HWY_INLINE void store_lanes(hn::Vec<Tag> lanes, Tag tag, hn::TFromD<Tag>* row, Chunk chunk) {
-  if (chunk.count == kLanes) {
+  if (chunk.count == vector_lanes) {
     hn::StoreU(lanes, tag, row + chunk.at);
   } else {
     hn::StoreN(lanes, tag, row + chunk.at, chunk.count);

@@ -44,8 +44,9 @@ template <int Rows, int Vectors, Terms Kind>
 HWY_INLINE void multiply_tile(Strided left, const Matrix& right, const Matrix& out, int64_t top,
                               int64_t column) {
   const auto chunk = [&](int vector) ATTNLAB_INLINED {
-    const int64_t at = column + vector * kLanes;
-    return Chunk{at, vector + 1 < Vectors ? kLanes : std::min(kLanes, out.columns - at)};
+    const int64_t at = column + vector * vector_lanes;
+    return Chunk{at,
+                 vector + 1 < Vectors ? vector_lanes : std::min(vector_lanes, out.columns - at)};
   };
   std::array<std::array<Vector, Vectors>, Rows> sums;
   HWY_UNROLL(8) for (auto& row : sums) row.fill(zeros());
@@ -80,7 +81,7 @@ HWY_INLINE void multiply_rows(Strided left, const Matrix& right, const Matrix& o
     }
   }
   int64_t column = 0;
-  for (; column + kLanes < out.columns; column += 2 * kLanes) {
+  for (; column + vector_lanes < out.columns; column += 2 * vector_lanes) {
     multiply_tile<Rows, 2, Kind>(left, right, out, top, column);
   }
   if (column < out.columns) multiply_tile<Rows, 1, Kind>(left, right, out, top, column);
@@ -88,12 +89,14 @@ HWY_INLINE void multiply_rows(Strided left, const Matrix& right, const Matrix& o
 
 template <Terms Kind>
 void multiply_tiles(Strided left, Matrix right, Matrix out) {
-  constexpr int kRows = kLanes >= 16 ? 8 : 4;  // Half of the vector registers hold sums.
+  constexpr int rows_at_once =
+      vector_lanes >= 16 ? 8 : 4;  // Half of the vector registers hold sums.
   for (int64_t top = 0; top < out.rows;) {
     // The last two tiles are made equal: a thin one would wait on its own sums.
     const int64_t rest = out.rows - top;
-    const int64_t count = rest <= kRows ? rest : std::min<int64_t>(kRows, (rest + 1) / 2);
-    multiply_rows<kRows, Kind>(left, right, out, top, count);
+    const int64_t count =
+        rest <= rows_at_once ? rest : std::min<int64_t>(rows_at_once, (rest + 1) / 2);
+    multiply_rows<rows_at_once, Kind>(left, right, out, top, count);
     top += count;
   }
 }
@@ -129,24 +132,24 @@ inline Matrix as_floats(Matrix in, Scratch& scratch) {
 
 /// The transpose of `in`, as float32.
 inline Matrix transposed(Matrix in, Scratch& scratch) {
-  const Matrix out =
-      scratch.matrix(Element::f32, round_up(in.columns, kLanes), round_up(in.rows, kLanes));
-  for (int64_t top = 0; top < in.rows; top += kLanes) {
+  const Matrix out = scratch.matrix(Element::f32, round_up(in.columns, vector_lanes),
+                                    round_up(in.rows, vector_lanes));
+  for (int64_t top = 0; top < in.rows; top += vector_lanes) {
     for_chunks(in.columns, [&](Chunk chunk) ATTNLAB_INLINED {
-      std::array<Vector, kLanes> tile;
-      HWY_UNROLL(16) for (int64_t r = 0; r < kLanes; ++r) {
+      std::array<Vector, vector_lanes> tile;
+      HWY_UNROLL(16) for (int64_t r = 0; r < vector_lanes; ++r) {
         tile[r] = Row(in, std::min(top + r, in.rows - 1))[chunk];
       }
       // Interleaving the upper half of the rows with the lower, log2(lanes) times, transposes.
-      HWY_UNROLL(4) for (int64_t done = 1; done < kLanes; done *= 2) {
-        std::array<Vector, kLanes> next;
-        HWY_UNROLL(8) for (int64_t r = 0; r < kLanes / 2; ++r) {
-          next[2 * r] = hn::InterleaveWholeLower(Floats(), tile[r], tile[r + kLanes / 2]);
-          next[2 * r + 1] = hn::InterleaveWholeUpper(Floats(), tile[r], tile[r + kLanes / 2]);
+      HWY_UNROLL(4) for (int64_t done = 1; done < vector_lanes; done *= 2) {
+        std::array<Vector, vector_lanes> next;
+        HWY_UNROLL(8) for (int64_t r = 0; r < vector_lanes / 2; ++r) {
+          next[2 * r] = hn::InterleaveWholeLower(Floats(), tile[r], tile[r + vector_lanes / 2]);
+          next[2 * r + 1] = hn::InterleaveWholeUpper(Floats(), tile[r], tile[r + vector_lanes / 2]);
         }
-        HWY_UNROLL(16) for (int64_t r = 0; r < kLanes; ++r) tile[r] = next[r];
+        HWY_UNROLL(16) for (int64_t r = 0; r < vector_lanes; ++r) tile[r] = next[r];
       }
-      HWY_UNROLL(16) for (int64_t r = 0; r < kLanes; ++r) {
+      HWY_UNROLL(16) for (int64_t r = 0; r < vector_lanes; ++r) {
         store(tile[r], out.floats(chunk.at + r), Chunk{top});
       }
     });

@@ -53,13 +53,13 @@ class Strip {
         program(*of.attention.program),
         first(first_column),
         count(std::min(width_for(of), of.columns - first)),
-        width(round_up(count, kLanes)),
+        width(round_up(count, vector_lanes)),
         keys(of.keys),
         memory_(memory) {
     const auto steps = std::ssize(program.steps);
     // One more vector, which mixing the heads may read.
     size_ = (program.varying * keys + steps - program.varying) * width;
-    values_ = memory.registers.floats(2 * size_ + kLanes);
+    values_ = memory.registers.floats(2 * size_ + vector_lanes);
     memory.has_slope.assign(steps, 0);
     memory.heads.resize(width);
     memory.queries.resize(width);
@@ -78,7 +78,7 @@ class Strip {
   float* spare(int64_t floats) const { return memory_.spare.floats(floats); }
 
   Register value(Id id) const {
-    if (id == formula::kNone) return {values_, 0};
+    if (id == formula::no_step) return {values_, 0};
     const Step& step = program.steps[id];
     return {values_ + (step.varying_before * keys + id - step.varying_before) * width,
             step.varies ? width : 0};
@@ -91,13 +91,13 @@ class Strip {
 
   /// `lanes`, but 0 past the tile's last column.
   HWY_INLINE Vector real(Vector lanes, int64_t column) const {
-    return hn::IfThenElseZero(hn::FirstN(Floats(), std::min(kLanes, count - column)), lanes);
+    return hn::IfThenElseZero(hn::FirstN(Floats(), std::min(vector_lanes, count - column)), lanes);
   }
 
   /// to(key, column) = number(key, column)
   template <typename Number>
   HWY_INLINE void fill(Register to, int64_t row_count, const Number& number) const {
-    for (int64_t column = 0, end = width; column < end; column += kLanes) {
+    for (int64_t column = 0, end = width; column < end; column += vector_lanes) {
       for (int64_t key = 0; key < row_count; ++key) to.set(key, column, number(key, column));
     }
   }
@@ -113,7 +113,7 @@ class Strip {
       const Vector lanes = part(key, column);
       return hn::IfThenZeroElse(hn::IsNaN(lanes), lanes);
     };
-    for (int64_t column = 0, end = width; column < end; column += kLanes) {
+    for (int64_t column = 0, end = width; column < end; column += vector_lanes) {
       if (to.stride == 0) {
         Vector sum = adds ? to(0, column) : zeros();
         for (int64_t key = 0; key < row_count; ++key) sum += number(key, column);

@@ -29,7 +29,7 @@ class Tables {
   /// entry, which is then read once.
   template <typename Use>
   HWY_INLINE void read(Register index, int64_t rows, const Use& use) const {
-    for (int64_t column = 0; column < strip_.width; column += kLanes) {
+    for (int64_t column = 0; column < strip_.width; column += vector_lanes) {
       const auto starts = starts_at(column);
       auto held = hn::Set(Integers(), -1);
       Vector numbers = zeros();
@@ -45,14 +45,14 @@ class Tables {
 
   /// Adds `numbers` to the entries that `read` would read.
   void add(Register index, int64_t rows, Register numbers) const {
-    for (int64_t column = 0; rows > 0 && column < strip_.width; column += kLanes) {
+    for (int64_t column = 0; rows > 0 && column < strip_.width; column += vector_lanes) {
       const auto starts = starts_at(column);
-      const int64_t count = std::min(kLanes, strip_.count - column);
+      const int64_t count = std::min(vector_lanes, strip_.count - column);
       auto held = starts + offsets(index, 0, column);
       Vector sum = zeros();
       const auto flush = [&]() ATTNLAB_INLINED {
-        std::array<int32_t, kLanes> places;
-        std::array<float, kLanes> sums;
+        std::array<int32_t, vector_lanes> places;
+        std::array<float, vector_lanes> sums;
         hn::StoreU(held, Integers(), places.data());
         hn::StoreU(sum, Floats(), sums.data());
         for (int64_t lane = 0; lane < count; ++lane) data_[places[lane]] += sums[lane];
@@ -74,8 +74,8 @@ class Tables {
   using Integers = hn::RebindToSigned<Floats>;
 
   HWY_INLINE hn::Vec<Integers> starts_at(int64_t column) const {
-    std::array<int32_t, kLanes> starts;
-    for (int64_t lane = 0; lane < kLanes; ++lane) {
+    std::array<int32_t, vector_lanes> starts;
+    for (int64_t lane = 0; lane < vector_lanes; ++lane) {
       starts[lane] = static_cast<int32_t>(strip_.head(column + lane) * head_stride_ +
                                           strip_.query(column + lane) * query_stride_);
     }
@@ -102,10 +102,10 @@ inline void mix_heads(const Strip& strip, Register in, const float* factors, boo
                       Register out) {
   const int64_t heads = strip.tile.attention.heads, queries = strip.tile.queries;
   const Register row{
-      strip.spare((strip.keys + 2) * strip.width + kLanes) + strip.keys * strip.width, 0};
+      strip.spare((strip.keys + 2) * strip.width + vector_lanes) + strip.keys * strip.width, 0};
   for (int64_t key = 0; key < strip.keys; ++key) {
     for (int64_t h = 0; h < heads; ++h) {
-      for (int64_t query = 0; query < queries; query += kLanes) {
+      for (int64_t query = 0; query < queries; query += vector_lanes) {
         Vector sum = zeros();
         for (int64_t g = 0; g < heads; ++g) {
           const float factor = transposed ? factors[g * heads + h] : factors[h * heads + g];
@@ -114,7 +114,7 @@ inline void mix_heads(const Strip& strip, Register in, const float* factors, boo
         row.set(0, h * queries + query, sum);
       }
     }
-    for (int64_t column = 0; column < strip.width; column += kLanes) {
+    for (int64_t column = 0; column < strip.width; column += vector_lanes) {
       out.set(key, column, strip.real(row(0, column), column));
     }
   }
@@ -135,7 +135,7 @@ inline void mix_heads_backward(const Strip& strip, Id id, const float* factors, 
     });
     to_factors[entry] += lane_sum(total);
   }
-  const Register parts{strip.spare((strip.keys + 2) * strip.width + kLanes), strip.width};
+  const Register parts{strip.spare((strip.keys + 2) * strip.width + vector_lanes), strip.width};
   mix_heads(strip, slope, factors, true, parts);
   strip.push(input, parts);
 }

@@ -18,7 +18,7 @@ bool is_over_row(Op op) { return op >= Op::sum && op <= Op::entmax; }
 
 /// to = factor * from, and 0 past the tile's last column.
 void copy(const Strip& strip, Register from, Register to, float factor = 1) {
-  for (int64_t column = 0, keys = strip.keys; column < strip.width; column += kLanes) {
+  for (int64_t column = 0, keys = strip.keys; column < strip.width; column += vector_lanes) {
     const auto real = strip.real(splat(1), column) > zeros();
     for (int64_t key = 0; key < keys; ++key) {
       to.set(key, column, hn::IfThenElseZero(real, from(key, column) * splat(factor)));
@@ -34,9 +34,9 @@ HWY_INLINE Vector draw(Op op, const Mask& mask, hn::Vec<Words> index) {
 void draw_step(const Strip& strip, Op op, Register to) {
   const Attention& attention = strip.tile.attention;
   const Mask mask(op == Op::kept ? attention.dropout : attention.noise);
-  for (int64_t column = 0; column < strip.width; column += kLanes) {
-    std::array<uint32_t, kLanes> firsts;
-    for (int64_t lane = 0; lane < kLanes; ++lane) {
+  for (int64_t column = 0; column < strip.width; column += vector_lanes) {
+    std::array<uint32_t, vector_lanes> firsts;
+    for (int64_t lane = 0; lane < vector_lanes; ++lane) {
       firsts[lane] = strip.tile.mask_index(strip.head(column + lane), strip.query(column + lane));
     }
     auto index = hn::LoadU(Words(), firsts.data());
@@ -70,7 +70,7 @@ void given_step(const Strip& strip, Id id, const ProgramGrids& grids) {
       }
       return;
     case Op::key_position:
-      for (int64_t column = 0, keys = strip.keys; column < strip.width; column += kLanes) {
+      for (int64_t column = 0, keys = strip.keys; column < strip.width; column += vector_lanes) {
         Vector position = splat(static_cast<float>(tile.key_offset));
         for (int64_t key = 0; key < keys; ++key, position += splat(1))
           to.set(key, column, position);
@@ -89,7 +89,7 @@ void given_step(const Strip& strip, Id id, const ProgramGrids& grids) {
 
 bool has_nan(const Strip& strip, Id id) {
   const Register x = strip.value(id);
-  for (int64_t column = 0, rows = strip.rows(id); column < strip.width; column += kLanes) {
+  for (int64_t column = 0, rows = strip.rows(id); column < strip.width; column += vector_lanes) {
     Vector found = zeros();
     for (int64_t key = 0; key < rows; ++key) {
       found = hn::Or(found, hn::VecFromMask(Floats(), hn::IsNaN(x(key, column))));

@@ -5,7 +5,7 @@
 namespace attnlab::kernels {
 namespace {
 
-constexpr int64_t kMostKeptKeys = 64;
+constexpr int64_t most_kept_keys = 64;
 
 int64_t grid_size(const AttentionSpan& span, int64_t heads) {
   return span.keys * grid_stride(heads * span.queries);
@@ -13,9 +13,9 @@ int64_t grid_size(const AttentionSpan& span, int64_t heads) {
 
 /// Starts loading some rows. Heads walk them in an order that the processor cannot foresee.
 void prefetch(const Matrix& all, int64_t first, int64_t count) {
-  constexpr int64_t kMostBytes = 32768;
+  constexpr int64_t most_tile_bytes = 32768;
   const auto* start = static_cast<const std::byte*>(all.row_block(first, count).data);
-  const int64_t bytes = all ? std::min(kMostBytes, count * all.stride * size_of(all.type)) : 0;
+  const int64_t bytes = all ? std::min(most_tile_bytes, count * all.stride * size_of(all.type)) : 0;
   for (int64_t offset = 0; offset < bytes; offset += 64) __builtin_prefetch(start + offset, 0, 2);
 }
 
@@ -28,7 +28,7 @@ Tiling::Tiling(const Attention& attention, int64_t sentence)
       block_(span_.queries) {
   if (attention.carries()) {
     block_ = 1;
-  } else if (span_.keys > kMostKeptKeys) {
+  } else if (span_.keys > most_kept_keys) {
     const bool narrow = attention.program != nullptr && attention.program->reach.back < 32;
     block_ = narrow ? 16 : 32;
   }
@@ -51,7 +51,7 @@ Tile Tiling::operator[](int64_t index) const {
 
 int64_t Tiling::kept_count() const {
   if (attention_.carries()) return 2 * span_.queries * span_.keys * attention_.heads;
-  return span_.keys <= kMostKeptKeys && !attention_.given ? grid_size(span_, attention_.heads) : 0;
+  return span_.keys <= most_kept_keys && !attention_.given ? grid_size(span_, attention_.heads) : 0;
 }
 
 int64_t kept_count(const Attention& attention) {

@@ -18,12 +18,14 @@ struct Opening {
 
 /// SiLU is x sigmoid(x), and GELU x sigmoid(2 sqrt(2 / pi) (x + 0.044715 x^3)).
 HWY_INLINE Opening open(Curve curve, Vector x) {
-  constexpr float kLinear = 1.5957691F, kCubic = kLinear * 0.044715F;
+  constexpr float linear_factor = 1.5957691F, cubic_factor = linear_factor * 0.044715F;
   const bool gelu = curve == Curve::gelu;
-  const Vector share = sigmoid(gelu ? x * hn::MulAdd(x * x, splat(kCubic), splat(kLinear)) : x);
+  const Vector share =
+      sigmoid(gelu ? x * hn::MulAdd(x * x, splat(cubic_factor), splat(linear_factor)) : x);
   const Vector change = share * (splat(1) - share);
   if (curve == Curve::sigmoid) return {share, change};
-  const Vector inner = gelu ? x * hn::MulAdd(x * x, splat(3 * kCubic), splat(kLinear)) : x;
+  const Vector inner =
+      gelu ? x * hn::MulAdd(x * x, splat(3 * cubic_factor), splat(linear_factor)) : x;
   return {x * share, hn::MulAdd(inner, change, share)};
 }
 
@@ -39,7 +41,7 @@ HWY_INLINE void for_gates(const Gating& gating, int64_t row, Row to_gates, const
       to_gates.put(chunk, body(chunk, opening.value) * opening.slope);
       return;
     }
-    std::array<float, kLanes> lanes;
+    std::array<float, vector_lanes> lanes;
     store(opening.value, lanes.data(), Chunk{});
     for (int64_t lane = 0; lane < chunk.count; ++lane) {
       Vector sum = zeros();

@@ -14,23 +14,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace attnlab::kernels::HWY_NAMESPACE {
 
-inline constexpr float kInfinite = std::numeric_limits<float>::infinity();
-inline constexpr float kNotANumber = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float float_infinity = std::numeric_limits<float>::infinity();
+inline constexpr float not_anumber = std::numeric_limits<float>::quiet_NaN();
 
 HWY_INLINE Vector wide_exp(Vector x) {
-  return hn::IfThenElse(x <= splat(88), exp(x), x * splat(kInfinite));
+  return hn::IfThenElse(x <= splat(88), exp(x), x * splat(float_infinity));
 }
 
 HWY_INLINE Vector wide_log(Vector x) {
-  const Vector beyond = hn::IfThenElse(x < zeros(), splat(kNotANumber),
-                                       hn::IfThenElse(x == zeros(), splat(-kInfinite), x));
-  return hn::IfThenElse(hn::And(x > zeros(), x < splat(kInfinite)), hn::Log(Floats(), x), beyond);
+  const Vector beyond = hn::IfThenElse(x < zeros(), splat(not_anumber),
+                                       hn::IfThenElse(x == zeros(), splat(-float_infinity), x));
+  return hn::IfThenElse(hn::And(x > zeros(), x < splat(float_infinity)), hn::Log(Floats(), x),
+                        beyond);
 }
 
 /// The quotient makes up for what 1 + x has rounded away.
 HWY_INLINE Vector wide_log1p(Vector x) {
   const Vector sum = splat(1) + x;
-  return hn::IfThenElse(hn::Or(sum == splat(1), sum == splat(kInfinite)), x,
+  return hn::IfThenElse(hn::Or(sum == splat(1), sum == splat(float_infinity)), x,
                         wide_log(sum) * (x / (sum - splat(1))));
 }
 
@@ -64,7 +65,7 @@ HWY_INLINE Vector power(Vector base, Vector exponent) {
   const Vector rounded = hn::IfThenElse(exact, hn::Round(size), size);
   const Vector half = exponent * splat(0.5F);
   const Vector sign = hn::IfThenElse(hn::Floor(half) == half, splat(1), splat(-1));
-  const Vector of_negative = hn::IfThenElse(whole, sign * rounded, splat(kNotANumber));
+  const Vector of_negative = hn::IfThenElse(whole, sign * rounded, splat(not_anumber));
   return hn::IfThenElse(hn::Or(exponent == zeros(), base == splat(1)), splat(1),
                         hn::IfThenElse(base < zeros(), of_negative, rounded));
 }

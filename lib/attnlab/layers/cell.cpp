@@ -10,9 +10,9 @@ Cell::Cell(const CellShape& shape, int64_t gates)
       input_norm_(add_norm("input_norm", shape, gates)) {}
 
 std::shared_ptr<LayerNorm> Cell::add_norm(const char* name, const CellShape& shape, int64_t gates) {
-  constexpr double kEps = 1e-5;
+  constexpr double cell_epsilon = 1e-5;
   if (!shape.layer_norm) return nullptr;
-  return register_module(name, std::make_shared<LayerNorm>(gates * shape.width, kEps));
+  return register_module(name, std::make_shared<LayerNorm>(gates * shape.width, cell_epsilon));
 }
 
 Registry<MakeCell>& cells() {

@@ -82,17 +82,17 @@ int64_t joint_rows(const torch::nn::Module& module, const std::string& name,
 }
 
 /// A NaN that no arithmetic gives, in a parameter's first number, says that nothing has filled it.
-constexpr uint32_t kUnfilled = 0x7fc0a771;
+constexpr uint32_t unfilled_bits = 0x7fc0a771;
 
 bool is_unfilled(const Tensor& weight) {
-  return weight.numel() > 0 && std::memcmp(weight.const_data_ptr(), &kUnfilled, 4) == 0;
+  return weight.numel() > 0 && std::memcmp(weight.const_data_ptr(), &unfilled_bits, 4) == 0;
 }
 
 }  // namespace
 
 Tensor unfilled(at::IntArrayRef shape) {
   Tensor weight = at::empty(shape, at::kFloat);
-  if (weight.numel() > 0) std::memcpy(weight.data_ptr(), &kUnfilled, 4);
+  if (weight.numel() > 0) std::memcpy(weight.data_ptr(), &unfilled_bits, 4);
   return weight;
 }
 

@@ -6,7 +6,7 @@
 
 namespace attnlab {
 
-inline constexpr config::Range kWidths = config::between(1, 1e6);
+inline constexpr config::Range width_range = config::between(1, 1e6);
 
 /// How many layers each side has.
 struct Depth {
@@ -15,13 +15,14 @@ struct Depth {
 };
 
 inline Depth read_depth(config::Section model, int64_t fallback) {
-  constexpr config::Range kLayers = config::between(1, 1000);
+  constexpr config::Range layer_counts = config::between(1, 1000);
   const bool each_given = model.has("encoder_layers") && model.has("decoder_layers");
-  const int64_t both =
-      each_given ? fallback : model.integer("layers", fallback, kLayers, "Layers on each side");
+  const int64_t both = each_given
+                           ? fallback
+                           : model.integer("layers", fallback, layer_counts, "Layers on each side");
   return {
-      model.optional_integer("encoder_layers", kLayers, "Overrides `layers`").value_or(both),
-      model.optional_integer("decoder_layers", kLayers, "Overrides `layers`").value_or(both),
+      model.optional_integer("encoder_layers", layer_counts, "Overrides `layers`").value_or(both),
+      model.optional_integer("decoder_layers", layer_counts, "Overrides `layers`").value_or(both),
   };
 }
 

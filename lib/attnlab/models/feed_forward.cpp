@@ -7,7 +7,7 @@ namespace attnlab {
 
 FeedForwardSettings read_feed_forward(config::Section model) {
   FeedForwardSettings settings{
-      model.integer("d_ff", 2048, kWidths, "The feed-forward networks' inner width")};
+      model.integer("d_ff", 2048, width_range, "The feed-forward networks' inner width")};
   const std::string name = model.name(
       "activation", "relu", {"relu", "gelu", "silu", "swiglu", "geglu"},
       "Of the feed-forward networks. GELU is in its tanh form. The last two have a third matrix, "

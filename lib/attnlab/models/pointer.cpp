@@ -7,7 +7,7 @@ namespace attnlab {
 namespace {
 
 /// Stands for a probability of 0 under a logarithm.
-constexpr double kLeastProbability = 1e-30;
+constexpr double least_probability = 1e-30;
 
 }  // namespace
 
@@ -38,7 +38,7 @@ Tensor Pointer::log_probabilities(const Tensor& features, const ops::Affine& out
   const Tensor copied =
       at::zeros_like(generated).scatter_add_(1, tokens, shares.copied).gather(1, tokens);
   const Tensor both =
-      at::logaddexp(generated.gather(1, tokens), copied.clamp_min(kLeastProbability).log());
+      at::logaddexp(generated.gather(1, tokens), copied.clamp_min(least_probability).log());
   return generated.scatter(1, tokens, both);
 }
 
@@ -48,16 +48,16 @@ ops::Loss Pointer::loss(const Tensor& features, const ops::Affine& output,
   const Shares shares = shares_of(alignment);
   const Tensor log_generated = shares.log_generated.squeeze(1);
   const Tensor copied = (shares.copied * (alignment.tokens == gold.unsqueeze(1))).sum(1);
-  const Tensor rival = copied.clamp_min(kLeastProbability).log() - log_generated;
+  const Tensor rival = copied.clamp_min(least_probability).log() - log_generated;
   ops::Loss loss = ops::output_loss(features, output, gold, smoothing, rival);
   loss.total = loss.total - log_generated.sum();
   loss.gold_log = loss.gold_log + log_generated.detach();
   if (at::GradMode::is_enabled()) return loss;
 
   // Validation also wants the best token, for which it needs them all.
-  constexpr int64_t kRows = 256;
-  for (int64_t top = 0; top < gold.size(0); top += kRows) {
-    const auto rows = [&](const Tensor& all) { return all.slice(0, top, top + kRows); };
+  constexpr int64_t rows_at_once = 256;
+  for (int64_t top = 0; top < gold.size(0); top += rows_at_once) {
+    const auto rows = [&](const Tensor& all) { return all.slice(0, top, top + rows_at_once); };
     const Tensor logs = log_probabilities(
         rows(features), output,
         {rows(alignment.weights), rows(alignment.switch_input), rows(alignment.tokens)});

@@ -19,12 +19,12 @@ void read_rnn_sizes(config::Section model, RnnSettings& settings) {
   settings.layer_norm = model.flag("layer_norm", false, "Normalise each cell's products");
   settings.bias = read_hidden_bias(model);
   settings.depth = read_depth(model, 1);
-  const int64_t embedding = model.integer("d_embed", 256, kWidths, "The embeddings' width");
+  const int64_t embedding = model.integer("d_embed", 256, width_range, "The embeddings' width");
   settings.embeddings = read_embedding_settings(model, {.width = embedding, .output_bias = true});
-  settings.width = model.integer("d_hidden", 256, kWidths, "The width of the decoder's state");
+  settings.width = model.integer("d_hidden", 256, width_range, "The width of the decoder's state");
   settings.bidirectional = model.flag("bidirectional", true, "Encode in both directions");
   settings.encoder_width = model.integer(
-      "d_encoder", settings.bidirectional ? (settings.width + 1) / 2 : settings.width, kWidths,
+      "d_encoder", settings.bidirectional ? (settings.width + 1) / 2 : settings.width, width_range,
       "The encoder's width in each direction; by default the directions add up to d_hidden");
   settings.reverse_source = model.flag("reverse_source", false, "Read the source backwards");
 }
@@ -87,7 +87,7 @@ void read_rnn_readout(config::Section model, RnnSettings& settings) {
                    "The layer before the output; with none, the output reads the decoder's state");
   settings.readout_width = settings.readout == Readout::none
                                ? settings.width
-                               : model.integer("d_readout", settings.embeddings.width, kWidths,
+                               : model.integer("d_readout", settings.embeddings.width, width_range,
                                                "The readout's width; by default d_embed");
   if (settings.wiring == Wiring::bahdanau && settings.readout != Readout::none) {
     settings.readout_reads_previous = model.choice(
@@ -99,9 +99,10 @@ void read_rnn_readout(config::Section model, RnnSettings& settings) {
                     settings.context_width() == 0,
                 "readout",
                 "under Luong's wiring the context enters through the readout, so it needs one");
-  settings.output_rank =
-      model.optional_integer("output_rank", kWidths, "Factors the output layer through this width")
-          .value_or(0);
+  settings.output_rank = model
+                             .optional_integer("output_rank", width_range,
+                                               "Factors the output layer through this width")
+                             .value_or(0);
   model.require(
       !ties_output(settings.embeddings.tying) ||
           settings.feature_width() == settings.embeddings.width,

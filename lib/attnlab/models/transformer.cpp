@@ -241,7 +241,7 @@ void require_values_to_mix(const config::Section& attention, Site site,
 ModelSettings read_transformer(config::Section model) {
   TransformerSettings settings;
   settings.depth = read_depth(model, 6);
-  settings.width = model.integer("d_model", 512, kWidths, "The width of every layer's output");
+  settings.width = model.integer("d_model", 512, width_range, "The width of every layer's output");
   settings.sharing = read_layer_sharing(model, settings.depth);
   settings.feed_forward = read_feed_forward(model);
   settings.dropout = model.number("dropout", 0.1, config::fraction,

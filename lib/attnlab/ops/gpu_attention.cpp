@@ -137,7 +137,7 @@ GroupMask mask_for(Pairing& group, const Occasion& occasion) {
       group.keys.select(counting(group.keys.size()), kernels::round_up(group.keys.longest(), 8));
   Tensor visible = visible_keys(group, at::kCPU);
   if (!group.causal) visible = visible.narrow(2, 0, 1);
-  const Tensor shifts = at::where(visible, 0.0, -formula::kInfinity).to(occasion.type);
+  const Tensor shifts = at::where(visible, 0.0, -formula::infinite).to(occasion.type);
   return {upload(shifts, occasion.device)};
 }
 
@@ -163,11 +163,11 @@ PaddingPlan make_plan(const Occasion& occasion) {
 
 /// A batch needs one plan for each site.
 const PaddingPlan& plan_for(const Occasion& occasion) {
-  constexpr size_t kKept = 4;
+  constexpr size_t most_plans = 4;
   thread_local std::deque<PaddingPlan> plans;
   const auto found = std::ranges::find(plans, occasion, &PaddingPlan::occasion);
   if (found != plans.end()) return *found;
-  if (plans.size() == kKept) plans.pop_front();
+  if (plans.size() == most_plans) plans.pop_front();
   return plans.emplace_back(make_plan(occasion));
 }
 

@@ -18,13 +18,13 @@ int64_t padded_cost(int64_t queries, int64_t keys) { return queries * keys + 8 *
 
 /// A group may cost this much more than its members would alone, and then as much again as the
 /// calls of a further group would.
-constexpr double kMostPadding = 1.15;
-constexpr double kCostOfGroup = 6000, kCostOfGpuGroup = 400'000;
+constexpr double most_padding = 1.15;
+constexpr double cost_of_group = 6000, cost_of_gpu_group = 400'000;
 
 }  // namespace
 
 std::vector<Group> like_groups(const Pairing& pairing, at::Device device, KeyPadding padding) {
-  const double group_cost = device.is_cpu() ? kCostOfGroup : kCostOfGpuGroup;
+  const double group_cost = device.is_cpu() ? cost_of_group : cost_of_gpu_group;
   const Layout keys = keys_of_hypotheses(pairing);
   const std::span<const int64_t> query_counts = pairing.queries.lengths();
   std::vector<int64_t> key_counts(keys.lengths().begin(), keys.lengths().end());
@@ -49,7 +49,7 @@ std::vector<Group> like_groups(const Pairing& pairing, at::Device device, KeyPad
       const int64_t width = std::max(most_keys, key_counts[*next]);
       alone += own_cost(*next);
       const int64_t together = (std::ssize(members) + 1) * padded_cost(queries, width);
-      if (static_cast<double>(together) > kMostPadding * static_cast<double>(alone) + group_cost ||
+      if (static_cast<double>(together) > most_padding * static_cast<double>(alone) + group_cost ||
           (steady && width != key_counts[*next])) {
         break;
       }

@@ -158,7 +158,7 @@ PaddedResult run_padded(const formula::Program& program, const PaddedInputs& inp
     std::array<Tensor, 3> in;
     const bool over_row = step.op >= Op::sum && step.op <= Op::entmax;
     at::DimVector shape(over_row ? inputs.scores.sizes() : at::IntArrayRef());
-    for (size_t i = 0; i < in.size() && step.inputs[i] != formula::kNone; ++i) {
+    for (size_t i = 0; i < in.size() && step.inputs[i] != formula::no_step; ++i) {
       in[i] = values[step.inputs[i]];
       shape = at::infer_size_dimvector(shape, in[i].sizes());
     }

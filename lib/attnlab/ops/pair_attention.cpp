@@ -11,7 +11,7 @@ namespace attnlab::ops {
 namespace {
 
 bool carries(const PairAttention& attention) {
-  return attention.program && attention.program->carry != formula::kNone;
+  return attention.program && attention.program->carry != formula::no_step;
 }
 
 /// A sentence's hypotheses then act as one run of queries, so that they share the work on its keys.

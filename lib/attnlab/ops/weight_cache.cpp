@@ -63,8 +63,8 @@ const PackedWeight& packed_weight(const Affine& affine) {
   };
   const int64_t layouts = copies.linear_origin.for_backward ? 2 : 1;
   // A large weight's panels are shared out; a small one has few, so its two layouts are.
-  constexpr int64_t kLarge = 1 << 18;
-  if (affine.weight.numel() >= kLarge) {
+  constexpr int64_t large_size = 1 << 18;
+  if (affine.weight.numel() >= large_size) {
     pack({0, layouts});
   } else {
     kernels::for_rows(layouts, 4 * affine.weight.numel(), pack);
