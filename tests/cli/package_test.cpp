@@ -37,6 +37,17 @@ struct Workshop {
     return require_exit(run(words, "a b c d e\n"), code);
   }
 
+  /// The program loads no plugin, so the configs lose the plugin's keys.
+  void check_own_program(const fs::path& program) const {
+    std::string config = folder.read("transformer.yaml");
+    const std::string of_plugin = "score: distance, temperature: 2, ";
+    folder.write("transformer.yaml", config.erase(config.find(of_plugin), of_plugin.size()));
+    const Outcome outcome = run_attnlab({"rnn.yaml", "out", "a b c d e"},
+                                        {.folder = folder.path(), .program = program});
+    INFO(outcome.err);
+    CHECK(outcome.out == "300 updates\ne d c b a\n");
+  }
+
   /// Another build of the score's plugin, as far as its bytes tell.
   void write_changed_score(const std::string& name) const {
     folder.write(name, folder.read("score.so") + "edited");
@@ -70,15 +81,7 @@ TEST_CASE("the installed executable explains an installed preset", "[.package]")
 }
 
 TEST_CASE("a user's program trains and translates through the package", "[.package]") {
-  const Workshop shop;
-  std::string config = shop.folder.read("transformer.yaml");
-  const std::string of_plugin = "score: distance, temperature: 2, ";
-  shop.folder.write("transformer.yaml", config.erase(config.find(of_plugin), of_plugin.size()));
-  const Outcome outcome =
-      run_attnlab({"rnn.yaml", "out", "a b c d e"},
-                  {.folder = shop.folder.path(), .program = user / "own_program"});
-  INFO(outcome.err);
-  CHECK(outcome.out == "300 updates\ne d c b a\n");
+  Workshop().check_own_program(user / "own_program");
 }
 
 TEST_CASE("the last release's plugins and program run as its manual says", "[.package]") {
@@ -90,12 +93,7 @@ TEST_CASE("the last release's plugins and program run as its manual says", "[.pa
   const auto systems = nlohmann::json::parse(shop.folder.read("study/results.json")).at("systems");
   REQUIRE(systems.size() == 4);
   for (const auto& system : systems) CHECK(system.at("/scores/test/bleu/mean"_json_pointer) > 50);
-
-  const Outcome outcome =
-      run_attnlab({"rnn.yaml", "out", "a b c d e"},
-                  {.folder = shop.folder.path(), .program = built / "library" / "own_program"});
-  INFO(outcome.err);
-  CHECK(outcome.out == "300 updates\ne d c b a\n");
+  shop.check_own_program(built / "library" / "own_program");
 }
 
 TEST_CASE("the manual prints the very program that is tested", "[docs]") {
