@@ -4,6 +4,7 @@
 #include <attnlab/train/event_file.h>
 
 #include <bit>
+#include <boost/crc.hpp>
 #include <cerrno>
 #include <string_view>
 #include <system_error>
@@ -38,13 +39,9 @@ std::string wall_time_field(double time) {
 
 /// CRC-32C, rotated and offset as TFRecord files have it.
 std::string record_checksum(std::string_view bytes) {
-  constexpr uint32_t castagnoli = 0x82F63B78;
-  uint32_t crc = ~0U;
-  for (const unsigned char byte : bytes) {
-    crc ^= byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) != 0 ? castagnoli : 0);
-  }
-  return little_endian_bytes<uint32_t>(std::rotr(~crc, 15) + 0xA282EAD8);
+  boost::crc_optimal<32, 0x1EDC6F41, ~0U, ~0U, true, true> castagnoli;
+  castagnoli.process_bytes(bytes.data(), bytes.size());
+  return little_endian_bytes<uint32_t>(std::rotr<uint32_t>(castagnoli.checksum(), 15) + 0xA282EAD8);
 }
 
 }  // namespace
