@@ -18,8 +18,9 @@ set(ATTNLAB_WHEEL "" CACHE PATH "The folder torch/ of a PyTorch wheel, to use in
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-add_subdirectory(lib)
+# Ninja starts the units in this order, and that of apps/ is among the longest.
 add_subdirectory(apps)
+add_subdirectory(lib)
 include(cmake/install.cmake)
 if(BUILD_TESTING)
   enable_testing()

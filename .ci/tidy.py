@@ -22,7 +22,7 @@ SHARED_INPUTS = [".clang-tidy", ".ci/tidy.py", ".ci/environment.yml", "environme
 
 @dataclass
 class Unit:
-    """One source file, or the file that CMake generates to include a folder's sources."""
+    """One source file, or the file that CMake generates to include the sources of some folders."""
 
     file: Path
     flags: list[str]
@@ -31,8 +31,9 @@ class Unit:
     def name(self) -> str:
         if not self.file.is_relative_to(BUILD):
             return str(self.file.relative_to(ROOT))
-        first = Path(INCLUDE.findall(self.file.read_text())[0]).resolve()
-        return f"{first.parent.relative_to(ROOT)}/"
+        names = [name for name in INCLUDE.findall(self.file.read_text()) if name.endswith(".cpp")]
+        folders = {(ROOT / name).resolve().parent.relative_to(ROOT) for name in names}
+        return " ".join(f"{folder}/" for folder in sorted(folders))
 
     def sources(self) -> list[Path]:
         """The unit's file and all of the project's files that it includes, however indirectly."""

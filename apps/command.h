@@ -20,7 +20,7 @@ class Command {
   /// Binds the command's flags to its members. Every command gets `--quiet` and `--help` besides.
   virtual void declare(CLI::App& flags) = 0;
 
-  /// Writes results to stdout and reports failure by throwing; main() sets the exit code.
+  /// Writes results to stdout and reports failure by throwing; its type sets the exit code.
   virtual void run() = 0;
 };
 

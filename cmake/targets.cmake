@@ -1,14 +1,26 @@
-# attnlab_sources(<target> <folder>...) adds the folders' .cpp files, with warnings as errors.
-# Any file that includes LibTorch costs about 8 s, so each folder of such a target is compiled as
-# one unit: names in anonymous namespaces must be unique within a folder.
+# attnlab_sources(<target> <folder>...) adds the folders' .cpp files, with warnings as errors. In a
+# target with UNITY_BUILD, each folder is compiled as one unit, and so are folders that a "+" joins.
+# Names in anonymous namespaces must be unique within a unit.
 function(attnlab_sources target)
-  foreach(folder ${ARGN})
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  foreach(unit ${ARGN})
+    string(REPLACE "+" ";" folders ${unit})
+    list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
     target_sources(${target} PRIVATE ${sources})
-    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+    string(MAKE_C_IDENTIFIER ${unit} group)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP COMPILE_WARNING_AS_ERROR ON)
+  # With relative paths in a unit, ccache can share it between checkouts.
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON COMPILE_WARNING_AS_ERROR ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
+  # GCC collects its own garbage less often with this. A unit still takes under 2.5 GB.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+endfunction()
+
+# attnlab_optimize_less(<target>) is for code that no sentence and no update passes through.
+function(attnlab_optimize_less target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
 # attnlab_embed(<target> <file>...) makes each file, named from the repository's root, available

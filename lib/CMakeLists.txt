@@ -1,8 +1,9 @@
 # One shared library, built in parts so that each compiles and tests without the ones above it.
 
 add_library(attnlab_text OBJECT)
-attnlab_sources(attnlab_text attnlab/base attnlab/config attnlab/text attnlab/tasks attnlab/corpus
-                attnlab/metrics attnlab/findings attnlab/report attnlab/formula)
+set_target_properties(attnlab_text PROPERTIES UNITY_BUILD ON)
+attnlab_sources(attnlab_text attnlab/base attnlab/config+attnlab/formula attnlab/text
+                attnlab/tasks+attnlab/corpus attnlab/metrics)
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/data/*.yaml
      ${PROJECT_SOURCE_DIR}/data/corpora/*.yaml
      ${CMAKE_CURRENT_SOURCE_DIR}/attnlab/report/web/* ${PROJECT_SOURCE_DIR}/experiments/papers/*.yaml)
@@ -14,16 +15,29 @@ target_link_libraries(attnlab_text
   PRIVATE CURL::libcurl indicators::indicators LibArchive::LibArchive nlohmann_json::nlohmann_json
           OpenSSL::Crypto PkgConfig::icu PkgConfig::sentencepiece pugixml::pugixml spdlog::spdlog
           yaml-cpp::yaml-cpp ZLIB::ZLIB)
+
+add_library(attnlab_report OBJECT)
+attnlab_sources(attnlab_report attnlab/findings attnlab/report)
+set_target_properties(attnlab_report PROPERTIES UNITY_BUILD ON)
+attnlab_optimize_less(attnlab_report)
+target_link_libraries(attnlab_report PUBLIC attnlab_text PRIVATE nlohmann_json::nlohmann_json PkgConfig::icu)
 if(ATTNLAB_PDF)
   # Only one file needs librsvg's many flags.
   set_source_files_properties(attnlab/report/pdf.cpp PROPERTIES COMPILE_DEFINITIONS ATTNLAB_PDF
     COMPILE_FLAGS "-isystem $<JOIN:${rsvg_INCLUDE_DIRS}, -isystem >")
-  target_link_libraries(attnlab_text PRIVATE ${rsvg_LINK_LIBRARIES})
+  target_link_libraries(attnlab_report PRIVATE ${rsvg_LINK_LIBRARIES})
 endif()
 
 add_library(attnlab_kernels OBJECT)
 attnlab_sources(attnlab_kernels attnlab/kernels)
-target_include_directories(attnlab_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+# Highway's headers take 3 s in each unit, so the short vector kernels share one. Highway includes
+# that unit again for each instruction set, by a name that may be relative to the build folder.
+get_target_property(kernels attnlab_kernels SOURCES)
+list(FILTER kernels EXCLUDE REGEX
+     "/(adam|best_tokens|cross_entropy|elementwise|norm|recurrent|token_maps|vocabulary)\\.cpp$")
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(attnlab_kernels PROPERTIES UNITY_BUILD ON)
+target_include_directories(attnlab_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
 # x86 gets AVX-512 with and without bfloat16, AVX2 and a baseline; Arm gets NEON. The kernels hold
 # vectors in arrays, which rules out instruction sets whose width is unknown at compile time.
 target_compile_definitions(attnlab_kernels PUBLIC
@@ -37,16 +51,19 @@ target_precompile_headers(attnlab_ops PRIVATE <torch/nn/module.h> <fmt/format.h>
 target_include_directories(attnlab_ops PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(attnlab_ops PUBLIC torch fmt::fmt PRIVATE mimalloc)
 
+# Even with the precompiled header, a unit that includes LibTorch costs over 3 s before its first
+# line. So neighbouring folders share one.
 add_library(attnlab SHARED)
-attnlab_sources(attnlab attnlab/layers attnlab/attention attnlab/models attnlab/search
-                attnlab/weights attnlab/check attnlab/train attnlab/setup attnlab/translate
-                attnlab/run attnlab/analysis attnlab/study attnlab/pretrained attnlab/experiment)
+attnlab_sources(attnlab attnlab/layers+attnlab/attention attnlab/weights+attnlab/train
+                attnlab/models+attnlab/search+attnlab/check+attnlab/translate+attnlab/analysis
+                attnlab/setup+attnlab/run+attnlab/pretrained+attnlab/experiment attnlab/study)
 set_target_properties(attnlab attnlab_ops PROPERTIES UNITY_BUILD ON)
 target_precompile_headers(attnlab REUSE_FROM attnlab_ops)
 target_include_directories(attnlab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(attnlab
   PUBLIC torch $<BUILD_INTERFACE:fmt::fmt>
-  PRIVATE attnlab_text attnlab_kernels attnlab_ops nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE attnlab_text attnlab_kernels attnlab_ops attnlab_report nlohmann_json::nlohmann_json
+          reproc++ ${CMAKE_DL_LIBS})
 if(ATTNLAB_MPI)
   set_source_files_properties(attnlab/train/ranks.cpp PROPERTIES
     COMPILE_DEFINITIONS ATTNLAB_MPI INCLUDE_DIRECTORIES "${openmpi_INCLUDE_DIRS}"

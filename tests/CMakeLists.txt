@@ -1,6 +1,11 @@
 find_package(Catch2 3 REQUIRED)
+include(Catch)
 
-# attnlab_tests(<name> <folder>...) builds one Catch2 program and registers it with CTest.
+# Tests run side by side, so no thread may spin while it waits. UCX, which Open MPI loads and these
+# tests do not use, spins at every start to hook mmap.
+set(no_spinning ENVIRONMENT OMP_WAIT_POLICY=passive ENVIRONMENT_MODIFICATION UCX_MEM_EVENTS=set:no)
+
+# attnlab_tests(<name> <folder>...) builds one Catch2 program.
 function(attnlab_tests name)
   add_executable(${name})
   attnlab_sources(${name} ${ARGN})
@@ -9,19 +14,33 @@ function(attnlab_tests name)
   target_compile_definitions(${name} PRIVATE ATTNLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
-  add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-attnlab_tests(text_tests support base config text tasks corpus metrics findings report formula)
-target_link_libraries(text_tests PRIVATE attnlab_text LibArchive::LibArchive ZLIB::ZLIB)
+add_library(test_support OBJECT)
+attnlab_sources(test_support support)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
+target_compile_options(test_support PRIVATE -O0)
+target_include_directories(test_support PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PRIVATE Catch2::Catch2)
+
+attnlab_tests(text_tests base+config+formula text+tasks+corpus metrics findings+report)
+target_link_libraries(text_tests PRIVATE test_support attnlab_text attnlab_report
+                      LibArchive::LibArchive ZLIB::ZLIB)
+# The system allocator would return the simulation's memory to the kernel after each trial.
+target_sources(text_tests PRIVATE ../apps/allocator.cpp)
+target_link_libraries(text_tests PRIVATE mimalloc)
+add_test(NAME text_tests COMMAND text_tests)
 # It draws a hundred million sentences, which would take minutes unoptimised.
 set_source_files_properties(metrics/simulation_test.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 
-attnlab_tests(cli_tests support cli)
+attnlab_tests(cli_tests cli)
+target_sources(cli_tests PRIVATE ../apps/allocator.cpp)
 target_compile_definitions(cli_tests PRIVATE ATTNLAB_PROGRAM="$<TARGET_FILE:attnlab_app>")
-target_link_libraries(cli_tests PRIVATE attnlab_text)
+target_link_libraries(cli_tests PRIVATE test_support $<LINK_LIBRARY:WHOLE_ARCHIVE,attnlab_commands>
+                      mimalloc LibArchive::LibArchive PkgConfig::sentencepiece)
 add_dependencies(cli_tests attnlab_app)
+catch_discover_tests(cli_tests TEST_PREFIX "cli: " DISCOVERY_MODE PRE_TEST PROPERTIES ${no_spinning})
 
 if(ATTNLAB_MPI)
   find_program(ATTNLAB_MPIRUN mpirun REQUIRED)
@@ -36,23 +55,29 @@ add_test(NAME package_build COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DI
          -DGENERATOR=${CMAKE_GENERATOR} -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
          -DCOMPILER=${CMAKE_CXX_COMPILER} -DLAUNCHER=${ATTNLAB_LAUNCHER}
          -P ${CMAKE_CURRENT_SOURCE_DIR}/package/build.cmake)
-foreach(name CCACHE_DIR CCACHE_MAXSIZE CCACHE_BASEDIR CCACHE_NOHASHDIR CCACHE_SLOPPINESS)
+foreach(name CCACHE_DIR CCACHE_MAXSIZE CCACHE_BASEDIR CCACHE_NOHASHDIR CCACHE_DEPEND CCACHE_SLOPPINESS)
   if(DEFINED ENV{${name}})
     set_property(TEST package_build APPEND PROPERTY ENVIRONMENT "${name}=$ENV{${name}}")
   endif()
 endforeach()
-add_test(NAME package_tests COMMAND cli_tests [package])
+catch_discover_tests(cli_tests TEST_SPEC [package] TEST_PREFIX "package: " DISCOVERY_MODE PRE_TEST
+                     PROPERTIES FIXTURES_REQUIRED package ${no_spinning})
 set_tests_properties(package_build PROPERTIES FIXTURES_SETUP package)
-set_tests_properties(package_tests PROPERTIES FIXTURES_REQUIRED package)
 
-attnlab_tests(model_tests support layers attention models search weights check train setup
-              translate run analysis study)
-target_precompile_headers(model_tests PRIVATE <torch/nn/module.h> <catch2/catch_test_macros.hpp>)
-target_link_libraries(model_tests PRIVATE attnlab)
+# A precompiled header would cost more than reading LibTorch's headers three times does.
+attnlab_tests(model_tests layers+attention+models+search+check weights+train+translate+analysis
+              run+study)
+target_link_libraries(model_tests PRIVATE test_support attnlab)
+# LibTorch has a CHECK too. It must come first, so that Catch2's replaces it.
+set_target_properties(model_tests PROPERTIES
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "#include <torch/nn/module.h>  // NOLINT")
+add_test(NAME model_tests COMMAND model_tests)
+set_tests_properties(model_tests PROPERTIES ${no_spinning})
 
 # Apart from the models, so that it builds quickly under sanitizers.
 attnlab_tests(ops_tests ops)
 target_link_libraries(ops_tests PRIVATE attnlab_text attnlab_ops attnlab_kernels hwy::hwy)
+add_test(NAME ops_tests COMMAND ops_tests)
 # CTest shows no skipped case of a program that passed, so this one stands for all of them.
 add_test(NAME fused_bf16 COMMAND ops_tests [bf16])
 set_tests_properties(fused_bf16 PROPERTIES SKIP_RETURN_CODE 4)
@@ -65,6 +90,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 # They use three threads, which must not spin on a machine with fewer cores.
 set_property(TEST ${ops_test_runs} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+# The longest start first, and the many short cases fill the other job.
+set_tests_properties(package_build model_tests text_tests PROPERTIES COST 100)
 
 # tests/fuzz/run links these with libFuzzer. Here they are only kept compiling.
 add_library(fuzz_targets OBJECT)
@@ -90,3 +118,8 @@ add_test(NAME config_reference_is_current
 add_executable(benchmark_turns ../apps/allocator.cpp)
 attnlab_sources(benchmark_turns ../experiments/benchmarks/turns)
 target_link_libraries(benchmark_turns PRIVATE attnlab mimalloc)
+# The library's precompiled header needs the library's flags.
+set_target_properties(benchmark_turns PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(benchmark_turns PRIVATE -fPIC)
+target_precompile_headers(benchmark_turns REUSE_FROM attnlab_ops)
+set_source_files_properties(../apps/allocator.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -11,7 +11,7 @@ using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 
 TEST_CASE("--version and --help answer on stdout") {
-  CHECK(run_attnlab({"--version"}).out == "attnlab " + std::string(version()) + "\n");
+  CHECK(Running({"--version"}).wait().out == "attnlab " + std::string(version()) + "\n");
   const Outcome help = run_attnlab({"--help"});
   CHECK(help.code == 0);
   CHECK_THAT(help.out, ContainsSubstring("compare") && ContainsSubstring("score"));
@@ -28,7 +28,7 @@ TEST_CASE("a faulty command line exits with 2 and names the fault") {
 
 TEST_CASE("output that cannot be written is a failure") {
   if (!std::filesystem::exists("/dev/full")) SKIP("this system has no /dev/full");
-  const Outcome outcome = run_attnlab({"--version"}, {.output = "/dev/full"});
+  const Outcome outcome = Running({"--version"}, {.output = "/dev/full"}).wait();
   CHECK(outcome.code == 1);
   CHECK_THAT(outcome.err, StartsWith("error: ") && ContainsSubstring("standard output"));
 }

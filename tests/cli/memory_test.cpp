@@ -28,7 +28,7 @@ decode: {beam: 1}
 
   double peak_of(std::vector<std::string> words) {
     words.insert(words.end(), {"--threads=1", fmt::format("--out=out-{}", ++runs)});
-    return require_exit(run_attnlab(words, {.folder = folder.path()})).peak_megabytes;
+    return require_exit(Running(words, {.folder = folder.path()}).wait()).peak_megabytes;
   }
 
   TempFolder folder;

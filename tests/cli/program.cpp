@@ -1,4 +1,5 @@
 #include <cli/program.h>
+#include <command_line.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -6,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -13,6 +15,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <string_view>
 #include <system_error>
@@ -51,14 +54,19 @@ std::vector<std::string> command_line(const std::vector<std::string>& arguments,
   return words;
 }
 
-/// `streams` become the child's stdin, stdout and stderr.
-pid_t spawn_program(std::vector<std::string> words, const std::array<int, 3>& streams,
-                    const std::filesystem::path& folder) {
+/// As main() gets them: a null pointer follows the last.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
+  return pointers;
+}
 
+/// `streams` become the child's stdin, stdout and stderr.
+pid_t spawn_program(std::vector<std::string> words, const std::array<int, 3>& streams,
+                    const std::filesystem::path& folder) {
+  const std::vector<char*> pointers = pointers_to(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   int target = 0;
@@ -69,6 +77,36 @@ pid_t spawn_program(std::vector<std::string> words, const std::array<int, 3>& st
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw std::system_error(failure, std::generic_category(), "starting attnlab");
   return child;
+}
+
+/// As spawn_program, but the child is a fork that calls the program's entry point.
+pid_t fork_program(std::vector<std::string> words, const std::array<int, 3>& streams,
+                   const std::filesystem::path& folder) {
+  words.insert(words.begin(), ATTNLAB_PROGRAM);
+  std::vector<char*> pointers = pointers_to(words);
+  std::fflush(nullptr);  // Or the child would write it again.
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "starting attnlab");
+  if (child > 0) return child;
+
+  int target = 0;
+  for (const int stream : streams) dup2(stream, target++);
+  // The child must hold neither the test's locks and pipes, nor Catch2's signal handlers.
+  constexpr int most_open_files = 1024;
+  while (target < most_open_files) close(target++);
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  if (!folder.empty() && chdir(folder.c_str()) != 0) std::abort();
+  const int code = app::run_command_line({pointers.data(), words.size()});
+  // exit() would destroy the tests' static objects, and remove the folders that those own.
+  std::fflush(nullptr);
+  _exit(code);
+}
+
+/// Libraries read variables while they load, and workers are copies of the running executable.
+bool needs_executable(const std::vector<std::string>& arguments, const Surroundings& surroundings) {
+  const auto asks_for_workers = [](const std::string& word) { return word.starts_with("--jobs"); };
+  return !surroundings.program.empty() || !surroundings.environment.empty() ||
+         std::ranges::any_of(arguments, asks_for_workers);
 }
 
 /// The program may exit without reading it all, which must not end the tests.
@@ -86,6 +124,10 @@ void feed_and_close(int pipe_end, std::string_view input) {
 }  // namespace
 
 Running::Running(const std::vector<std::string>& arguments, const Surroundings& surroundings)
+    : Running(arguments, surroundings, Start::executable) {}
+
+Running::Running(const std::vector<std::string>& arguments, const Surroundings& surroundings,
+                 Start start)
     : captured_(surroundings.output.empty()),
       out_(checked_stream(captured_ ? std::tmpfile()
                                     : std::fopen(surroundings.output.c_str(), "w"))),
@@ -93,8 +135,10 @@ Running::Running(const std::vector<std::string>& arguments, const Surroundings& 
   std::array<int, 2> input{};
   if (pipe(input.data()) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   for (const int end : input) fcntl(end, F_SETFD, FD_CLOEXEC);
-  child_ = spawn_program(command_line(arguments, surroundings),
-                         {input[0], fileno(out_.get()), fileno(err_.get())}, surroundings.folder);
+  const std::array streams{input[0], fileno(out_.get()), fileno(err_.get())};
+  child_ = start == Start::fork
+               ? fork_program(arguments, streams, surroundings.folder)
+               : spawn_program(command_line(arguments, surroundings), streams, surroundings.folder);
   close(input[0]);
   feed_and_close(input[1], surroundings.input);
 }
@@ -139,7 +183,9 @@ int count_in(const std::string& text, const std::string& phrase) {
 }
 
 Outcome run_attnlab(const std::vector<std::string>& arguments, const Surroundings& surroundings) {
-  return Running(arguments, surroundings).wait();
+  using enum Running::Start;
+  const auto start = needs_executable(arguments, surroundings) ? executable : fork;
+  return Running(arguments, surroundings, start).wait();
 }
 
 Outcome require_exit(Outcome outcome, int code) {

@@ -44,6 +44,11 @@ class Running {
   Outcome wait();
 
  private:
+  enum class Start { executable, fork };
+  Running(const std::vector<std::string>& arguments, const Surroundings& surroundings, Start start);
+  friend Outcome run_attnlab(const std::vector<std::string>& arguments,
+                             const Surroundings& surroundings);
+
   using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
   bool captured_;
@@ -58,7 +63,11 @@ void wait_until(const std::function<bool()>& holds);
 /// How often `phrase` occurs in `text`.
 int count_in(const std::string& text, const std::string& phrase);
 
-/// Runs the built executable, and waits for it.
+/// Runs a command in a process of its own, and waits for it.
+///
+/// Loading LibTorch takes longer than most commands here do. So the process is a fork of this one,
+/// which holds the program's code too. The executable is started where a fork would differ from it:
+/// with a `program`, an `environment`, or the workers of `--jobs`. Memory needs `Running`.
 Outcome run_attnlab(const std::vector<std::string>& arguments,
                     const Surroundings& surroundings = {});
 

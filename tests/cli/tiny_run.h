@@ -46,7 +46,7 @@ train:
 
   /// Requires success, and returns the messages.
   std::string finish(const std::vector<std::string>& flags = {}) const {
-    return require_exit(start(flags).wait()).err;
+    return require_exit(run_attnlab(command(flags), {.folder = folder.path()})).err;
   }
 
   /// The name of the newest checkpoint, or "".

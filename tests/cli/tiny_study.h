@@ -25,13 +25,19 @@ decode: {beam: 1}
     folder.write("study.yaml", "base: tiny.yaml\n" + yaml);
   }
 
-  Running start(std::vector<std::string> flags = {}, const std::string& threads = "1") const {
+  static std::vector<std::string> command(std::vector<std::string> flags,
+                                          const std::string& threads) {
     flags.insert(flags.begin(), {"study", "study.yaml", "--out", "out", "--threads", threads});
-    return Running(flags, {.folder = folder.path()});
+    return flags;
+  }
+
+  Running start(const std::vector<std::string>& flags = {},
+                const std::string& threads = "1") const {
+    return Running(command(flags, threads), {.folder = folder.path()});
   }
 
   Outcome run(const std::vector<std::string>& flags = {}, const std::string& threads = "1") const {
-    return start(flags, threads).wait();
+    return run_attnlab(command(flags, threads), {.folder = folder.path()});
   }
 
   /// Runs it and requires the exit code.

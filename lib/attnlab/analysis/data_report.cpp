@@ -11,37 +11,36 @@
 namespace attnlab {
 namespace {
 
-using corpus::Finding;
 using corpus::PartInspection;
 
 constexpr std::array shown_percentiles{0, 5, 50, 95, 99, 100};
 
-std::string describe_finding(Finding finding, bool training, int64_t max_length) {
+std::string describe_finding(corpus::Finding finding, bool training, int64_t max_length) {
   const char* const fate = training ? "dropped" : "kept";
   switch (finding) {
-    case Finding::empty_side:
+    case corpus::Finding::empty_side:
       return fmt::format("an empty side ({})", fate);
-    case Finding::too_long:
+    case corpus::Finding::too_long:
       return fmt::format("over {} pieces ({})", max_length, fate);
-    case Finding::pair_in_training:
+    case corpus::Finding::pair_in_training:
       return "the pair is also in training";
-    case Finding::source_in_training:
+    case corpus::Finding::source_in_training:
       return "the source is also in training";
-    case Finding::source_lost:
+    case corpus::Finding::source_lost:
       return "the source does not survive the vocabulary";
-    case Finding::target_lost:
+    case corpus::Finding::target_lost:
       return "the target does not survive the vocabulary";
-    case Finding::garbled:
+    case corpus::Finding::garbled:
       return "text from a wrong encoding";
-    case Finding::no_letters:
+    case corpus::Finding::no_letters:
       return "a side has no letter or digit";
-    case Finding::copied:
+    case corpus::Finding::copied:
       return "the target equals the source";
-    case Finding::uneven:
+    case corpus::Finding::uneven:
       return "a length ratio far from training's";
-    case Finding::odd_space:
+    case corpus::Finding::odd_space:
       return "a tab, control or unusual space";
-    case Finding::repeated:
+    case corpus::Finding::repeated:
       return "repeats an earlier pair";
   }
   return {};

@@ -17,7 +17,7 @@ std::optional<double> number_in(const Node& value) {
   return value.kind == Node::Kind::scalar ? parse_number(value.text) : std::nullopt;
 }
 
-Axis read_list(const Node& list) {
+Axis read_choices(const Node& list) {
   std::set<std::string> seen;
   for (const Node& value : list.children) {
     const auto number = number_in(value);
@@ -103,7 +103,7 @@ Space read_space(const Node& map) {
   }
   Space space;
   for (const Node& axis : map.children) {
-    space.push_back(axis.kind == Node::Kind::list ? read_list(axis) : read_range(axis));
+    space.push_back(axis.kind == Node::Kind::list ? read_choices(axis) : read_range(axis));
   }
   return space;
 }

@@ -5,9 +5,9 @@
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "attnlab/kernels/best_tokens.cpp"
+#define HWY_TARGET_INCLUDE __BASE_FILE__
 #include <hwy/foreach_target.h>
-// After foreach_target.h, which includes this file again for each instruction set.
+// After foreach_target.h, which includes the whole unit again for each instruction set.
 #include <attnlab/kernels/simd-inl.h>
 
 HWY_BEFORE_NAMESPACE();

@@ -2,9 +2,9 @@
 #include <attnlab/kernels/parallel.h>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "attnlab/kernels/elementwise.cpp"
+#define HWY_TARGET_INCLUDE __BASE_FILE__
 #include <hwy/foreach_target.h>
-// After foreach_target.h, which includes this file again for each instruction set.
+// After foreach_target.h, which includes the whole unit again for each instruction set.
 #include <attnlab/kernels/simd-inl.h>
 
 HWY_BEFORE_NAMESPACE();

@@ -1,15 +1,9 @@
 #include <attnlab/base/log.h>
 #include <attnlab/study/worker.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
-#include <crt_externs.h>
 #include <mach-o/dyld.h>
-#define environ (*_NSGetEnviron())
 #else
 #include <sys/prctl.h>
 #endif
@@ -21,86 +15,55 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <reproc++/reproc.hpp>
+#include <span>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 namespace attnlab {
-namespace {
 
-[[noreturn]] void fail_to_start_worker(int reason) {
-  throw std::system_error(reason, std::generic_category(), "cannot start a worker process");
-}
-
-/// Returns 0, or the reason for failing.
-int spawn_in_own_group(std::vector<std::string> command, int input, int output, pid_t& process) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int reason = posix_spawn(&process, words[0], &actions, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return reason;
-}
-
-}  // namespace
-
-StudyWorker::StudyWorker(std::vector<std::string> command, std::string_view input,
+StudyWorker::StudyWorker(const std::vector<std::string>& command, std::string_view input,
                          std::string label)
-    : label_(std::move(label)) {
+    : label_(std::move(label)), process_(std::make_unique<reproc::process>()) {
+  constexpr const char* failure = "cannot start a worker process";
   // A nameless file, unlike a pipe, takes any amount without waiting for the child.
   const auto close_file = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close_file)> file(std::tmpfile());
-  std::array<int, 2> ends{};
   if (!file || std::fwrite(input.data(), 1, input.size(), file.get()) != input.size() ||
-      std::fflush(file.get()) != 0 || lseek(fileno(file.get()), 0, SEEK_SET) != 0 ||
-      pipe(ends.data()) != 0) {
-    fail_to_start_worker(errno);
+      std::fflush(file.get()) != 0 || lseek(fileno(file.get()), 0, SEEK_SET) != 0) {
+    throw std::system_error(errno, std::generic_category(), failure);
   }
-  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
-  const int reason = spawn_in_own_group(std::move(command), fileno(file.get()), ends[1], process_);
-  close(ends[1]);
-  if (reason != 0) {
-    close(ends[0]);
-    fail_to_start_worker(reason);
-  }
-  messages_ = ends[0];
+  reproc::options options;
+  options.redirect.in.file = file.get();
+  options.redirect.err.type = reproc::redirect::stdout_;
+  if (const auto error = process_->start(command, options)) throw std::system_error(error, failure);
 }
 
 StudyWorker::~StudyWorker() {
   stop();
-  close(messages_);
-  if (process_ != 0) reap();
+  process_->close(reproc::stream::out);
+  reap();
 }
 
 std::optional<StudyWorker::Exit> StudyWorker::poll(std::chrono::milliseconds patience) {
-  pollfd watched{.fd = messages_, .events = POLLIN, .revents = 0};
-  if (::poll(&watched, 1, static_cast<int>(patience.count())) <= 0) return std::nullopt;
-  std::array<char, 4096> block{};
-  const ssize_t count = read(messages_, block.data(), block.size());
-  if (count < 0 && errno == EINTR) return std::nullopt;
-  if (count <= 0) return reap();
-  for (const char letter : std::string_view(block.data(), count)) {
+  if (process_->poll(reproc::event::out, patience).first == 0) return std::nullopt;
+  std::array<uint8_t, 4096> block{};
+  const auto [count, error] = process_->read(reproc::stream::out, block.data(), block.size());
+  if (error == std::errc::interrupted) return std::nullopt;
+  if (error) return reap();
+  for (const uint8_t letter : std::span(block).first(count)) {
     if (letter == '\n') {
       relay(std::exchange(partial_line_, {}));
     } else {
-      partial_line_ += letter;
+      partial_line_ += static_cast<char>(letter);
     }
   }
   return std::nullopt;
 }
 
 void StudyWorker::stop() {
-  if (process_ != 0 && !std::exchange(stopping_, true)) kill(process_, SIGTERM);
+  if (!std::exchange(stopping_, true)) process_->terminate();
 }
 
 void StudyWorker::relay(std::string_view line) {
@@ -118,18 +81,22 @@ void StudyWorker::relay(std::string_view line) {
 }
 
 StudyWorker::Exit StudyWorker::reap() {
-  int status = 0;
-  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  int code = 0;
+  std::error_code error;
+  do {
+    std::tie(code, error) = process_->wait(reproc::infinite);
+  } while (error == std::errc::interrupted);
+  if (error) return {1, "its process was lost: " + error.message()};
+  // As a shell does, reproc adds this to the number of the signal that ended a process.
+  constexpr int signalled = 128;
+  if (code > signalled && code < signalled + NSIG) {
+    return {1, fmt::format("its process was ended by a signal: {}", strsignal(code - signalled))};
   }
-  process_ = 0;
-  if (WIFSIGNALED(status)) {
-    return {1, fmt::format("its process was ended by a signal: {}", strsignal(WTERMSIG(status)))};
-  }
-  const int code = WEXITSTATUS(status);
   return {code, error_.empty() ? fmt::format("its process exited with {}", code) : error_};
 }
 
 void follow_parent_process() {
+  setpgid(0, 0);
   // With nobody left to read its messages, it must still get to save.
   std::signal(SIGPIPE, SIG_IGN);
 #ifndef __APPLE__

@@ -1,18 +1,21 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+namespace reproc {
+class process;
+}
+
 namespace attnlab {
 
 /// A child process that does one run. Its messages join this process's log under a label.
 ///
-/// It has a process group of its own, so that Ctrl-C reaches it once, through `stop`.
+/// The child calls `follow_parent_process` before it starts work.
 class StudyWorker {
  public:
   struct Exit {
@@ -21,7 +24,7 @@ class StudyWorker {
   };
 
   /// Starts `command` with `input` as its standard input.
-  StudyWorker(std::vector<std::string> command, std::string_view input, std::string label);
+  StudyWorker(const std::vector<std::string>& command, std::string_view input, std::string label);
 
   /// Stops the child if it still runs, and waits for it.
   ~StudyWorker();
@@ -39,14 +42,14 @@ class StudyWorker {
   Exit reap();
 
   std::string label_;
-  pid_t process_ = 0;
-  int messages_ = -1;
+  std::unique_ptr<reproc::process> process_;
   std::string partial_line_;
   std::string error_;
   bool stopping_ = false;
 };
 
-/// For the child: stops its run, with a checkpoint, if the parent dies.
+/// For the child: stops its run, with a checkpoint, if the parent dies. It also leaves the parent's
+/// process group, so that Ctrl-C reaches it once, through `StudyWorker::stop`.
 void follow_parent_process();
 
 /// The path of the running program.
