@@ -10,7 +10,7 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::StartsWith;
 
-TEST_CASE("--version and --help answer on stdout") {
+TEST_CASE("the flags --version and --help answer on stdout") {
   CHECK(Running({"--version"}).wait().out == "attnlab " + std::string(version()) + "\n");
   const Outcome help = run_attnlab({"--help"});
   CHECK(help.code == 0);

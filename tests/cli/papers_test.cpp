@@ -221,7 +221,7 @@ TEST_CASE("a value that was not checked against its paper is not credited to it"
   CHECK(kind("luong2015.yaml", "model.input_feeding") == "assumed");
 }
 
-TEST_CASE("--explain tells the paper, assumptions, the user and defaults apart", "[papers]") {
+TEST_CASE("describe --explain tells paper, assumptions, user and defaults apart", "[papers]") {
   const TempFolder folder;
   const auto mine =
       folder.write("mine.yaml", "extends: " + (presets / "vaswani2017-base.yaml").string() + R"(
@@ -266,7 +266,7 @@ TEST_CASE("a value that follows the user's change does not pass for the paper", 
   CHECK(origins.at("model.final_norm").at("kind") == "assumed");
 }
 
-TEST_CASE("--explain spells out the schedule, the smoothing and the length penalty", "[papers]") {
+TEST_CASE("describe --explain spells out the schedule, smoothing and length penalty", "[papers]") {
   const std::string base = (presets / "vaswani2017-base.yaml").string();
   const std::string text = run_attnlab({"describe", base, "--explain"}).out;
   CHECK_THAT(text, ContainsSubstring("0.0006988 * min(t / 4000, 1) * min(sqrt(4000 / t), 1)"));
