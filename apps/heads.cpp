@@ -93,7 +93,7 @@ class HeadsCommand final : public Command {
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_));
     const RunDev dev = load_run_dev({folder_}, given_text());
     const HeadAblation ablation =
-        ablate_heads(model, dev.text, skips_bleu_ ? std::nullopt : std::optional(dev.bleu));
+        ablate_heads(model, dev.text, skips_bleu_ ? std::nullopt : std::optional(dev.scoring));
     write_stdout(json_ ? ablation_json(ablation) : report::to_text(ablation_table(ablation)));
   }
 

@@ -46,7 +46,7 @@ class StudyCommand : public Command {
     if (!worker_folder_.empty()) {
       run_study_worker(options_, worker_folder_);
     } else if (dry_run_) {
-      write_stdout(report::to_text(rehearse_study(options_)));
+      write_stdout(report::to_text(dry_run_study(options_)));
     } else {
       train_and_print();
     }
@@ -63,7 +63,6 @@ class StudyCommand : public Command {
     for (const auto& file : plugin_files()) words.push_back("--plugin=" + file.string());
     if (runtime_.plain) words.emplace_back("--plain");
     if (runtime_.nondeterministic) words.emplace_back("--nondeterministic");
-    if (options_.dev_only) words.emplace_back("--dev-only");
     if (options_.accept_plugins) words.emplace_back("--accept-plugins");
     return words;
   }

@@ -47,8 +47,8 @@ systems:
   CHECK(study.systems()[1].at("tuned") == Json{{"train.optimizer.lr", 0.3}});
   CHECK(study.systems()[1].at("flags").contains("edge"));
   CHECK(bleu_of(study.systems()[1], "test", "delta") > 0);
-  CHECK(study.has("out/attends/old-1/seed-1/model.safetensors"));
-  CHECK_FALSE(study.has("out/blind/old-1"));
+  CHECK(study.has("out/earlier/old-1/attends/seed-1/model.safetensors"));
+  CHECK_FALSE(study.has("out/earlier/old-1/blind"));
 }
 
 TEST_CASE("trials use dev and a seed of their own, keep no weights, and may diverge", "[fair]") {
@@ -79,7 +79,7 @@ systems: {a: {}, b: {set: {model.d_ff: 8}}}
   CHECK_THAT(study.finish({"--set=train.label_smoothing=0"}, 2).out,
              ContainsSubstring("the trial a/tuning/lr=0.01: train.label_smoothing was"));
   CHECK(count_in(study.finish({"--redo=a"}).err, "a/tuning/lr=1000000000 diverged") == 1);
-  CHECK(study.has("out/a/old-1/tuning/lr=0.01/result.json"));
+  CHECK(study.has("out/earlier/old-3/a/tuning/lr=0.01/result.json"));
 }
 
 TEST_CASE("more trials add to the earlier ones, also after an interruption", "[fair]") {
@@ -109,6 +109,36 @@ TEST_CASE("a system whose trials all diverge fails, and the others go on", "[fai
   const TinyStudy study("systems: {a: {}, b: {tune: {space: {train.optimizer.lr: [1e9, 1e10]}}}}");
   CHECK_THAT(study.finish({}, 1).out, ContainsSubstring("b/seed-1: every trial diverged"));
   CHECK(study.systems()[0].at("runs").size() == 1);
+}
+
+TEST_CASE("a trial whose formula overflows loses, in a worker too", "[fair]") {
+  const TinyStudy study(R"(
+tune: {space: {train.optimizer.lr: [1e-3, 3]}}
+systems: {a: {set: {model.attention.formula.weights: exp(z) / (1 + sum(exp(z)))}}}
+)");
+  const std::string jobs = GENERATE("1", "2");
+  require_exit(study.run({"--jobs", jobs}, jobs));
+  CHECK(study.systems()[0].at("/trials/1/status"_json_pointer) == "diverged");
+  CHECK_THAT(study.folder.read("out/a/tuning/lr=3/record.json"),
+             ContainsSubstring("gives NaN or infinity"));
+}
+
+TEST_CASE("a divergence on other data does not stand", "[fair]") {
+  const TinyStudy study("tune: {space: {train.optimizer.lr: [1e9, 1e10]}}\nsystems: {a: {}}");
+  CHECK(count_in(study.finish({}, 1).err, "and so it loses") == 2);
+  CHECK(count_in(study.finish({}, 1).err, "and so it loses") == 0);
+  CHECK(count_in(study.finish({"--set=data.train_size=100"}, 1).err, "and so it loses") == 2);
+}
+
+TEST_CASE("a trial that has lost its output keeps its score, or else is made again", "[fair]") {
+  const TinyStudy study("tune: {space: {train.optimizer.lr: [1e-6, 1e-2]}}\nsystems: {a: {}}");
+  study.finish();
+  const Json system = study.systems()[0];
+  REQUIRE(std::filesystem::remove(study.folder / "out/a/tuning/lr=1e-06/test/dev.hyp"));
+  CHECK(count_in(study.finish().err, " pairs; ") == 0);
+  CHECK(study.systems()[0] == system);
+  CHECK(count_in(study.finish({"--set=evaluate.lowercase=true"}).err, " pairs; ") == 1);
+  CHECK(study.systems()[0].at("trials") == system.at("trials"));
 }
 
 TEST_CASE("every system runs on every data set, and is tuned and tested on their mean", "[fair]") {

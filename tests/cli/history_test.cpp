@@ -132,9 +132,9 @@ class History {
   }
 
   void damage() {
-    const std::array files{
-        "model.safetensors", "result.json",   "inputs.json", "config.yaml", "record.json",
-        "vocab.model",       "test/news.hyp", "checkpoints", "evaluations", ""};
+    const std::array files{"model.safetensors", "result.json", "config.yaml",
+                           "record.json",       "vocab.model", "test/news.hyp",
+                           "checkpoints",       "evaluations", ""};
     const std::string file = files[pick(files.size())];
     const fs::path path = folder_of(names[pick(names.size())]) / file;
     if (!fs::exists(path)) return;

@@ -24,7 +24,7 @@ TEST_CASE("a run that is killed at ten random moments ends as an undisturbed one
   for (int kill = 0; kill < 10; ++kill) {
     Running process = killed.start();
     if (kill == 0) {
-      wait_until([&] { return std::filesystem::exists(killed.folder / "out/inputs.json"); });
+      wait_until([&] { return std::filesystem::exists(killed.folder / "out/record.json"); });
     } else {
       killed.wait_for_a_save();
       std::this_thread::sleep_for(std::chrono::microseconds(random.below(30'000)));

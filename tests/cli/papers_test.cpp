@@ -6,6 +6,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cstring>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -174,6 +175,12 @@ train: {steps: 4, final: last}
   require_exit(train("clamped", "train.steps=4"));
   require_exit(run_attnlab({"train", config, "--threads=1", "--out", folder / "old",
                             "--set=model.attention.clamp_centre=false", "--set=train.steps=2"}));
+  // As the first release saved it: with format 1, and with neither the key nor a record.
+  std::string saved = folder.read("old/config.yaml");
+  saved.erase(saved.find("      clamp_centre: false\n"),
+              std::strlen("      clamp_centre: false\n"));
+  folder.write("old/config.yaml", saved.replace(saved.find("format: 2"), 9, "format: 1"));
+  std::filesystem::remove(folder / "old/record.json");
   CHECK_THAT(require_exit(train("old", "train.steps=4")).err,
              ContainsSubstring("keeps its model.attention.source.clamp_centre: false"));
   CHECK((folder.read("old/model.safetensors") == folder.read("sliding/model.safetensors")));

@@ -3,6 +3,7 @@
 
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <csignal>
 
 namespace attnlab::testing::reuse {
 namespace {
@@ -36,7 +37,7 @@ TEST_CASE("a report that loses a score is kept beside the new one", "[study]") {
   const TinyStudy study("systems: {first: {}}");
   study.finish();
   study.finish({"--set=seeds=[1, 2]"});
-  CHECK_FALSE(study.has("out/report.old-1"));
+  CHECK_FALSE(study.has("out/earlier/old-1"));
   const std::string table = study.folder.read("out/results.json");
   const std::string page = study.folder.read("out/report.html");
   const auto figures = [&](const std::string& folder) {
@@ -52,10 +53,10 @@ TEST_CASE("a report that loses a score is kept beside the new one", "[study]") {
     messages = study.finish().err;
   }
   CHECK_THAT(messages, ContainsSubstring("earlier results of first"));
-  CHECK(study.folder.read("out/report.old-1/results.json") == table);
-  CHECK((study.folder.read("out/report.old-1/report.html") == page));
-  CHECK(figures("out/report.old-1") == drawn);
-  CHECK_FALSE(study.has("out/report.old-2"));
+  CHECK(study.folder.read("out/earlier/old-1/results.json") == table);
+  CHECK((study.folder.read("out/earlier/old-1/report.html") == page));
+  CHECK(figures("out/earlier/old-1") == drawn);
+  CHECK_FALSE(study.has("out/earlier/old-2"));
 }
 
 TEST_CASE("a system starts from another, seed for seed, and follows its fate", "[study]") {
@@ -78,7 +79,7 @@ systems:
   study.folder.write("study.yaml", yaml.replace(yaml.find("0.2"), 3, "0.3"));
   CHECK_THAT(study.finish({}, 2).err, ContainsSubstring("starts from base/seed-1, which is stale"));
   CHECK(trainings_in(study.finish({"--redo=base"})) == 4);
-  CHECK((study.weights("tuned/old-1/seed-2") == study.weights("alone")));
+  CHECK((study.weights("earlier/old-2/tuned/seed-2") == study.weights("alone")));
 }
 
 TEST_CASE("a study refuses a start that can never come, before any training", "[study]") {
@@ -90,13 +91,67 @@ TEST_CASE("a study refuses a start that can never come, before any training", "[
   CHECK_FALSE(typo.has("out"));
 }
 
+TEST_CASE("a system follows the new weights of the one that it starts from", "[study]") {
+  const std::string systems =
+      "systems: {child: {set: {train: {init_from: base, steps: 3}}}, base: {set: {train.steps: ";
+  const TinyStudy study(systems + "8}}}");
+  study.finish();
+  const std::string before = study.weights("child/seed-1");
+  const TinyStudy fresh(systems + "12}}}");
+  fresh.finish();
+  study.folder.write("study.yaml", fresh.folder.read("study.yaml"));
+  study.finish();
+  CHECK((study.weights("child/seed-1") == fresh.weights("child/seed-1")));
+  CHECK((study.weights("earlier/old-2/child/seed-1") == before));
+}
+
+TEST_CASE("no renaming or reordering trains a run or a trial again", "[study]") {
+  const TinyStudy study("");
+  const auto finish = [&](const std::string& space, const std::string& systems) {
+    study.folder.write("study.yaml",
+                       "base: tiny.yaml\ndatasets: {all: {}, half: {set: {data.subset: 0.5}}}\n"
+                       "tune: {space: {" +
+                           space + "}}\nsystems: {" + systems + "}");
+    return trainings_in(study.finish());
+  };
+  const std::string rate = "train.optimizer.lr: [1e-2, 1e9]";
+  const std::string width = "model.d_ff: [8, 16]";
+  const std::string deep = "{set: {model.layers: 2}}";
+  CHECK(finish(rate + ", " + width, "a: {}, b: " + deep) == 2 * 2 * (4 + 1));
+  const nlohmann::json systems = study.systems();
+  CHECK(finish(width + ", " + rate, "a: {}, b: " + deep) == 0);
+  CHECK(finish(width + ", " + rate, "b: {}, a: " + deep) == 0);
+  CHECK(finish(width + ", " + rate, "c: {}, d: " + deep) == 0);
+  for (const int system : {0, 1})
+    CHECK(study.systems()[system].at("scores") == systems[system].at("scores"));
+}
+
+TEST_CASE("a --redo that is killed takes no earlier weights when it is resumed", "[study]") {
+  const TinyStudy study(
+      "seeds: [1, 2]\nsystems: {a: {}, twin: {set: {decode.max_length_extra: 9}}}");
+  const std::string longer = "--set=train.steps=200";
+  study.finish({longer});
+  const auto twin_trained = study.trained_at("twin/seed-2");
+  Running redo = study.start({longer, "--redo=a"});
+  wait_until([&] { return count_in(redo.messages(), "moved a/seed-1") > 0; });
+  redo.signal(SIGKILL);
+  redo.wait();
+  const std::string name = GENERATE("a", "renamed");
+  study.folder.write("study.yaml", "base: tiny.yaml\nseeds: [1, 2]\nsystems: {" + name +
+                                       ": {}, twin: {set: {decode.max_length_extra: 9}}}");
+  CHECK(trainings_in(study.finish({longer})) == 2);
+  CHECK(study.has("out/earlier/old-1/a/seed-2/model.safetensors"));
+  CHECK((study.trained_at("twin/seed-2") == twin_trained));
+}
+
 TEST_CASE("a run that is damaged beyond repair does not stop the others", "[study]") {
   const TinyStudy study("systems: {a: {}}");
   study.finish();
-  for (const std::string file : {"record.json", "inputs.json", "result.json"}) {
+  for (const std::string file : {"record.json", "result.json"}) {
     study.folder.write("out/a/seed-1/" + file, "");
   }
-  CHECK_THAT(study.finish({"--set=seeds=[1, 2]"}, 2).err, ContainsSubstring("inputs.json"));
+  fs::remove_all(study.folder / "out/a/seed-1/checkpoints");
+  CHECK_THAT(study.finish({"--set=seeds=[1, 2]"}, 2).err, ContainsSubstring("record.json"));
   CHECK(study.has("out/a/seed-2/result.json"));
 }
 

@@ -9,6 +9,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
@@ -20,7 +21,7 @@ namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
 using Json = nlohmann::json;
 
-const fs::path release = fs::path(ATTNLAB_SOURCE_DIR) / "tests" / "stored" / "format-1";
+const fs::path releases = fs::path(ATTNLAB_SOURCE_DIR) / "tests" / "stored";
 
 std::vector<std::string> split(const std::string& text, char separator = '\n') {
   std::istringstream stream(text);
@@ -55,7 +56,17 @@ Json timeless(const std::string& line) {
 }
 
 struct StoredFiles {
-  StoredFiles() { fs::copy(release, folder.path(), fs::copy_options::recursive); }
+  StoredFiles() {
+    for (const char* name : {"sources.txt", "targets.txt"})
+      fs::copy(releases / "format-1" / name, folder / name);
+  }
+
+  /// Copies a part of what a release stored to the same path here, and returns that.
+  std::string bring(const std::string& part) const {
+    fs::create_directories((folder / part).parent_path());
+    fs::copy(releases / part, folder / part, fs::copy_options::recursive);
+    return part;
+  }
 
   Outcome run(std::vector<std::string> words, const std::string& input = "", int code = 0) const {
     words.emplace_back("--threads=1");
@@ -106,7 +117,7 @@ struct StoredFiles {
       const Json ours = Json::parse(found.at(row));
       Json theirs = timeless(expected[row]);
       // This run magnifies rounding: a last digit of its cosine's scale moves the norm by 0.2%.
-      if (name == "parts/rnn-bahdanau-stack") {
+      if (name == "format-1/parts/rnn-bahdanau-stack") {
         CHECK(ours["gradient_norm"].get<double>() ==
               near(theirs["gradient_norm"].get<double>()).epsilon(5e-3));
         theirs.erase("gradient_norm");
@@ -117,7 +128,7 @@ struct StoredFiles {
 
   void check_each_run(const std::string& group, size_t count) const {
     std::set<std::string> names;
-    for (const auto& entry : fs::directory_iterator(folder / group)) {
+    for (const auto& entry : fs::directory_iterator(folder / bring(group))) {
       if (entry.is_directory()) names.insert(group + "/" + entry.path().filename().string());
     }
     REQUIRE(names.size() == count);
@@ -137,7 +148,23 @@ struct StoredFiles {
 
 TEST_CASE_METHOD(StoredFiles, "every stored part scores, searches and learns as it did",
                  "[stored]") {
-  check_each_run("parts", 32);
+  check_each_run("format-1/parts", 32);
+}
+
+TEST_CASE_METHOD(StoredFiles, "so does every part that the second release added", "[stored]") {
+  check_each_run("format-1-record/parts", 40);
+}
+
+TEST_CASE_METHOD(StoredFiles, "a stored T5 scores and searches as it did, and can be fine-tuned",
+                 "[stored]") {
+  const std::string name = bring("format-1-record/imported/t5");
+  check_forced_scores(name, {});
+  check_beams(name);
+  folder.write("tune.yaml", "extends: " + name +
+                                "/fine-tune.yaml\ndata: {train: &both {source: sources.txt, "
+                                "target: targets.txt}, dev: *both}");
+  CHECK_THAT(run({"train", "tune.yaml", "--out=tuned"}).err,
+             ContainsSubstring("took ") && !ContainsSubstring("new weights"));
 }
 
 TEST_CASE_METHOD(StoredFiles, "the stored plugins score, search and learn as they did",
@@ -147,15 +174,16 @@ TEST_CASE_METHOD(StoredFiles, "the stored plugins score, search and learn as the
   for (const char* name : {"old_parts.so", "old_attention.so"}) {
     plugins.push_back("--plugin=" + (package / "user" / name).string());
   }
-  check_each_run("plugins", 4);
+  check_each_run("format-1/plugins", 4);
   // They keep the contract, but for the normalizer that is the default under another name.
-  const std::string verdicts = run({"check", "plugins/plugins.yaml"}, "", 1).out;
+  const std::string verdicts = run({"check", "format-1/plugins/plugins.yaml"}, "", 1).out;
   CHECK(count_in(verdicts, "FAILED") == 3);
   CHECK(count_in(verdicts, "old_ordinary gives the same output as the default") == 3);
 }
 
 TEST_CASE_METHOD(StoredFiles, "a stored run translates, and trains on", "[stored]") {
-  const std::string name = GENERATE("out/transformer/seed-1", "out/rnn/seed-1");
+  const std::string name =
+      bring(GENERATE("format-1/out/transformer/seed-1", "format-1/out/rnn/seed-1"));
   const auto check_reverses = [&] {
     CHECK(run_unwarned({"translate", name}, "a b c d\nd d a\nc a e b\n").out ==
           "d c b a\na d d\nb e a c\n");
@@ -169,7 +197,9 @@ TEST_CASE_METHOD(StoredFiles, "a stored run translates, and trains on", "[stored
 }
 
 TEST_CASE_METHOD(StoredFiles, "a stored unfinished run goes on as it did", "[stored]") {
-  const std::string name = GENERATE("unfinished/transformer", "unfinished/rnn");
+  const std::string name = GENERATE("format-1/unfinished/transformer", "format-1/unfinished/rnn",
+                                    "format-1-record/unfinished/muon");
+  bring(fs::path(name).parent_path());
   CAPTURE(name);
   const std::string messages = run_unwarned({"train", name + ".yaml", "--out", name}).err;
   const std::string phrase = "resuming after update ";
@@ -192,7 +222,10 @@ TEST_CASE_METHOD(StoredFiles, "a stored unfinished run goes on as it did", "[sto
 
 TEST_CASE_METHOD(StoredFiles, "a stored study gives its results, and is not trained again",
                  "[stored]") {
-  const std::string file = GENERATE("study.yaml", "seeds/seeds.yaml");
+  const std::string file =
+      GENERATE("format-1/study.yaml", "format-1/seeds/seeds.yaml",
+               "format-1-record/tuned/tuned.yaml", "format-1-record/defaults/defaults.yaml");
+  bring(fs::path(file).parent_path());
   const std::string out = (fs::path(file).parent_path() / "out").string();
   const Json systems = Json::parse(folder.read(out + "/results.json")).at("systems");
   const std::string columns = split(folder.read(out + "/results.csv")).front();
@@ -208,6 +241,78 @@ TEST_CASE_METHOD(StoredFiles, "a stored study gives its results, and is not trai
   CHECK_THAT(run_unwarned({"study", file, "--out", out}).err,
              ContainsSubstring("nothing is left to train"));
   check_results();
+}
+
+/// Each file below a folder, with its contents.
+std::map<fs::path, std::string> contents_of(const fs::path& folder) {
+  std::map<fs::path, std::string> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file()) files[entry.path()] = read_file(entry.path());
+  }
+  return files;
+}
+
+TEST_CASE_METHOD(StoredFiles, "translating writes nothing into a stored run", "[stored]") {
+  const std::string name =
+      bring(GENERATE("format-1/parts/rnn-dot-local-m", "format-1-record/parts/copy"));
+  const auto before = contents_of(folder / name);
+  check_beams(name);
+  CHECK((contents_of(folder / name) == before));
+}
+
+TEST_CASE_METHOD(StoredFiles, "an upgrade that is killed between its steps loses nothing",
+                 "[stored]") {
+  const std::string file =
+      GENERATE("format-1/seeds/seeds.yaml", "format-1-record/defaults/defaults.yaml");
+  const std::string out = bring(fs::path(file).parent_path()) + "/out";
+  const auto before = contents_of(folder / out);
+  const Json systems = Json::parse(folder.read(out + "/results.json")).at("systems");
+  run({"study", file, "--out", out});
+  // One run is left as it was, one has its new record beside its old files, and so has the state.
+  int runs = 0;
+  for (const auto& [path, bytes] : before) {
+    if (path.filename() == "inputs.json" && ++runs == 1)
+      fs::remove(path.parent_path() / "record.json");
+    if (path.filename() == "inputs.json" && runs <= 2) CHECK_FALSE(fs::exists(path));
+    if ((runs == 1 && path.filename() == "record.json") || path.filename() == "state.json" ||
+        (runs <= 2 && path.filename() == "inputs.json")) {
+      write_file(path, bytes);
+    }
+  }
+  CHECK_THAT(run_unwarned({"study", file, "--out", out}).err,
+             ContainsSubstring("nothing is left to train"));
+  check_fields(Json::parse(folder.read(out + "/results.json")).at("systems"), systems);
+}
+
+TEST_CASE_METHOD(StoredFiles,
+                 "a stored study trains nothing for a new name, and takes no other system's run",
+                 "[stored]") {
+  const std::string place = bring("format-1-record/defaults");
+  std::string yaml = folder.read(place + "/defaults.yaml");
+  const auto trainings = [&] {
+    folder.write(place + "/defaults.yaml", yaml);
+    return count_in(run({"study", place + "/defaults.yaml", "--out", place + "/out"}).err,
+                    " pairs; ");
+  };
+  yaml.replace(yaml.find("  gru:"), 6, "  renamed:");
+  CHECK(trainings() == 0);
+  // It differs only in leaving d_embed at its default.
+  yaml += "  wide: {set: {model: {type: rnn, d_hidden: 4}}}\n";
+  CHECK(trainings() == 2);
+}
+
+TEST_CASE_METHOD(StoredFiles, "a new seed takes the defaults that its system has stored",
+                 "[stored]") {
+  const std::string run_folder = bring("format-1/parts/rnn-dot-local-m");
+  fs::create_directories(folder / "out/a");
+  fs::copy(folder / run_folder, folder / "out/a/seed-1");
+  std::string yaml = folder.read(run_folder + "/config.yaml");
+  folder.write("new.yaml", yaml.erase(0, yaml.find("data:")));
+  folder.write("study.yaml", "{base: new.yaml, seeds: [2, 1], systems: {a: {}}}");
+  const Outcome outcome = run({"study", "study.yaml", "--out=out"});
+  CHECK(count_in(outcome.err, " pairs; ") == 1);
+  CHECK_THAT(outcome.out, ContainsSubstring("a keeps the defaults that it was begun with"));
+  CHECK_THAT(folder.read("out/a/seed-2/config.yaml"), ContainsSubstring("clamp_centre: false"));
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ using Paths = std::vector<std::string>;
 
 config::Resolved with_sets(std::string_view yaml, const std::vector<std::string>& assignments) {
   const TempFolder folder;
-  return config::load_file(folder.write("a.yaml", yaml), assignments, read_example);
+  return config::load(config::config_layers(folder.write("a.yaml", yaml), assignments),
+                      read_example);
 }
 
 Paths dropped_paths(const config::Resolved& resolved) {
@@ -30,9 +31,10 @@ train: {betas: [0.1, 0.2], seed: 7})");
   const auto file = folder.write("a.yaml", R"(extends: bases/b.yaml
 model: {dropout: null}
 train: {betas: [0.5]})");
-  const config::Node tree = config::load_file(file, {"train.seed=8"}, read_example).tree;
+  const config::Node tree =
+      config::load(config::config_layers(file, {"train.seed=8"}), read_example).tree;
   CHECK(tree.find("model.dropout")->text == "0.1");
-  CHECK(tree.find("model.dropout")->where.file.empty());
+  CHECK(tree.find("model.dropout")->is_default);
   CHECK(tree.find("model.d_ff")->text == "64");
   CHECK(tree.find("model.d_ff")->where.str() == base.string() + ":2");
   CHECK(config::to_flow(*tree.find("train.betas")) == "[0.5]");

@@ -79,7 +79,7 @@ TEST_CASE("a space that cannot be searched is refused with its line", "[tune]") 
 }
 
 TEST_CASE("the first best trial wins, and one that diverged loses", "[tune]") {
-  const std::vector<std::optional<double>> scores{std::nullopt, 3, 7, 7, 3};
+  const std::vector<std::optional<TrialScore>> scores{std::nullopt, {{3}}, {{7}}, {{7}}, {{3}}};
   CHECK(best_trial(scores, false) == 2);
   CHECK(best_trial(scores, true) == 1);
   CHECK_FALSE(best_trial(std::span(scores).first(1), false));

@@ -54,8 +54,8 @@ inline DataSettings files_in(const TempFolder& folder, const std::string& part,
                              const std::string& more = "") {
   const auto file = folder.write("data.yaml", "train: " + part + "\ndev: " + part + "\n" + more);
   DataSettings settings;
-  config::load_file(file, {},
-                    [&](const config::Section& data) { settings = read_data_settings(data); });
+  config::load(config::file_layers(file),
+               [&](const config::Section& data) { settings = read_data_settings(data); });
   return settings;
 }
 

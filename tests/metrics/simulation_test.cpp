@@ -241,10 +241,11 @@ TEST_CASE("equal systems are rarely called different after tuning", "[simulation
     std::array<Runs, 2> winners;
     for (size_t system = 0; system < 2; ++system) {
       std::vector<double> luck(settings);
-      std::vector<std::optional<double>> dev_scores;
+      std::vector<std::optional<config::TrialScore>> dev_scores;
       for (double& bleu : luck) {
         bleu = world.seed_deviation * normal(random);
-        dev_scores.emplace_back(Bleu().score(draw_run(improved(dev, bleu), {}, random).totals()));
+        dev_scores.emplace_back(
+            config::TrialScore{Bleu().score(draw_run(improved(dev, bleu), {}, random).totals())});
       }
       const size_t best = config::best_trial(dev_scores, false).value();
       winners[system].push_back(draw_run(improved(test, luck[best]), {}, random));

@@ -9,7 +9,6 @@ namespace attnlab::testing::continuing {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-using Kind = RunStatus::Kind;
 
 TEST_CASE("a run goes on under a change that leaves its past alone", "[run]") {
   const std::string change = GENERATE("train.checkpoint_every=3", "train.log_every=1",
@@ -18,7 +17,7 @@ TEST_CASE("a run goes on under a change that leaves its past alone", "[run]") {
   const std::string often = "train.validate_every=2";
   const FileRun run;
   run.execute({often});
-  CHECK(run.status({often, change}).kind == Kind::finished);
+  CHECK(run.standing({often, change}) == Standing::finished);
   CHECK_THAT(run.messages_of({often, change, "train.steps=8"}),
              ContainsSubstring("resuming after update 4"));
   const FileRun fresh;
@@ -51,14 +50,14 @@ TEST_CASE("a change to the validations or checkpoints that made the model is ref
 
   const FileRun last;
   last.execute({"train.checkpoint_every=2", "train.final=last"});
-  CHECK(last.status({"train.checkpoint_every=1", "train.final=last"}).kind == Kind::finished);
+  CHECK(last.standing({"train.checkpoint_every=1", "train.final=last"}) == Standing::finished);
 
   const FileRun mean;
   const std::string average = "train={final: average, average_last: 2}";
   mean.execute({average, "train.checkpoint_every=2"});
-  CHECK(mean.status({average, "train.checkpoint_every=1"}).kind == Kind::stale);
-  CHECK(mean.status({average, "train.checkpoint_every=1", "train.steps=9"}).kind ==
-        Kind::unfinished);
+  CHECK(mean.standing({average, "train.checkpoint_every=1"}) == Standing::stale);
+  CHECK(mean.standing({average, "train.checkpoint_every=1", "train.steps=9"}) ==
+        Standing::unfinished);
 }
 
 TEST_CASE("a finished run that is made longer is kept, as a run, beside the new one", "[run]") {

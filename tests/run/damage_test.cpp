@@ -40,7 +40,7 @@ std::string messages_of_loading(const FileRun& run) {
 
 TEST_CASE("a file that is lost, cut short or another run's is named and made again", "[run]") {
   const std::string file =
-      GENERATE("model.safetensors", "vocab.model", "inputs.json", "result.json", "test/news.hyp");
+      GENERATE("model.safetensors", "vocab.model", "result.json", "test/news.hyp");
   CAPTURE(file);
   const FileRun run;
   run.execute();
@@ -58,7 +58,7 @@ TEST_CASE("a file that is lost, cut short or another run's is named and made aga
 
 TEST_CASE("a run without its record is taken as it is, and mended all the same", "[run]") {
   const std::string file =
-      GENERATE("record.json", "model.safetensors", "inputs.json", "result.json", "test/news.hyp");
+      GENERATE("record.json", "model.safetensors", "result.json", "test/news.hyp");
   CAPTURE(file);
   const FileRun run;
   run.execute();
@@ -69,6 +69,16 @@ TEST_CASE("a run without its record is taken as it is, and mended all the same",
   CHECK(run.outcome() == outcome);
   take_strangers(run, "vocab.model");
   CHECK_THROWS_WITH(load_run_model(run.folder, {}), ContainsSubstring("vocab.model is not the"));
+}
+
+TEST_CASE("a checkpoint vouches for a run whose record is lost, but only on the same data",
+          "[run]") {
+  const FileRun run;
+  run.execute();
+  for (const auto& file : {run.folder.record(), run.folder.result()}) std::filesystem::remove(file);
+  CHECK(run.standing() == Standing::unfinished);
+  run.files.write("train.tgt", "A\nB\nC\nA\n");
+  CHECK_THROWS_WITH(run.execute(), ContainsSubstring("what it was trained on"));
 }
 
 TEST_CASE("a record with one wrong digit does not pass it on to the result", "[run]") {
@@ -89,9 +99,9 @@ TEST_CASE("a config that is cut short anywhere never gets defaults for what it l
   for (size_t end = config.find('\n'); end + 1 < config.size(); end = config.find('\n', end + 1)) {
     run.files.write("run/config.yaml", config.substr(0, end + 1));
     run.files.write("run/record.json", record);
-    CHECK(saved_config_text(run.folder) == config);
+    CHECK(config::to_yaml(saved_config(run.folder)) == config);
     std::filesystem::remove(run.folder.record());
-    if (config.find("lowercase") > end) CHECK_THROWS_AS(saved_config_text(run.folder), InputError);
+    CHECK_THROWS_AS(saved_config(run.folder), InputError);
   }
   run.files.write("run/record.json", record);
   CHECK_THAT(messages_of_loading(run), ContainsSubstring("config.yaml is gone or cut short"));
@@ -107,8 +117,8 @@ TEST_CASE("an edited config or model is used with a warning, and is never destro
   CHECK_THAT(messages_of_loading(run), ContainsSubstring("heads was 4 and is now 2") &&
                                            ContainsSubstring("model.safetensors was edited"));
   run.execute();
-  for (const std::string file : {"run/config.yaml", "run/model.safetensors"}) {
-    CHECK((run.files.read(file + ".old") == stranger().files.read(file)));
+  for (const std::string file : {"config.yaml", "model.safetensors"}) {
+    CHECK((run.files.read("run/earlier/" + file) == stranger().files.read("run/" + file)));
   }
   CHECK(messages_of_loading(run).empty());
 }

@@ -109,8 +109,8 @@ TEST_CASE("no named corpus makes the beam or the cap a part of training", "[run]
   for (const std::string& name : corpus::corpus_names()) {
     CAPTURE(name);
     const ToyRun run("data: {corpus: " + name + "}");
-    CHECK(training_key(run.config()) ==
-          training_key(run.config({"decode={beam: 7, max_length_extra: 99}"})));
+    CHECK(training_hash(run.config(), {}) ==
+          training_hash(run.config({"decode={beam: 7, max_length_extra: 99}"}), {}));
   }
 }
 

@@ -87,8 +87,8 @@ TEST_CASE("a fine-tuned run resumes and outlives its start, but not a change to 
   const FileRun straight;
   child.execute(keys);
   straight.execute(longer);
-  CHECK(child.status({keys[0], "train.freeze=['*encoder*']"}).kind == RunStatus::Kind::finished);
-  CHECK(child.status({keys[0]}).kind == RunStatus::Kind::stale);
+  CHECK(child.standing({keys[0], "train.freeze=['*encoder*']"}) == Standing::finished);
+  CHECK(child.standing({keys[0]}) == Standing::stale);
   parent.execute({"train.steps=5"});
   CHECK_THROWS_WITH(child.execute(keys), ContainsSubstring("started from other weights"));
   std::filesystem::remove_all(parent.folder.path);

@@ -14,11 +14,10 @@ namespace attnlab::testing {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-using Kind = RunStatus::Kind;
 
 TEST_CASE("a run's result counts its work, and running it again does none", "[run]") {
   const FileRun run;
-  CHECK(run.status().kind == Kind::missing);
+  CHECK(run.standing() == Standing::empty);
   const RunResult result = run.execute();
   CHECK(result.updates == 4);
   CHECK(result.epochs == 2);
@@ -27,7 +26,7 @@ TEST_CASE("a run's result counts its work, and running it again does none", "[ru
   CHECK(result.fused.at("source"));
   CHECK(std::ranges::count(run.files.read("run/test/news.hyp"), '\n') == 4);
 
-  CHECK(run.status().kind == Kind::finished);
+  CHECK(run.standing() == Standing::finished);
   std::filesystem::remove_all(run.folder.checkpoints());
   CHECK(to_json(run.execute()) == to_json(result));
   CHECK_FALSE(std::filesystem::exists(run.folder.checkpoints()));
@@ -84,12 +83,12 @@ TEST_CASE("a dev-only run leaves the test sets unread, and adds them without tra
   run.options.dev_only = true;
   const RunResult first = run.execute();
   CHECK_FALSE(first.scores.contains("news"));
-  CHECK(run.status().kind == Kind::finished);
+  CHECK(run.standing() == Standing::finished);
 
   std::filesystem::rename(run.files / "hidden", run.files / "news.src");
   std::filesystem::remove_all(run.folder.checkpoints());
   run.options.dev_only = false;
-  CHECK(run.status().kind == Kind::unfinished);
+  CHECK(run.standing() == Standing::trained);
   const RunResult second = run.execute();
   CHECK(second.scores.at("news").metrics.at("chrf").value ==
         first.scores.at("dev").metrics.at("chrf").value);  // They are the same text.
@@ -107,7 +106,7 @@ TEST_CASE("other settings or data are refused with the difference, and nothing c
   for (const std::string part : {"train", "dev"}) {
     const std::string text = run.files.read(part + ".tgt");
     run.files.write(part + ".tgt", "A " + text);
-    CHECK(run.status().kind == Kind::stale);
+    CHECK(run.standing() == Standing::stale);
     CHECK_THROWS_WITH(run.execute(), ContainsSubstring("has changed") &&
                                          ContainsSubstring(part + ".tgt") &&
                                          !ContainsSubstring(".src"));
@@ -120,14 +119,14 @@ TEST_CASE("the same text in another file is the same data", "[run]") {
   const FileRun run;
   run.execute();
   const auto moved = run.files.write("elsewhere.src", "a b c\r\nb c\r\nc a a b\r\nb");
-  CHECK(run.status({"data.train.source=" + moved.string()}).kind == Kind::finished);
+  CHECK(run.standing({"data.train.source=" + moved.string()}) == Standing::finished);
 }
 
 TEST_CASE("raising the length continues a run, unless the schedule depends on it", "[run]") {
   const FileRun extended;
   const FileRun straight;
   extended.execute();
-  CHECK(extended.status({"train.steps=7"}).kind == Kind::unfinished);
+  CHECK(extended.standing({"train.steps=7"}) == Standing::unfinished);
   CHECK(extended.execute({"train.steps=7"}).updates == 7);
   CHECK_THAT(extended.files.read("run/train.log"), ContainsSubstring("resuming after update 4"));
   straight.execute({"train.steps=7"});
@@ -153,7 +152,7 @@ TEST_CASE("a lost model or result is rebuilt from the last checkpoint", "[run]")
   SECTION("model") { std::filesystem::remove(run.folder.model()); }
   SECTION("result") { run.files.write("run/result.json", "{"); }
   SECTION("translation") { std::filesystem::remove(run.folder.hypotheses("news")); }
-  CHECK(run.status().kind == Kind::unfinished);
+  CHECK(run.standing() == Standing::trained);
   CHECK(to_json(run.execute()) == result);
   CHECK((run.model_bytes() == model));
 }
@@ -168,11 +167,13 @@ TEST_CASE("a run whose weights were deleted keeps its scores", "[run]") {
   SECTION("from the checkpoints' folder") {
     std::filesystem::create_directory(run.folder.checkpoints());
   }
-  CHECK(run.status().kind == Kind::finished);
+  CHECK(run.standing() == Standing::finished);
   CHECK(to_json(run.execute()) == result);
   CHECK_THROWS_WITH(load_run_model(run.folder, {}), ContainsSubstring("model.safetensors is gone"));
   std::filesystem::remove(run.folder.path / "test/news.hyp");
-  CHECK_THROWS_WITH(run.execute(),
+  CHECK_THAT(run.messages_of(),
+             ContainsSubstring("news.hyp is missing") && ContainsSubstring("already finished"));
+  CHECK_THROWS_WITH(run.execute({"evaluate.lowercase=true"}),
                     ContainsSubstring("its weights are gone, so news cannot be translated"));
   CHECK(run.files.read("run/result.json") == result);
   CHECK_FALSE(std::filesystem::exists(run.folder.model()));
@@ -236,7 +237,7 @@ TEST_CASE("impossible configs are refused before any work", "[run]") {
                     ContainsSubstring("before the rate is ever cut"));
   CHECK_THROWS_WITH(run.config({"decode.length_penalty={type: power, alpha: 0}"}),
                     ContainsSubstring("decode.length_penalty.type"));
-  CHECK_THROWS_WITH(run.config({"format=2"}), ContainsSubstring("newer attnlab"));
+  CHECK_THROWS_WITH(run.config({"format=3"}), ContainsSubstring("newer attnlab"));
   const RunConfig huge =
       run.config({"model.layers=200", "model.d_model=32768", "model.d_ff=65536"});
   CHECK_THROWS_WITH(describe_model(*huge.settings, run.options.runtime),

@@ -26,9 +26,9 @@ struct ToyRun {
     return execute_run(config(assignments), folder, options);
   }
 
-  RunStatus status(const std::vector<std::string>& assignments = {}) const {
+  Standing standing(const std::vector<std::string>& assignments = {}) const {
     InputReader reader(options.dev_only);
-    return run_status(config(assignments), folder, reader);
+    return inspect_run(folder, config(assignments), reader).standing;
   }
 
   TempFolder files;

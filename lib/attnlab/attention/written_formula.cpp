@@ -68,7 +68,7 @@ std::vector<Tensor> WrittenFormula::pair_operands(const QueryRows& rows) {
 
 void WrittenFormula::fail(uint32_t failed_checks, const std::string& place) const {
   const bool scores = (failed_checks & score_check) != 0;
-  throw InputError(
+  throw FormulaNotFinite(
       scores ? settings_.score_place : settings_.weights_place,
       fmt::format(R"(the formula's {} "{}" gives NaN or infinity for a visible key in {}; guard )"
                   "each log, root, power and quotient with where(condition, a, b)",

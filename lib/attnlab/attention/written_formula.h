@@ -12,6 +12,12 @@
 // `attention.formula`: an attention's variant as a user writes it in YAML.
 namespace attnlab {
 
+/// A formula gave NaN or infinity. In training that is one way to diverge.
+class FormulaNotFinite : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 struct FormulaSettings {
   /// `parameters` and `vectors`.
   struct Learned {

@@ -112,6 +112,13 @@ void assign(Node& layer, const std::string& path, const Node& value) {
 
 }  // namespace
 
+Affects Resolved::effect_of(std::string_view path) const {
+  for (; !path.empty(); path = parent_path(path)) {
+    if (const auto found = effects.find(path); found != effects.end()) return found->second;
+  }
+  return Affects::weights;
+}
+
 Layers file_layers(const fs::path& file) { return extended_layers(parse_file(file), {file}); }
 
 Layers map_layers(const Node& map) { return extended_layers(map, {}); }
@@ -163,14 +170,13 @@ Resolved load(const Layers& layers, const Reader& reader) {
 
 bool is_study(const Node& file) { return file.find("systems") != nullptr; }
 
-Resolved load_file(const fs::path& file, const std::vector<std::string>& assignments,
-                   const Reader& reader) {
+Layers config_layers(const fs::path& file, const std::vector<std::string>& assignments) {
   Layers layers = file_layers(file);
   if (is_study(layers.back())) {
     throw InputError({file.string()}, "this is a study, for `attnlab study`, and not one config");
   }
   if (!assignments.empty()) layers.push_back(set_layer(assignments));
-  return load(layers, reader);
+  return layers;
 }
 
 std::vector<std::string> unread_keys(const Layers& layers, const Reader& reader) {

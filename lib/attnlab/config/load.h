@@ -48,23 +48,26 @@ struct Dropped {
 
 /// A config after it was read.
 struct Resolved {
-  /// Every key that was read, with its value or default. A value's `where` is its origin, and is
-  /// empty for a default. Loading `to_yaml(tree)` gives the same tree.
+  /// Every key that was read, with its value or default. A value knows which it is, and a given one
+  /// where it was written. Loading `to_yaml(tree)` gives the same tree.
   Node tree;
   std::vector<Declaration> declarations;
   std::vector<Dropped> dropped;
+  std::map<std::string, Affects, std::less<>> effects;  ///< As keys and sections declared them.
+
+  Affects effect_of(std::string_view path) const;
 };
 
 /// Merges `layers` and runs `reader` on the result. Throws InputError for the most telling fault:
-/// a bad value, else a key that was not read, else a failed `Section::require`.
+/// a bad value, else a given key that was not read, else a failed `Section::require`.
 Resolved load(const Layers& layers, const Reader& reader);
 
 /// Tells a study's file from a config's.
 bool is_study(const Node& file);
 
-/// Loads a config's file, with `--set` assignments over it.
-Resolved load_file(const std::filesystem::path& file, const std::vector<std::string>& assignments,
-                   const Reader& reader);
+/// The layers of a config's file, with `--set` assignments over them. A study's is refused.
+Layers config_layers(const std::filesystem::path& file,
+                     const std::vector<std::string>& assignments);
 
 /// The dotted paths in the last layer that `reader` would leave unread.
 std::vector<std::string> unread_keys(const Layers& layers, const Reader& reader);

@@ -138,7 +138,7 @@ bool Reading::used(const std::string& path, const Node& leaf) const {
 std::vector<std::string> Reading::unread() const {
   std::vector<std::string> paths;
   for (const auto& [path, leaf] : leaves(tree)) {
-    if (!used(path, *leaf)) paths.push_back(path);
+    if (!leaf->is_default && !used(path, *leaf)) paths.push_back(path);
   }
   return paths;
 }

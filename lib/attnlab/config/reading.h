@@ -27,7 +27,7 @@ class Reading {
   /// Whether the leaf of `tree` at `path` had an effect.
   bool used(const std::string& path, const Node& leaf) const;
 
-  /// The leaves of `tree` that had none, in the file's order.
+  /// The given leaves of `tree` that had none, in the file's order.
   std::vector<std::string> unread() const;
 
   Node tree;

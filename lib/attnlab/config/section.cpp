@@ -24,6 +24,12 @@ size_t latest_layer(const Node& node) {
   return layer;
 }
 
+/// A value that is read whole, such as a formula, has one origin.
+void mark_origin(Node& node, bool is_default) {
+  node.is_default = is_default;
+  for (Node& child : node.children) mark_origin(child, is_default);
+}
+
 /// A value as a message shows it.
 std::string shown(const Node& node) {
   constexpr size_t longest = 60;
@@ -46,11 +52,14 @@ class Key {
     }
     const auto clears = [&](const std::string& cleared) { return is_within(path(), cleared); };
     if (std::ranges::any_of(reading.cleared, clears)) return;
-    for (; rank_ < paths_.size(); ++rank_) {
-      const Node* found = reading.tree.find(paths_[rank_]);
-      if (found == nullptr || !is_given(*found)) continue;
+    // The nearest value wins, but a default that was stored gives way to one that the user wrote.
+    for (size_t rank = 0; rank < paths_.size(); ++rank) {
+      const Node* found = reading.tree.find(paths_[rank]);
+      if (found == nullptr || !is_given(*found) || (node_ != nullptr && found->is_default))
+        continue;
       node_ = found;
-      break;
+      rank_ = rank;
+      if (!found->is_default) break;
     }
   }
 
@@ -88,7 +97,8 @@ class Key {
   void resolve(Node value) const {
     Node& slot = reading_.resolved.tree.make(path());
     value.key = slot.key;
-    value.where = node_ != nullptr ? node_->where : Location{};
+    mark_origin(value, node_ == nullptr || node_->is_default);
+    value.where = value.is_default ? Location{} : node_->where;
     slot = std::move(value);
   }
 
@@ -366,6 +376,10 @@ std::vector<Section> Section::sections(std::string_view key) const {
 
 void Section::take_defaults_from(const Node& defaults) {
   for (const auto& [path, leaf] : leaves(defaults)) reading_->defaults.make(path) = *leaf;
+}
+
+void Section::affects(std::string_view key, Affects what) {
+  reading_->resolved.effects[path_of(key)] = what;
 }
 
 bool Section::is_older(std::string_view key, std::string_view other) const {

@@ -29,6 +29,17 @@ constexpr Range between(double low, double high) { return {.low = low, .high = h
 inline constexpr Range positive{.low = 0, .excludes_low = true};
 inline constexpr Range fraction{.low = 0, .high = 1, .excludes_high = true};  ///< [0, 1)
 
+/// Internal: the first thing in a run that a key bears on.
+enum class Affects : uint8_t {
+  weights,     ///< Unless a key says otherwise.
+  length,      ///< Where training ends, so a run may go on under another value.
+  validation,  ///< The weights, if validation chooses them, stops the run or cuts the rate.
+  inputs,      ///< Where text or weights come from. Their hashes tell whether they are the same.
+  decoding,
+  scores,
+  nothing,
+};
+
 class Reading;
 struct Node;
 
@@ -114,6 +125,9 @@ class Section {
 
   /// Internal: from here on, a whole config's values in `defaults` replace the declared defaults.
   void take_defaults_from(const Node& defaults);
+
+  /// Internal: declares what `key`, and all below it, affects. The empty key is this section.
+  void affects(std::string_view key, Affects what);
 
   /// Internal: whether all of `key` was given by an earlier layer than `other`.
   bool is_older(std::string_view key, std::string_view other) const;

@@ -7,6 +7,7 @@
 #include <boost/random/sobol.hpp>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 namespace attnlab::config {
 namespace {
@@ -126,17 +127,14 @@ std::vector<Node> draw_trials(const Space& space, std::optional<size_t> count, u
   return trials;
 }
 
-std::optional<size_t> best_trial(std::span<const std::optional<double>> scores,
+std::optional<size_t> best_trial(std::span<const std::optional<TrialScore>> scores,
                                  bool lower_is_better) {
-  std::optional<size_t> best;
-  for (size_t index = 0; index < scores.size(); ++index) {
-    if (!scores[index]) continue;
-    if (!best ||
-        (lower_is_better ? scores[index] < scores[*best] : scores[index] > scores[*best])) {
-      best = index;
-    }
-  }
-  return best;
+  const auto best = std::ranges::min_element(scores, {}, [&](const std::optional<TrialScore>& one) {
+    const TrialScore score = one.value_or(TrialScore());
+    return std::tuple(!one, lower_is_better ? score.value : -score.value, score.loss);
+  });
+  return best != scores.end() && *best ? std::optional<size_t>(best - scores.begin())
+                                       : std::nullopt;
 }
 
 std::vector<std::string> keys_at_edge(std::span<const Node> trials, size_t winner) {

@@ -34,8 +34,13 @@ Space read_space(const Node& map);
 /// trials begin with the same ones; there are fewer only if the space runs out.
 std::vector<Node> draw_trials(const Space& space, std::optional<size_t> count, uint64_t seed);
 
+struct TrialScore {
+  double value = 0;
+  double loss = 0;  ///< It breaks ties: cheap trials may all score 0, and good ones 100.
+};
+
 /// The first of the best scores. A trial that diverged has none.
-std::optional<size_t> best_trial(std::span<const std::optional<double>> scores,
+std::optional<size_t> best_trial(std::span<const std::optional<TrialScore>> scores,
                                  bool lower_is_better);
 
 /// The numeric keys in which no trial went beyond the winner, on a side that is not 0.

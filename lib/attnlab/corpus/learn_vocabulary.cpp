@@ -169,6 +169,7 @@ VocabularySettings read_vocabulary_settings(config::Section vocab) {
                     {"model"}}) == 1U) {
     settings.models = vocab.paths(
         "model", "Your own SentencePiece model for both sides, or a list: source, then target.");
+    vocab.affects("model", config::Affects::inputs);
     vocab.require(settings.models.size() == 1 || settings.models.size() == 2, "model",
                   "give one SentencePiece model for both sides, or a list of two");
     settings.joint = settings.models.empty() || settings.models.front() == settings.models.back();

@@ -114,6 +114,8 @@ bool DataSettings::has_links(const std::string& set) const {
 DataSettings read_data_settings(Section data) {
   DataSettings settings;
   settings.location = data.location("train");
+  data.affects("", config::Affects::inputs);
+  data.affects("max_length", config::Affects::weights);
   const bool had_files = data.has("train") || data.has("dev");
   const auto origin = data.one_of({
       {"train", "dev"},

@@ -65,7 +65,7 @@ int64_t import_model(const std::string& model, const std::string& prefix, const 
   write_file(folder.path / "fine-tune.yaml",
              fmt::format("{}{}{}", fine_tuning_head, sections, fine_tuning_tail));
   RunRecord record;
-  record.config = config::to_yaml(config.resolved.tree);
+  record.config = saved_form(config);
   record.vocabulary = vocabulary_hash(vocabularies);
   record.weights = sha256_file(folder.model());
   publish_record(folder, record);

@@ -18,11 +18,14 @@ bool is_same_loss(double first, double second, bool bf16) {
   return std::abs(first - second) <= (bf16 ? 5e-3 : 1e-4) * std::max(first, 1.0);
 }
 
-void accept_plugins(FolderContents& contents, const RunInputs& inputs, const RunFolder& folder,
-                    Runtime runtime) {
-  RunRecord& record = contents.record;
-  const Settings& settings = *contents.config.settings;
-  const std::string parts = fmt::format("\"{}\"", fmt::join(contents.plugins, "\", \""));
+void accept_plugins(Inspection& run, Runtime runtime) {
+  RunRecord& record = run.record;
+  const RunFolder& folder = run.folder;
+  const RunInputs& inputs = run.inputs;
+  const std::vector<std::string> rebuilt = rebuilt_plugins(record.inputs, inputs.plugins);
+  if (rebuilt.empty()) return;
+  const Settings& settings = *run.saved.settings;
+  const std::string parts = fmt::format("\"{}\"", fmt::join(rebuilt, "\", \""));
   const auto refusal = [&](const std::string& cause) {
     return InputError({folder.path.string()},
                       fmt::format("the plugin of {} is not accepted: {}", parts, cause));
@@ -41,15 +44,15 @@ void accept_plugins(FolderContents& contents, const RunInputs& inputs, const Run
   if (record.result ? record.weights != hash_if_there(folder.model()) : !has_best) {
     throw refusal("the run has no validated weights to test it on");
   }
-  const RunModel run = new_run_model(settings, load_run_vocabularies(folder), runtime);
+  const RunModel tested = new_run_model(settings, load_run_vocabularies(folder), runtime);
   if (checkpoint && !checkpoint->best.empty()) {
-    assign(named_weights(*run.model), checkpoint->best, folder.checkpoints().string());
+    assign(named_weights(*tested.model), checkpoint->best, folder.checkpoints().string());
   } else {
-    load_weights(*run.model, folder.model());
+    load_weights(*tested.model, folder.model());
   }
   const double expected =
       checkpoint ? checkpoint->state.best_loss : record.result.value_or(RunResult()).dev_loss;
-  const double loss = measure_loss(run, inputs.texts->sets.at("dev")).loss;
+  const double loss = measure_loss(tested, inputs.texts->sets.at("dev")).loss;
   if (!is_same_loss(expected, loss, runtime.bf16)) {
     throw refusal(
         fmt::format("it gives a dev loss of {:.6f}, not the run's {:.6f}", loss, expected));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <attnlab/run/inputs.h>
-#include <attnlab/run/record.h>
+#include <attnlab/run/inspection.h>
 #include <attnlab/translate/run_model.h>
 
 #include <functional>
@@ -9,29 +8,20 @@
 #include <vector>
 
 // A translation depends on the weights, a set's sources and `decode`. Its scores add the references
-// and `evaluate`. test/ holds the latest translations, and evaluations/ those that they replaced.
+// and `evaluate`. test/ holds the latest translations, and earlier/ those that they replaced.
 namespace attnlab {
 
-/// The sets for which the folder has no translation under the config's `decode`.
-std::vector<std::string> untranslated_sets(const RunRecord& record, const RunConfig& config,
-                                           const RunTexts& texts, const RunFolder& folder);
+struct OwedSets {
+  std::vector<std::string> all;         ///< Those whose scores or files are to be made,
+  std::vector<std::string> need_model;  ///< and among them those that no translation serves.
+  std::vector<std::string> amiss;       ///< Those whose file is not the one that was scored.
+};
 
-/// Whether test/ and the result are what `now` asks for. `before` is the record's config.
-bool is_evaluated(const RunRecord& record, const RunConfig& before, const RunConfig& now,
-                  const RunTexts& texts, const RunFolder& folder);
+/// What a trained run lacks. A score stands if its file is lost and cannot be made again.
+OwedSets owed_sets(const Inspection& run);
 
-/// The run's final model, under the `decode` that is asked for.
-using FinalModel = std::function<const RunModel&()>;
-
-/// Brings test/ and the scores of a trained run's record up to date. It translates only what was
-/// never translated. Sets that `texts` lacks keep their scores only if the settings are the same.
-void evaluate_run(RunRecord& record, const RunConfig& before, const RunConfig& now,
-                  const RunTexts& texts, const RunFolder& folder, const FinalModel& model);
-
-/// Enters test/ into an implied record, as made under `config`.
-void imply_translations(RunRecord& record, const RunConfig& config, const RunFolder& folder);
-
-/// Copies the translations in `from`'s test/ into `to`'s evaluations/.
-void keep_translations(const RunRecord& record, const RunFolder& from, const RunFolder& to);
+/// Brings test/ and the scores in a trained run's record up to date. `model` gives the final model.
+/// Sets that were left unread keep their scores only if the settings are the same.
+void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model);
 
 }  // namespace attnlab

@@ -1,5 +1,4 @@
 #include <attnlab/base/log.h>
-#include <attnlab/config/parse.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/record.h>
 #include <attnlab/run/saved_model.h>
@@ -20,10 +19,9 @@ InputError start_fault(const RunConfig& config, const std::string& cause) {
 }
 
 void warn_of_idle_vocab(const RunConfig& config) {
-  const config::Node theirs = config::parse_yaml(saved_config_text(start_of(config)),
-                                                 start_of(config).config().string(), "/");
+  const config::Node theirs = saved_config(start_of(config));
   for (const auto& [key, leaf] : config::leaves(config.resolved.tree)) {
-    if (!key.starts_with("vocab.") || leaf->where.file.empty()) continue;
+    if (!key.starts_with("vocab.") || leaf->is_default) continue;
     const config::Node* other = theirs.find(key);
     if (other != nullptr && config::to_flow(*other) == config::to_flow(*leaf)) continue;
     log::warn("{} has no effect: the vocabulary comes from train.init_from", key);
@@ -33,9 +31,7 @@ void warn_of_idle_vocab(const RunConfig& config) {
 }  // namespace
 
 std::string final_weights_hash(const RunFolder& folder) {
-  std::vector<std::string> damage;
-  if (const std::optional<RunRecord> record = saved_record(folder, damage)) return record->weights;
-  return std::filesystem::exists(folder.result()) ? hash_if_there(folder.model()) : "";
+  return open_record(folder).value_or(RunRecord()).weights;
 }
 
 void require_finished_start(const RunConfig& config) {

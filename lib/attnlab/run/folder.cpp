@@ -1,20 +1,10 @@
-#include <attnlab/base/log.h>
+#include <attnlab/base/hash.h>
 #include <attnlab/run/folder.h>
 
 namespace attnlab {
 
-std::filesystem::path free_name(const std::filesystem::path& path) {
-  std::filesystem::path name = path;
-  for (int number = 2; std::filesystem::exists(name); ++number) {
-    name = fmt::format("{}-{}", path.string(), number);
-  }
-  return name;
-}
-
-void set_aside(const std::filesystem::path& file) {
-  const std::filesystem::path aside = free_name(file.string() + ".old");
-  std::filesystem::rename(file, aside);
-  log::warn("{} is set aside as {}", file.string(), aside.filename().string());
+std::string hash_if_there(const std::filesystem::path& file) {
+  return std::filesystem::exists(file) ? sha256_file(file) : "";
 }
 
 // The wait outlasts another process's look at the lock.

@@ -14,30 +14,27 @@ struct RunFolder {
 
   std::filesystem::path config() const { return path / "config.yaml"; }
   std::filesystem::path record() const { return path / "record.json"; }
-  std::filesystem::path input_hashes() const { return path / "inputs.json"; }
   std::filesystem::path model() const { return path / "model.safetensors"; }
   std::filesystem::path checkpoints() const { return path / "checkpoints"; }
   std::filesystem::path metrics() const { return path / "metrics.jsonl"; }
   std::filesystem::path events() const { return path / "events.out.tfevents.attnlab"; }
-  std::filesystem::path evaluations() const { return path / "evaluations"; }
-  std::filesystem::path earlier() const { return path / "earlier"; }
   std::filesystem::path log() const { return path / "train.log"; }
   std::filesystem::path result() const { return path / "result.json"; }
   std::filesystem::path lock() const { return path / ".lock"; }
+  std::filesystem::path outputs() const { return path / "test"; }
+  std::filesystem::path earlier() const { return path / "earlier"; }  ///< All that is set aside.
 
   /// The final model's translation of a test set, or of "dev".
   std::filesystem::path hypotheses(const std::string& set) const {
-    return path / "test" / (set + ".hyp");
+    return outputs() / (set + ".hyp");
   }
 
   /// Its word links, if the set has gold ones.
-  std::filesystem::path links(const std::string& set) const {
-    return path / "test" / (set + ".links");
-  }
+  std::filesystem::path links(const std::string& set) const { return outputs() / (set + ".links"); }
 
   /// A translation that a later one has replaced, by its hash.
   std::filesystem::path kept_hypotheses(const std::string& hash) const {
-    return evaluations() / (hash.substr(0, 16) + ".hyp");
+    return earlier() / (hash.substr(0, 16) + ".hyp");
   }
 
   /// The copy of a plugin, by its hash.
@@ -46,11 +43,8 @@ struct RunFolder {
   }
 };
 
-/// `path`, or if that is taken the first free one of `path`-2, `path`-3...
-std::filesystem::path free_name(const std::filesystem::path& path);
-
-/// Renames a file that is in the way to *.old, and says so.
-void set_aside(const std::filesystem::path& file);
+/// Empty if the file is missing.
+std::string hash_if_there(const std::filesystem::path& file);
 
 /// Another process is working in the folder.
 class RunBusy : public InputError {

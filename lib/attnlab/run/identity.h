@@ -1,30 +1,22 @@
 #pragma once
 
-#include <attnlab/setup/run_config.h>
+#include <attnlab/run/record.h>
 
 #include <functional>
 #include <string>
 #include <vector>
 
-// A run's identity is what decides its weights.
+// A training is known by what decides its weights: the keys that declare so, and its inputs.
 namespace attnlab {
 
 struct TrainingState;
 
-/// Equal for two configs that train alike, however they are evaluated.
-std::string training_key(const RunConfig& config);
-
-/// `now`, but where it leaves `clamp_centre` open, with that of the run that `before` started: the
-/// default has changed since the first release. `kept` gets a line for each value that it takes.
-RunConfig with_centre_as_started(const RunConfig& before, const RunConfig& now,
-                                 std::vector<std::string>* kept = nullptr);
-
-/// How far a folder's training has come. It may have to read a checkpoint.
-using ReadProgress = std::function<TrainingState()>;
+/// Equal for two runs that train alike, however they are evaluated and wherever their text lies.
+std::string training_hash(const RunConfig& config, Hashes inputs);
 
 /// The settings of `now` under which the training done under `before` would have gone otherwise, a
-/// line each. Text is left out, since it is compared by its hash.
+/// line each. `progress` says how far it has come, and may have to read a checkpoint.
 std::vector<std::string> changed_training(const RunConfig& before, const RunConfig& now,
-                                          const ReadProgress& progress);
+                                          const std::function<TrainingState()>& progress);
 
 }  // namespace attnlab

@@ -74,6 +74,11 @@ Hashes stamp_files(const RunConfig& config) {
   return stamps;
 }
 
+std::string other_start(const RunConfig& config) {
+  return fmt::format("it started from other weights than {} has (train.init_from)",
+                     config.settings->train.init_from.value_or("").string());
+}
+
 std::vector<std::string> changed_inputs(const RunRecord& record, const RunConfig& config,
                                         const RunInputs& inputs) {
   const config::Node& tree = config.resolved.tree;
@@ -95,8 +100,7 @@ std::vector<std::string> changed_inputs(const RunRecord& record, const RunConfig
   // A run outlives the one that it started from.
   if (train.init_from && before.contains("init") && now.contains("init") &&
       before["init"] != now["init"]) {
-    changes.push_back(fmt::format("it started from other weights than {} has (train.init_from)",
-                                  train.init_from->string()));
+    changes.push_back(other_start(config));
   }
   return changes;
 }

@@ -46,6 +46,9 @@ Hashes stamp_files(const RunConfig& config);
 std::vector<std::string> changed_inputs(const RunRecord& record, const RunConfig& config,
                                         const RunInputs& inputs);
 
+/// The line for first weights that differ.
+std::string other_start(const RunConfig& config);
+
 /// The parts, such as "score: distance", whose plugin is not the file that `recorded` has.
 std::vector<std::string> rebuilt_plugins(const Hashes& recorded, const Hashes& plugins);
 

@@ -2,27 +2,41 @@
 
 #include <attnlab/run/inputs.h>
 #include <attnlab/run/record.h>
-#include <attnlab/run/run.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace attnlab {
 
-/// What a folder holds of the run that a config and its inputs describe.
-struct FolderContents {
-  RunStatus status;
-  RunRecord record{};        ///< Unless the run is missing or stale, as is the config.
-  RunConfig config{};        ///< The record's.
-  bool is_recorded = false;  ///< False if the record is only implied by the folder's files.
-  bool has_model = false;    ///< Whether model.safetensors holds the run's final weights.
-  bool rebuilds = false;     ///< Whether a checkpoint has to give them again.
-  std::vector<std::string> damage{};   ///< What `execute_run` will mend.
-  std::vector<std::string> plugins{};  ///< The parts that have been rebuilt, and await a test.
+/// How a folder stands to the run that is asked for.
+enum class Standing : uint8_t {
+  empty,       ///< No training was saved there.
+  unfinished,  ///< It lacks updates.
+  trained,     ///< It lacks a score, or a file that can be made again.
+  finished,
+  stale,  ///< It holds other work, or has lost what it needs.
 };
 
-/// Writes nothing. Data is compared by its text, so files may move.
-FolderContents inspect_folder(const RunFolder& folder, const RunConfig& config,
-                              const RunInputs& inputs, bool accept_plugins);
+/// Where the final weights of a trained run are.
+enum class Weights : uint8_t { in_model, in_checkpoint, gone };
+
+struct Inspection {
+  RunFolder folder;
+  RunConfig config;  ///< The one that was asked for, with the defaults that the run has stored.
+  RunInputs inputs = {};
+  Standing standing = Standing::empty;
+  std::vector<std::string> remarks = {};  ///< Why it is stale; or else which files are amiss.
+
+  // Unless the folder is empty or stale:
+  RunRecord record = {};
+  RunConfig saved = {};    ///< The record's config.
+  config::Node kept = {};  ///< Its defaults that a new run would not have.
+  Weights weights = Weights::gone;
+};
+
+/// Writes nothing and builds no model. Data is compared by its text, so files may move.
+Inspection inspect_run(const RunFolder& folder, const RunConfig& config, InputReader& reader,
+                       bool accept_plugins = false);
 
 }  // namespace attnlab

@@ -14,7 +14,8 @@ void keep_plugins(const RunFolder& folder, const Hashes& inputs) {
 }
 
 void load_kept_plugins(const RunFolder& folder) {
-  for (const auto& [part, hash] : recorded_inputs(folder)) {
+  const Hashes inputs = open_record(folder).value_or(RunRecord()).inputs;
+  for (const auto& [part, hash] : inputs) {
     // The other inputs have plain names, where a plugin's is such as "score: distance".
     if (part.find(": ") == std::string::npos) continue;
     const std::filesystem::path copy = folder.kept_plugin(hash);

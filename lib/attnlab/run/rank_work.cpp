@@ -6,8 +6,8 @@
 #include <attnlab/run/rank_work.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/collectives.h>
-#include <attnlab/train/crew.h>
 #include <attnlab/train/freezing.h>
+#include <attnlab/train/rank_team.h>
 #include <attnlab/translate/run_model.h>
 
 #include <nlohmann/json.hpp>
@@ -54,23 +54,23 @@ std::optional<RunResult> with_ranks(const RuntimeOptions& options, const std::st
     assist_rank_zero(*ranks, start_runtime(options, sharing));
     return std::nullopt;
   }
-  Crew crew(*ranks);
+  RankTeam team(*ranks);
   if (dissenters > 0) {
     throw InputError(fmt::format(
         "the command of {} differs from rank 0's. Ranks train one run together; for several runs, "
         "start `attnlab study` on each",
         counted(dissenters, "rank")));
   }
-  return work({.runtime = start_runtime(options, sharing), .crew = &crew});
+  return work({.runtime = start_runtime(options, sharing), .team = &team});
 }
 
-void brief_crew(Crew& crew, const RunConfig& config, const RunModel& run) {
+void brief_team(RankTeam& team, const RunConfig& config, const RunModel& run) {
   std::string briefing;
   nlohmann::json::to_cbor({{"config", config::to_yaml(config.resolved.tree)},
                            {"source", run.vocabularies.source->size()},
                            {"target", run.vocabularies.target->size()}},
                           briefing);
-  crew.brief(std::move(briefing));
+  team.brief(std::move(briefing));
 }
 
 }  // namespace attnlab

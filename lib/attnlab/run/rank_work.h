@@ -10,12 +10,12 @@ namespace attnlab {
 struct RunModel;
 
 /// Calls `work` with a started runtime. If a launcher started several processes, only rank 0 calls
-/// it, with the others as its crew; they compute their shares of its updates and return nothing.
+/// it, with the others as its team; they compute their shares of its updates and return nothing.
 /// Throws InputError unless they all have the same `command`.
 std::optional<RunResult> with_ranks(const RuntimeOptions& options, const std::string& command,
                                     const std::function<RunResult(RunOptions)>& work);
 
-/// Tells the crew what model `run` is.
-void brief_crew(Crew& crew, const RunConfig& config, const RunModel& run);
+/// Tells the team what model `run` is.
+void brief_team(RankTeam& team, const RunConfig& config, const RunModel& run);
 
 }  // namespace attnlab

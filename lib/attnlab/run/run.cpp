@@ -1,16 +1,15 @@
+#include <attnlab/attention/written_formula.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/run/acceptance.h>
 #include <attnlab/run/building.h>
+#include <attnlab/run/copies.h>
 #include <attnlab/run/evaluations.h>
-#include <attnlab/run/identity.h>
-#include <attnlab/run/keeping.h>
 #include <attnlab/run/kept_plugins.h>
-#include <attnlab/run/output_cap.h>
-#include <attnlab/run/run.h>
 #include <attnlab/run/training.h>
 #include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/train/updater.h>
 #include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
 
@@ -51,113 +50,118 @@ void measure_dev_again(RunResult& result, const RunModel& run, const RunTexts& t
   result = now;
 }
 
-void complete_run(FolderContents& contents, const RunConfig& given, const RunInputs& inputs,
-                  const RunFolder& folder, const RunOptions& options) {
-  RunRecord& record = contents.record;
-  RunConfig config = with_cap(with_centre_as_started(contents.config, given), record.cap);
-  for (const std::string& damage : contents.damage)
-    log::warn("{}: {}", folder.path.string(), damage);
-  warn_of_idle_decoding(config.settings->decode);
-  for (const auto& set : inputs.texts->sets)
-    doubt_references(set.second, config.settings->evaluate);
-  for (const auto& place :
-       {folder.path, folder.evaluations(), folder.hypotheses("dev").parent_path()}) {
+void complete_run(Inspection& run, const RunOptions& options) {
+  RunRecord& record = run.record;
+  const RunFolder& folder = run.folder;
+  warn_of_idle_decoding(run.config.settings->decode);
+  for (const auto& set : run.inputs.texts->sets)
+    doubt_references(set.second, run.config.settings->evaluate);
+  for (const auto& place : {folder.path, folder.earlier(), folder.outputs()})
     remove_unfinished_saves(place);
-  }
-  if (!contents.plugins.empty()) accept_plugins(contents, inputs, folder, options.runtime);
+  accept_plugins(run, options.runtime);
+  record.divergence.clear();
 
   std::optional<RunModel> model;
   const auto final_model = [&]() -> const RunModel& {
     if (!model) {
-      model = saved_run_model(*config.settings, corpus::load_vocabularies(folder.path),
+      model = saved_run_model(*run.config.settings, corpus::load_vocabularies(folder.path),
                               folder.model(), options.runtime);
     }
     return *model;
   };
-  const bool trains = contents.status.trains || contents.rebuilds;
+  const bool trains = run.standing != Standing::trained || run.weights == Weights::in_checkpoint;
   if (trains) {
-    model = train_run(contents, config, inputs, folder, options);
+    model = train_run(run, options);
   } else {
-    if (contents.has_model) mend_vocabularies(record, config, inputs, folder);
+    if (run.weights == Weights::in_model) mend_vocabularies(run);
     // From here on a kill leaves test/ at odds with result.json, which only a record can tell.
-    if (!contents.is_recorded) save_record(folder, record);
+    if (!record.is_saved) save_record(folder, record);
   }
-  const bool is_same_dev = record.inputs["dev"] == inputs.hashes.at("dev");
-  if (record.result && contents.has_model && (!is_same_dev || (!trains && !contents.is_recorded))) {
-    measure_dev_again(*record.result, final_model(), *inputs.texts, is_same_dev);
+  const bool is_same_dev = record.inputs["dev"] == run.inputs.hashes.at("dev");
+  if (record.result && run.weights == Weights::in_model &&
+      (!is_same_dev || (!trains && !record.is_saved))) {
+    measure_dev_again(*record.result, final_model(), *run.inputs.texts, is_same_dev);
   }
-  evaluate_run(record, contents.config, config, *inputs.texts, folder, final_model);
-  enter_config(record, config, inputs);
+  evaluate_run(run, final_model);
+  enter_config(run);
   publish_record(folder, record);
+}
+
+/// Runs `complete_run`, and enters a divergence in the record, where any process can see it.
+void complete_or_concede(Inspection& run, const RunOptions& options) {
+  const auto concede = [&](const std::exception& cause) {
+    if (run.record.id.empty()) return;  // It never began.
+    run.record.divergence = cause.what();
+    save_record(run.folder, run.record);
+  };
+  try {
+    complete_run(run, options);
+  } catch (const Diverged& cause) {
+    concede(cause);
+    throw;
+  } catch (const FormulaNotFinite& cause) {
+    concede(cause);
+    throw;
+  }
 }
 
 }  // namespace
 
 RunResult execute_run(const RunConfig& config, const RunFolder& folder, const RunOptions& options) {
+  InputReader reader(options.dev_only);
+  // What can be refused at once leaves no folder behind.
   if (!std::filesystem::exists(folder.result())) require_room_to_train(*config.settings);
-  const RunInputs inputs = InputReader(options.dev_only).read(config);
+  if (!std::filesystem::exists(folder.path)) reader.read(config);
   const RunLock lock(folder);
-  FolderContents contents = inspect_folder(folder, config, inputs, options.accept_plugins);
-  if (contents.status.kind == RunStatus::Kind::stale) {
+  Inspection run = inspect_run(folder, config, reader, options.accept_plugins);
+  if (run.standing == Standing::stale) {
     throw InputError({folder.path.string()},
                      fmt::format("holds other work; choose another folder, or move it away:\n  {}",
-                                 fmt::join(contents.status.differences, "\n  ")));
+                                 fmt::join(run.remarks, "\n  ")));
   }
-  for (const std::string& warning : contents.status.warnings) {
-    log::warn("{}: {}", folder.path.string(), warning);
-  }
-  if (contents.status.kind == RunStatus::Kind::finished) {
-    if (!contents.is_recorded) save_record(folder, contents.record);
-    keep_plugins(folder, contents.record.inputs);
+  const auto tell = [&] {
+    for (const std::string& remark : run.remarks) log::warn("{}: {}", folder.path.string(), remark);
+    for (const auto& [key, today, kept] :
+         config::differences(config.resolved.tree, run.config.resolved.tree)) {
+      if (run.kept.find(key) == nullptr) continue;
+      log::info("{}: it keeps its {}: {}, though the default is now {}", folder.path.string(), key,
+                kept, today);
+    }
+  };
+  if (run.standing == Standing::finished) {
+    tell();
+    if (!run.record.is_saved) save_record(folder, run.record);
+    keep_plugins(folder, run.record.inputs);
     log::info("{}: already finished{}", folder.path.string(),
-              contents.has_model ? "" : ", but its weights are gone");
+              run.weights == Weights::gone ? ", but its weights are gone" : "");
   } else {
     logged_in(folder, [&] {
-      blaming_extreme_numbers(config.resolved.tree,
-                              [&] { complete_run(contents, config, inputs, folder, options); });
+      tell();
+      blaming_extreme_numbers(config.resolved.tree, [&] { complete_or_concede(run, options); });
     });
   }
   RunResult result = read_result(folder.result());
   std::erase_if(result.scores,
-                [&](const auto& set) { return !inputs.texts->sets.contains(set.first); });
+                [&](const auto& set) { return !run.inputs.texts->sets.contains(set.first); });
   return result;
 }
 
-RunStatus run_status(const RunConfig& config, const RunFolder& folder, InputReader& reader,
-                     bool accept_plugins) {
-  if (!std::filesystem::exists(folder.path)) return {};
-  const RunInputs inputs = reader.read(config);
-  const auto look = [&] {
-    try {
-      return inspect_folder(folder, config, inputs, accept_plugins).status;
-    } catch (const InputError& fault) {
-      return RunStatus{.kind = RunStatus::Kind::stale, .differences = {fault.what()}};
-    }
-  };
-  // Without the lock, a run whose files change during the look can seem stale.
-  const RunStatus status = look();
-  return status.kind == RunStatus::Kind::stale ? look() : status;
-}
-
-void record_run(const RunConfig& config, const RunFolder& folder, InputReader& reader) {
-  const FileLock lock(folder.lock(), std::chrono::milliseconds(0));
-  if (!lock.held()) return;
-  const FolderContents contents = inspect_folder(folder, config, reader.read(config), false);
-  if (!contents.status.is_recorded) save_record(folder, contents.record);
-}
-
-bool share_training(const RunConfig& config, const RunFolder& folder, const RunFolder& twin,
-                    const RunOptions& options) {
-  const RunInputs inputs = InputReader(/*dev_only=*/true).read(config);
-  const FolderContents theirs = inspect_folder(twin, config, inputs, options.accept_plugins);
-  if (theirs.status.trains || !theirs.has_model) return false;
+bool take_training(const RunConfig& config, const RunFolder& folder, const RunFolder& source,
+                   const RunOptions& options) {
+  if (!std::filesystem::exists(source.path)) return false;
+  InputReader reader(options.dev_only);
+  const RunLock source_lock(source);
+  Inspection theirs = inspect_run(source, config, reader, options.accept_plugins);
+  if (theirs.standing == Standing::empty || theirs.standing == Standing::stale) return false;
   const RunLock lock(folder);
-  FolderContents own = inspect_folder(folder, config, inputs, options.accept_plugins);
-  if (own.status.kind == RunStatus::Kind::stale || !own.status.trains) return false;
+  Inspection own = inspect_run(folder, config, reader, options.accept_plugins);
+  if (own.standing > Standing::unfinished) return true;
+  if (own.standing == theirs.standing) return false;
+  if (theirs.standing == Standing::finished) enter_config(theirs);
   logged_in(folder, [&] {
-    log::info("{} has the same training, which is not done again", twin.path.string());
+    log::info("{} has the same training, which is not done again", source.path.string());
     reopen_run(folder, own.record);
-    copy_training(twin, theirs.record, folder);
+    copy_run(source, theirs.record, folder);
   });
   return true;
 }

@@ -30,42 +30,55 @@ void require_same_pieces(const corpus::Vocabulary& own, const corpus::Vocabulary
                                       side, difference));
 }
 
-/// The folder's record, if it has an intact one.
-std::optional<RunRecord> record_if_any(const RunFolder& folder) {
-  std::vector<std::string> damage;
-  return saved_record(folder, damage);
+RunRecord require_record(const RunFolder& folder, std::vector<std::string>* remarks = nullptr) {
+  const Location where{folder.path.string()};
+  if (!std::filesystem::is_directory(folder.path)) throw InputError(where, "no such run folder");
+  if (std::optional<RunRecord> record = open_record(folder, remarks)) return *record;
+  throw InputError(where,
+                   "not a run folder: it has no config.yaml (a study's runs are in "
+                   "<system>/seed-<n>)");
+}
+
+config::Node config_in_use(const RunFolder& folder, const RunRecord& record) {
+  const bool is_lost = state_of_config(folder, record) == ConfigFile::lost;
+  return config::parse_yaml(is_lost ? record.config.yaml : read_file(folder.config()),
+                            folder.config().string(), std::filesystem::absolute(folder.path));
 }
 
 /// Names what does not belong, where the folder can be used all the same.
-void warn_of_strangers(const RunFolder& folder, const RunConfig& config) {
-  const auto warn = [&](const std::string& doubt) {
-    log::warn("{}: {}", folder.path.string(), doubt);
-  };
-  std::vector<std::string> damage;
-  const std::optional<RunRecord> record = saved_record(folder, damage);
-  std::ranges::for_each(damage, warn);
-  const Hashes recorded = recorded_inputs(folder);
-  for (const std::string& part : rebuilt_plugins(recorded, plugin_hashes(config.resolved.tree))) {
-    warn(fmt::format("the plugin that defines \"{}\" has changed since it was trained", part));
+void add_strangers(const RunFolder& folder, const RunRecord& record, const RunConfig& config,
+                   std::vector<std::string>& doubts) {
+  for (const auto& part : rebuilt_plugins(record.inputs, plugin_hashes(config.resolved.tree))) {
+    doubts.push_back(
+        fmt::format("the plugin that defines \"{}\" has changed since it was trained", part));
   }
-  if (!record) return;
-  if ((record->result || !record->weights.empty()) &&
-      record->weights != sha256_file(folder.model())) {
-    warn("model.safetensors was edited, or is not this run's");
+  if (!record.weights.empty() && record.weights != sha256_file(folder.model())) {
+    doubts.emplace_back("model.safetensors was edited, or is not this run's");
   }
-  const ConfigFile state = state_of_config(folder, *record);
-  if (state == ConfigFile::lost) warn("config.yaml is gone or cut short; record.json stands in");
-  if (state != ConfigFile::edited) return;
-  const auto own = config::parse_yaml(record->config, folder.record().string(), folder.path);
-  for (const auto& change : config::differences(own, config::parse_file(folder.config()))) {
-    warn(fmt::format("config.yaml was edited, or is not this run's: {} was {} and is now {}",
-                     change.path, change.before, change.after));
+  if (state_of_config(folder, record) == ConfigFile::lost) {
+    doubts.emplace_back("config.yaml is gone or cut short; record.json stands in");
+  }
+  const auto own = config::parse_yaml(record.config.yaml, folder.record().string(), folder.path);
+  for (const auto& change : config::differences(own, config_in_use(folder, record))) {
+    doubts.push_back(
+        fmt::format("config.yaml was edited, or is not this run's: {} was {} and is now {}",
+                    change.path, change.before, change.after));
   }
 }
 
-RunConfig load_saved_config(const RunFolder& folder, const std::vector<std::string>& assignments) {
-  config::Layers layers{config::parse_yaml(saved_config_text(folder), folder.config().string(),
-                                           std::filesystem::absolute(folder.path))};
+corpus::Vocabularies own_vocabularies(const RunFolder& folder, const RunRecord& record) {
+  corpus::Vocabularies vocabularies = corpus::load_vocabularies(folder.path);
+  if (record.vocabulary.empty() || record.vocabulary == vocabulary_hash(vocabularies))
+    return vocabularies;
+  throw InputError({folder.path.string()},
+                   fmt::format("{} is not the vocabulary that the run was trained with; `attnlab "
+                               "train` makes that again, or delete record.json to use this one",
+                               vocabularies.joint() ? "vocab.model"
+                                                    : "vocab.source.model or vocab.target.model"));
+}
+
+RunConfig with_decoding(const config::Node& saved, const std::vector<std::string>& assignments) {
+  config::Layers layers{saved};
   if (assignments.empty()) return load_run_config(layers);
   layers.push_back(config::set_layer(assignments));
   for (const auto& [key, leaf] : config::leaves(layers.back())) {
@@ -77,41 +90,29 @@ RunConfig load_saved_config(const RunFolder& folder, const std::vector<std::stri
 
 }  // namespace
 
-std::string saved_config_text(const RunFolder& folder) {
-  const std::optional<RunRecord> record = record_if_any(folder);
-  if (!record) return whole_config(folder);
-  const bool is_lost = state_of_config(folder, *record) == ConfigFile::lost;
-  return is_lost ? record->config : read_file(folder.config());
+config::Node saved_config(const RunFolder& folder) {
+  return config_in_use(folder, require_record(folder));
 }
 
 corpus::Vocabularies load_run_vocabularies(const RunFolder& folder) {
-  corpus::Vocabularies vocabularies = corpus::load_vocabularies(folder.path);
-  const std::string own = record_if_any(folder).value_or(RunRecord()).vocabulary;
-  if (own.empty() || own == vocabulary_hash(vocabularies)) return vocabularies;
-  throw InputError({folder.path.string()},
-                   fmt::format("{} is not the vocabulary that the run was trained with; `attnlab "
-                               "train` makes that again, or delete record.json to use this one",
-                               vocabularies.joint() ? "vocab.model"
-                                                    : "vocab.source.model or vocab.target.model"));
+  return own_vocabularies(folder, require_record(folder));
 }
 
 RunModel load_run_model(const RunFolder& folder, const Runtime& runtime,
                         const std::vector<std::string>& assignments) {
-  const Location where{folder.path.string()};
-  if (!std::filesystem::is_directory(folder.path)) throw InputError(where, "no such run folder");
-  if (!std::filesystem::exists(folder.config()) && !record_if_any(folder)) {
-    throw InputError(where,
-                     "not a run folder: it has no config.yaml (a study's runs are in "
-                     "<system>/seed-<n>)");
-  }
-  const RunConfig config = load_saved_config(folder, assignments);
+  std::vector<std::string> doubts;
+  const RunRecord record = require_record(folder, &doubts);
+  const RunConfig config = with_decoding(config_in_use(folder, record), assignments);
   if (!std::filesystem::exists(folder.model())) {
-    throw InputError(where, std::filesystem::exists(folder.result())
-                                ? "its model.safetensors is gone"
-                                : "it has no model.safetensors, which the first validation saves");
+    throw InputError({folder.path.string()},
+                     record.result
+                         ? "its model.safetensors is gone"
+                         : "it has no model.safetensors, which the first validation saves");
   }
-  warn_of_strangers(folder, config);
-  return saved_run_model(*config.settings, load_run_vocabularies(folder), folder.model(), runtime);
+  add_strangers(folder, record, config, doubts);
+  for (const std::string& doubt : doubts) log::warn("{}: {}", folder.path.string(), doubt);
+  return saved_run_model(*config.settings, own_vocabularies(folder, record), folder.model(),
+                         runtime);
 }
 
 std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folders,
@@ -135,7 +136,8 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
 }
 
 RunDev load_run_dev(const RunFolder& folder, std::optional<corpus::ParallelText> given) {
-  const RunConfig config = load_saved_config(folder, {});
+  RunRecord record = require_record(folder);
+  const RunConfig config = load_run_config({config_in_use(folder, record)});
   if (given) return {std::move(*given), config.settings->evaluate};
   if (config.settings->data.train.empty() && !config.settings->data.task) {
     throw InputError(
@@ -143,8 +145,7 @@ RunDev load_run_dev(const RunFolder& folder, std::optional<corpus::ParallelText>
         "the run has no dev set; name a file of sources, and one of their translations");
   }
   RunDev dev{corpus::load_dev(config.settings->data), config.settings->evaluate};
-  Hashes recorded = recorded_inputs(folder);
-  if (recorded.contains("dev") && recorded["dev"] != dev.text.hash) {
+  if (record.inputs.contains("dev") && record.inputs["dev"] != dev.text.hash) {
     log::warn("{}: the dev set has changed since the run was scored", dev.text.name);
   }
   return dev;

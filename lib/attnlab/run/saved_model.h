@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/config/node.h>
 #include <attnlab/corpus/parallel_text.h>
 #include <attnlab/metrics/bleu.h>
 #include <attnlab/run/folder.h>
@@ -26,13 +27,13 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
 /// Throws InputError unless they are those that the run was trained with.
 corpus::Vocabularies load_run_vocabularies(const RunFolder& folder);
 
-/// The text of config.yaml, or the record's if that file is gone or cut short.
-std::string saved_config_text(const RunFolder& folder);
+/// What config.yaml holds, or the record's config if that file is gone or cut short.
+config::Node saved_config(const RunFolder& folder);
 
 /// A run's dev set, and how the run scores it.
 struct RunDev {
   corpus::ParallelText text;
-  metrics::ScoringOptions bleu;
+  metrics::ScoringOptions scoring;
 };
 
 /// `given` stands in for the run's own, which is then not read.

@@ -1,3 +1,4 @@
+#include <attnlab/base/aside.h>
 #include <attnlab/base/counted.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
@@ -6,19 +7,18 @@
 #include <attnlab/corpus/training_pairs.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/run/building.h>
+#include <attnlab/run/copies.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/identity.h>
-#include <attnlab/run/keeping.h>
-#include <attnlab/run/output_cap.h>
 #include <attnlab/run/rank_work.h>
 #include <attnlab/run/scoring.h>
 #include <attnlab/run/training.h>
 #include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/checkpoints.h>
-#include <attnlab/train/crew.h>
 #include <attnlab/train/freezing.h>
 #include <attnlab/train/idle_settings.h>
+#include <attnlab/train/rank_team.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/translate/evaluation.h>
 
@@ -63,11 +63,11 @@ RunResult train_to_the_end(const RunModel& run, const corpus::EncodedCorpus& pai
                        .device = runtime.device,
                        .precision = runtime.precision(),
                        .threads = runtime.threads,
-                       .ranks = job.crew != nullptr ? job.crew->size() : 1};
+                       .ranks = job.team != nullptr ? job.team->size() : 1};
   log::info("{}: {} parameters, {} pairs; {}, {}, {} path, {}{}", job.label, description.parameters,
             pairs.size(), runtime.device, runtime.precision(), runtime.fused ? "fused" : "plain",
             counted(runtime.threads, "thread"),
-            job.crew == nullptr ? "" : fmt::format(" in each of {} ranks", job.crew->size()));
+            job.team == nullptr ? "" : fmt::format(" in each of {} ranks", job.team->size()));
 
   const ops::ModeGuard mode(runtime.mode());
   const TrainingState state = train_model(*run.model, pairs, job);
@@ -87,58 +87,56 @@ RunResult train_to_the_end(const RunModel& run, const corpus::EncodedCorpus& pai
 }
 
 /// Clears the folder for training, and keeps whatever of it that training would not give again.
-void make_way(FolderContents& contents, const RunFolder& folder, bool resumes) {
-  if (!contents.rebuilds) reopen_run(folder, contents.record);
-  if ((contents.rebuilds || !(resumes || contents.is_recorded)) &&
-      std::filesystem::exists(folder.model())) {
-    set_aside(folder.model());
+void make_way(Inspection& run, bool resumes) {
+  const bool rebuilds = run.weights == Weights::in_checkpoint;
+  if (!rebuilds) reopen_run(run.folder, run.record);
+  if ((rebuilds || !(resumes || run.record.is_saved)) &&
+      std::filesystem::exists(run.folder.model())) {
+    set_aside(run.folder.model(), run.folder.earlier());
   }
-  remove_unfinished_saves(folder.checkpoints());
+  remove_unfinished_saves(run.folder.checkpoints());
+  if (!rebuilds) enter_config(run);
 }
 
 }  // namespace
 
-RunModel train_run(FolderContents& contents, RunConfig& config, const RunInputs& inputs,
-                   const RunFolder& folder, const RunOptions& options) {
-  Settings settings = *config.settings;
-  RunRecord& record = contents.record;
-  const bool is_new = contents.status.kind == RunStatus::Kind::missing;
+RunModel train_run(Inspection& run, const RunOptions& options) {
+  RunRecord& record = run.record;
+  const RunFolder& folder = run.folder;
+  const bool is_new = run.standing == Standing::empty;
+  Settings settings = *run.config.settings;
   const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
-  RunModel run = new_run_model(settings,
-                               is_new ? make_vocabularies(config, inputs)
-                                      : mend_vocabularies(record, config, inputs, folder),
-                               options.runtime);
-  if (settings.train.init_from && !saved) copy_starting_weights(config, *run.model);
-  freeze_weights(*run.model, settings.train);
-  const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs);
+  RunModel model = new_run_model(
+      settings, is_new ? make_vocabularies(run.config, run.inputs) : mend_vocabularies(run),
+      options.runtime);
+  if (settings.train.init_from && !saved) copy_starting_weights(run.config, *model.model);
+  freeze_weights(*model.model, settings.train);
+  const corpus::EncodedCorpus pairs = encode_for(model, settings, run.inputs);
   if (is_new) {
+    record.round = options.round;
     record.cap = cap_for(pairs);
-    config = with_cap(config, record.cap);
-    settings = *config.settings;
-    run.decode = std::make_shared<SearchSettings>(settings.decode);
+    run.config = with_cap(run.config, record.cap);
+    settings = *run.config.settings;
+    model.decode = std::make_shared<SearchSettings>(settings.decode);
   }
 
   // The folder is changed only once nothing in the config can still be refused.
-  make_way(contents, folder, saved.has_value());
+  make_way(run, saved.has_value());
   if (record.id.empty() && saved) record.id = saved->run;
-  if (record.id.empty()) record.id = sha256(training_key(config) + inputs.texts->train.hash);
-  record.vocabulary = vocabulary_hash(run.vocabularies);
-  if (!contents.rebuilds) {
-    enter_config(record, config, inputs);
-    contents.config = config;
-  }
+  if (record.id.empty()) record.id = training_hash(run.config, run.inputs.hashes);
+  record.vocabulary = vocabulary_hash(model.vocabularies);
   publish_record(folder, record);
-  if (is_new) corpus::save_vocabularies(run.vocabularies, folder.path);
-  if (options.crew != nullptr) brief_crew(*options.crew, config, run);
+  if (is_new) corpus::save_vocabularies(model.vocabularies, folder.path);
+  if (options.team != nullptr) brief_team(*options.team, run.config, model);
 
-  const corpus::ParallelText& dev = inputs.texts->sets.at("dev");
+  const corpus::ParallelText& dev = run.inputs.texts->sets.at("dev");
   const RunResult result =
-      train_to_the_end(run, pairs, inputs,
+      train_to_the_end(model, pairs, run.inputs,
                        {.settings = settings.train,
                         .files = {folder.checkpoints(), folder.metrics(), folder.model()},
-                        .validate = [&] { return validate_on(run, settings, dev); },
+                        .validate = [&] { return validate_on(model, settings, dev); },
                         .label = options.label,
-                        .crew = options.crew,
+                        .team = options.team,
                         .run = record.id});
   const std::string weights = sha256_file(folder.model());
   if (weights != record.weights) {
@@ -148,38 +146,39 @@ RunModel train_run(FolderContents& contents, RunConfig& config, const RunInputs&
     record.weights = weights;
   }
   record.metrics = hash_if_there(folder.metrics());
-  contents.has_model = true;
+  run.weights = Weights::in_model;
   publish_record(folder, record);
-  return run;
+  return model;
 }
 
-corpus::Vocabularies mend_vocabularies(RunRecord& record, const RunConfig& config,
-                                       const RunInputs& inputs, const RunFolder& folder) {
-  if (!record.vocabulary.empty() && vocabulary_hash(folder) == record.vocabulary) {
-    return corpus::load_vocabularies(folder.path);
-  }
-  corpus::Vocabularies made = make_vocabularies(config, inputs);
-  if (!record.vocabulary.empty() && vocabulary_hash(made) != record.vocabulary) {
+corpus::Vocabularies mend_vocabularies(Inspection& run) {
+  const RunFolder& folder = run.folder;
+  std::string& own = run.record.vocabulary;
+  if (!own.empty() && vocabulary_hash(folder) == own) return corpus::load_vocabularies(folder.path);
+  corpus::Vocabularies made = make_vocabularies(run.config, run.inputs);
+  if (!own.empty() && vocabulary_hash(made) != own) {
     throw InputError({folder.path.string()},
                      "its vocabulary is lost, and cannot be made again; restore vocab*.model");
   }
   for (const char* name : {"vocab.model", "vocab.source.model", "vocab.target.model"}) {
-    if (std::filesystem::exists(folder.path / name)) set_aside(folder.path / name);
+    if (std::filesystem::exists(folder.path / name))
+      set_aside(folder.path / name, folder.earlier());
   }
   log::info("made the run's vocabulary again");
   corpus::save_vocabularies(made, folder.path);
-  record.vocabulary = vocabulary_hash(made);
+  own = vocabulary_hash(made);
   return made;
 }
 
-void enter_config(RunRecord& record, const RunConfig& config, const RunInputs& inputs) {
-  record.config = config::to_yaml(config.resolved.tree);
-  for (const auto& [name, hash] : inputs.hashes) record.inputs[name] = hash;
-  record.stamps = stamp_files(config);
+void enter_config(Inspection& run) {
+  run.saved = run.config;
+  run.record.config = saved_form(run.config);
+  for (const auto& [name, hash] : run.inputs.hashes) run.record.inputs[name] = hash;
+  run.record.stamps = stamp_files(run.config);
 }
 
-void measure_dev(RunResult& result, const RunModel& run, const RunTexts& texts) {
-  const Validation measures = measure_loss(run, texts.sets.at("dev"));
+void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts) {
+  const Validation measures = measure_loss(model, texts.sets.at("dev"));
   result.dev_loss = measures.loss;
   result.dev_perplexity = std::exp(measures.loss);
   result.dev_accuracy = measures.accuracy;

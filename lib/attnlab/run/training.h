@@ -1,23 +1,21 @@
 #pragma once
 
-#include <attnlab/run/inspection.h>
+#include <attnlab/run/run.h>
 #include <attnlab/translate/run_model.h>
 
 namespace attnlab {
 
 /// Starts, resumes or extends the training in a locked folder, or rebuilds its final model. Leaves
-/// `contents` with a saved record of finished training, and returns the model.
-RunModel train_run(FolderContents& contents, RunConfig& config, const RunInputs& inputs,
-                   const RunFolder& folder, const RunOptions& options);
+/// `run` with a saved record of finished training, and returns the model.
+RunModel train_run(Inspection& run, const RunOptions& options);
 
 /// The run's own vocabularies. If the folder's are missing or another's, they are made again.
-corpus::Vocabularies mend_vocabularies(RunRecord& record, const RunConfig& config,
-                                       const RunInputs& inputs, const RunFolder& folder);
+corpus::Vocabularies mend_vocabularies(Inspection& run);
 
 /// Enters the config and its inputs as the run's.
-void enter_config(RunRecord& record, const RunConfig& config, const RunInputs& inputs);
+void enter_config(Inspection& run);
 
 /// Enters the model's loss and accuracy on the dev set.
-void measure_dev(RunResult& result, const RunModel& run, const RunTexts& texts);
+void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts);
 
 }  // namespace attnlab

@@ -74,9 +74,8 @@ ValueOrigin origin_of(const std::string& path, const config::Node& resolved,
   const WrittenValue* preset = nullptr;
   for (const WrittenValue& value : written) {
     if (!bears_on(value, path, resolved)) continue;
-    const bool gave_it = resolved.where.file.empty()
-                             ? value.node->kind == config::Node::Kind::null
-                             : value.node->where.str() == resolved.where.str();
+    const bool gave_it = resolved.is_default ? value.node->kind == config::Node::Kind::null
+                                             : value.node->where.str() == resolved.where.str();
     if (decisive == nullptr && gave_it) decisive = &value;
     if (preset == nullptr && !value.source.empty()) preset = &value;
   }
@@ -89,7 +88,7 @@ ValueOrigin origin_of(const std::string& path, const config::Node& resolved,
     const std::string& source = (repeats ? preset : decisive)->source;
     // A preset's null asks for the default, which may follow a key that the user has changed.
     const auto before = as_shipped.find(path);
-    if (resolved.where.file.empty() && (before == as_shipped.end() || before->second != shown)) {
+    if (resolved.is_default && (before == as_shipped.end() || before->second != shown)) {
       return {path, shown, "default", "attnlab's default, which follows the user's changes"};
     }
     return {path, shown, source.starts_with("paper") ? "paper" : "assumed", source};

@@ -18,7 +18,7 @@ struct RunConfig {
   config::Resolved resolved;
 };
 
-RunConfig load_run_config(const config::Layers& layers);
+RunConfig load_run_config(config::Layers layers);
 
 /// The metrics that it is scored by, the leading one first.
 std::vector<std::string> metrics_of(const RunConfig& config);

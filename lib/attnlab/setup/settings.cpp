@@ -1,8 +1,10 @@
+#include <attnlab/config/values.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/run_config.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/setup/upgrade.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,10 +13,13 @@
 namespace attnlab {
 namespace {
 
+using config::Affects;
+
 /// The metrics gain those that other settings call for.
 metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
                                                const corpus::DataSettings& data,
-                                               const std::string& validate_by) {
+                                               const TrainSettings& train) {
+  const std::string& validate_by = train.validate_by;
   metrics::ScoringOptions options;
   const std::vector<std::string> listed =
       evaluate.names("metrics", options.metrics, metrics::metric_names(),
@@ -44,61 +49,47 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
   options.subwords = text::parse_subwords(
       evaluate.name("subwords", "none", text::subword_names(),
                     "For text that came cut into pieces: joins them before scoring."));
-  // It stays the last key: a saved config that lacks it is known to be cut short.
   options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
+
+  const auto unless = [](bool validates) {
+    return validates ? Affects::validation : Affects::scores;
+  };
+  evaluate.affects("", unless(train.validates_by_search()));
+  evaluate.affects("metrics", Affects::scores);
+  evaluate.affects("tokenize", unless(validate_by == "bleu"));
+  evaluate.affects("align_by", unless(validate_by == "aer"));
   return options;
 }
 
-void read_validate_decode(config::Section train, const corpus::DataSettings& data,
+void read_validate_decode(config::Section root, const corpus::DataSettings& data,
                           SearchSettings& search) {
+  config::Section train = root.section("train");
   const corpus::Manifest* named = data.train.empty() ? nullptr : data.train.front().corpus;
   if (train.has("validate_decode") ||
       (named != nullptr && named->defaults.find("train.validate_decode") != nullptr)) {
     search = read_search_settings(train.section("validate_decode"));
+    train.affects("validate_decode", Affects::validation);
   } else {
     train.node("validate_decode", "A `decode` section for validation, in place of the run's.");
+    root.affects("decode", Affects::validation);
   }
 }
 
-/// A saved config states its format, and lists every key that its release had. One that was saved
-/// before local_m had `clamp_centre` is of a run whose centre moved on past the source.
-void keep_saved_behaviour(config::Section root) {
-  const config::Node* format = root.peek("format").first;
-  const config::Node* model = root.peek("model").first;
-  if (format == nullptr || model == nullptr) return;
-  config::Node defaults;
-  for (const auto& [path, leaf] : config::leaves(*model)) {
-    if (leaf->key != "window" || leaf->text != "local_m" || leaf->layer != format->layer) continue;
-    config::Node& clamps =
-        defaults.make(fmt::format("model.{}.clamp_centre", config::parent_path(path)));
-    clamps.kind = config::Node::Kind::scalar;
-    clamps.text = "false";
-  }
-  root.take_defaults_from(defaults);
-}
-
-template <typename Load>
-RunConfig load_with(const Load& load) {
-  const auto settings = std::make_shared<Settings>();
-  const config::Reader reader = [&](const config::Section& root) {
-    *settings = read_settings(root);
-  };
-  try {
-    return {settings, load(reader)};
-  } catch (const InputError& fault) {
-    throw with_plugin_advice(fault);
-  }
+/// It is the last key, so a saved config that lacks it is known to be cut short.
+void read_format(config::Section root) {
+  const int64_t format =
+      root.integer("format", run_format, config::at_least(1),
+                   "The version of configs and run folders that the file needs, at least.");
+  root.require(
+      format <= run_format, "format",
+      fmt::format("format {} needs a newer attnlab; this one reads up to {}", format, run_format));
+  root.resolve("format", config::to_node(run_format));
+  root.affects("format", Affects::nothing);
 }
 
 }  // namespace
 
 Settings read_settings(config::Section root) {
-  const int64_t format = root.integer("format", run_format, config::at_least(1),
-                                      "The version of the config and of its run folder.");
-  root.require(
-      format <= run_format, "format",
-      fmt::format("format {} needs a newer attnlab; this one reads up to {}", format, run_format));
-  keep_saved_behaviour(root);
   Settings settings;
   settings.data = corpus::read_data_settings(root.section("data"));
   settings.vocab = corpus::read_vocabulary_settings(root.section("vocab"));
@@ -108,10 +99,12 @@ Settings read_settings(config::Section root) {
       "model.tie_embeddings: input or all needs one vocabulary for both sides; make it joint, or "
       "tie only the output");
   settings.train = read_train_settings(root.section("train"), settings.model);
+  if (settings.train.init_from) root.affects("vocab", Affects::nothing);
   settings.decode = read_search_settings(root.section("decode"));
+  root.affects("decode", Affects::decoding);
   settings.validate_decode = settings.decode;
   if (settings.train.validates_by_search()) {
-    read_validate_decode(root.section("train"), settings.data, settings.validate_decode);
+    read_validate_decode(root, settings.data, settings.validate_decode);
   }
   root.section("model").require(!settings.model.copies || settings.vocab.joint, "copy",
                                 "model.copy needs one vocabulary for both sides; make it joint");
@@ -121,7 +114,8 @@ Settings read_settings(config::Section root) {
                                  "coverage_penalty",
                                  "decode.coverage_penalty needs a model with attention");
   settings.evaluate =
-      read_evaluate_settings(root.section("evaluate"), settings.data, settings.train.validate_by);
+      read_evaluate_settings(root.section("evaluate"), settings.data, settings.train);
+  read_format(root);
   return settings;
 }
 
@@ -135,8 +129,16 @@ int64_t longest_in_training(const Settings& settings) {
   return std::min(settings.data.max_length, longest_sentence(settings) - 1);
 }
 
-RunConfig load_run_config(const config::Layers& layers) {
-  return load_with([&](const config::Reader& reader) { return config::load(layers, reader); });
+RunConfig load_run_config(config::Layers layers) {
+  std::ranges::for_each(layers, upgrade_config);
+  const auto settings = std::make_shared<Settings>();
+  try {
+    return {settings, config::load(layers, [&](const config::Section& root) {
+              *settings = read_settings(root);
+            })};
+  } catch (const InputError& fault) {
+    throw with_plugin_advice(fault);
+  }
 }
 
 std::vector<std::string> metrics_of(const RunConfig& config) {
@@ -152,8 +154,7 @@ std::string inputs_key(const RunConfig& config) {
 
 RunConfig load_run_config(const std::filesystem::path& file,
                           const std::vector<std::string>& assignments) {
-  return load_with(
-      [&](const config::Reader& reader) { return config::load_file(file, assignments, reader); });
+  return load_run_config(config::config_layers(file, assignments));
 }
 
 }  // namespace attnlab

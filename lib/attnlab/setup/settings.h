@@ -13,7 +13,7 @@
 namespace attnlab {
 
 /// The version of configs and run folders that this release writes.
-inline constexpr int64_t run_format = 1;
+inline constexpr int64_t run_format = 2;
 
 /// A whole config.
 struct Settings {

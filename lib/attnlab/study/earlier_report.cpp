@@ -1,7 +1,9 @@
+#include <attnlab/base/aside.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
 #include <attnlab/findings/archive.h>
 #include <attnlab/study/earlier_report.h>
+#include <attnlab/study/store.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -43,12 +45,7 @@ std::filesystem::path copy_report(const std::filesystem::path& study) {
       std::filesystem::copy(entry.path(), draft / name);
     }
   }
-  std::filesystem::path kept;
-  for (int number = 1; kept.empty() || std::filesystem::exists(kept); ++number) {
-    kept = study / fmt::format("report.old-{}", number);
-  }
-  std::filesystem::rename(draft, kept);
-  return kept;
+  return move_aside(draft, study / free_earlier_dir(study));
 }
 
 }  // namespace

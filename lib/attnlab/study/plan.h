@@ -2,88 +2,75 @@
 
 #include <attnlab/run/run.h>
 #include <attnlab/study/study.h>
+#include <attnlab/study/work.h>
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
+// The runs that a study's file asks for.
 namespace attnlab {
+
+enum class RunState : uint8_t {
+  waiting,  ///< For its system's tuning, or for the run that it starts from.
+  pending,
+  finished,
+  diverged,  ///< Of a trial, which has then lost.
+  failed,
+  refused,  ///< It failed for a fault in the user's input.
+  stale,
+};
 
 /// One system with one seed, or one of its trials, on one data set; and how it stands.
 struct StudyRun {
-  enum class State : uint8_t { pending, finished, failed, stale };
-
-  int64_t seed = 0;
-  std::string dir;  ///< Such as "<system>/seed-<n>".
+  WantedRun wanted;  ///< Its `dir` is such as "<system>/seed-<n>".
   RunFolder folder;
-  RunConfig config;
-  std::string training;     ///< Its `training_key`.
-  std::string parent = {};  ///< The `dir` of the study's run that it starts from, if any.
-  bool redo = false;
-  RunStatus status = {};  ///< Of its folder, when last looked at.
-  State state = State::pending;
-  std::string cause = {};  ///< Why it failed or is stale.
-  bool bad_input = false;  ///< Whether it failed for a fault in the user's input.
-  RunResult result = {};   ///< Once it is finished.
+  size_t dataset = 0;
+  RunConfig config;                  ///< As the study asks for it,
+  RunConfig settled = config;        ///< and with the defaults that its folder has stored.
+  const StudyRun* parent = nullptr;  ///< The study's run that it starts from.
+  RunState state = RunState::pending;
+  Step step = {};                                    ///< While it is pending.
+  std::string cause = {};                            ///< Why it has no result.
+  std::vector<std::string> remarks = {};             ///< On its files.
+  config::Node kept = {};                            ///< As `Inspection::kept`.
+  RunResult result = {};                             ///< Once it is finished.
   std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
-  std::string dataset = {};
-  bool is_trial = false;
-  bool diverged = false;                ///< Of a trial, which has then lost.
-  bool awaits_tuning = false;           ///< Its config is not final, so its folder is left alone.
-  findings::LengthRanges lengths = {};  ///< Of its training pairs, once they are measured.
+  findings::LengthRanges lengths = {};               ///< Of its training pairs, once measured.
+
+  const std::string& dir() const { return wanted.dir; }
+  int64_t seed() const;
+  bool has_ended() const { return state > RunState::pending; }
 };
 
 struct PlannedSystem {
-  std::string name;
-  std::string baseline;
-  std::vector<StudyRun> runs =
-      {};  ///< Seed after seed, or trial after trial; each on every data set.
-  std::vector<config::Node> trials = {};  ///< In a plan of trials, the values of each.
-  findings::Tuning tuning = {};
-  std::optional<config::Node> tuned = {};  ///< The values that won.
+  const StudySystem& design;
+  std::vector<StudyRun> runs = {};              ///< Seed after seed, each on every data set.
+  std::vector<StudyRun> trials = {};            ///< Likewise, for each of `trial_values`.
+  std::vector<config::Node> trial_values = {};  ///< Each has a value for each dotted key.
+  std::optional<size_t> winner = {};            ///< Among those.
 };
 
 struct StudyPlan {
-  std::vector<PlannedSystem> systems;
-  std::vector<std::string> notes;          ///< For the table.
-  std::vector<std::string> failed_checks;  ///< Likewise, from `vet_plugins`.
-  std::vector<size_t> length_groups;
+  /// Reads a study's file, matches its systems' sizes and resolves every config. It writes nothing.
+  explicit StudyPlan(const StudyOptions& options);
+  StudyPlan(const StudyPlan&) = delete;
+  StudyPlan& operator=(const StudyPlan&) = delete;
 
-  std::vector<StudyRun*> runs();
+  /// The config of a final run, if these values won its system's tuning.
+  RunConfig tuned_config(const PlannedSystem& system, const StudyRun& run,
+                         const std::optional<config::Node>& values) const;
+
+  const StudyOptions& options;
+  StudyFile file;
+  std::vector<PlannedSystem> systems;
+  std::vector<std::string> notes;  ///< For the table.
+  /// The trials, and then every system's first seed before any second, so the table fills early.
+  std::vector<std::pair<PlannedSystem*, StudyRun*>> all;
 };
 
-std::string run_dir(const std::string& system, const std::string& dataset, int64_t seed);
-
-/// A pending run in the folder `dir` of the study `out`.
-StudyRun study_run(RunConfig config, std::string dir, const std::filesystem::path& out);
-
-/// Whether `--redo` names a system, or its grid.
-bool is_redone(const StudySystem& system, const StudyOptions& options);
-
-/// Where a tuned system keeps the values with which its final runs were begun.
-std::filesystem::path tuned_file(const std::string& system, const std::filesystem::path& out);
-
-/// Sets the run's state by what its folder holds.
-void inspect_run_folder(StudyRun& run, InputReader& reader, const StudyOptions& options);
-
-/// Leaves the run out of the table, with a warning.
-void mark_stale(StudyRun& run, std::string cause);
-
-/// Reads a study's file, and matches its systems' sizes.
-StudyFile design_study(const StudyOptions& options);
-
-/// Resolves every final run's config, with the values that `trials` have chosen, and compares it
-/// with what its folder holds. Warns of stale runs, and writes nothing.
-StudyPlan plan_study(const StudyFile& study, const StudyPlan& trials, const StudyOptions& options);
-
-/// Looks at a run's folder again if another process has saved a result there since.
-void notice_result(StudyRun& run, const StudyOptions& options);
-
-/// Takes out of the table the finished runs whose data or folder has changed since they were seen.
-void notice_changed_data(StudyPlan& plan, const StudyOptions& options);
-
 /// The options of each of a study's runs.
-RunOptions study_run_options(const StudyOptions& options);
+RunOptions study_run_options(const StudyOptions& options, bool is_trial);
 
 struct SystemConfig {
   std::string system;  ///< Empty for a file that is one config.

@@ -2,6 +2,7 @@
 #include <attnlab/findings/archive.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/results.h>
+#include <attnlab/study/trials.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 
 /// The sets that a run's config names. Its folder may hold the scores of more.
 std::vector<std::string> shown_sets(const StudyRun& run, bool dev_only) {
-  const std::vector<std::string>& tests = run.config.settings->data.test_sets;
+  const std::vector<std::string>& tests = run.settled.settings->data.test_sets;
   return dev_only || tests.empty() ? std::vector<std::string>{"dev"} : tests;
 }
 
@@ -23,9 +24,9 @@ void note_other_builds(const StudyPlan& plan, std::vector<std::string>& notes) {
   std::vector<std::string> names;
   for (const PlannedSystem& system : plan.systems) {
     const bool differs = std::ranges::any_of(system.runs, [](const StudyRun& run) {
-      return run.state == StudyRun::State::finished && run.result.provenance.build != build_id();
+      return run.state == RunState::finished && run.result.provenance.build != build_id();
     });
-    if (differs) names.push_back(system.name);
+    if (differs) names.push_back(system.design.name);
   }
   if (names.empty()) return;
   notes.push_back(
@@ -45,12 +46,13 @@ void add_columns(const StudyPlan& plan, bool dev_only, findings::StudyState& sta
   std::map<std::string, std::vector<std::string>> datasets_with;
   for (const PlannedSystem& system : plan.systems) {
     for (const StudyRun& run : system.runs) {
-      if (!run.dataset.empty()) add_new(state.datasets, run.dataset);
-      for (const auto& metric : run.config.settings->evaluate.metrics)
+      const std::string& dataset = plan.file.datasets[run.dataset].name;
+      if (!dataset.empty()) add_new(state.datasets, dataset);
+      for (const auto& metric : run.settled.settings->evaluate.metrics)
         add_new(state.metrics, metric);
       for (const std::string& set : shown_sets(run, dev_only)) {
         add_new(names, set);
-        add_new(datasets_with[set], run.dataset);
+        add_new(datasets_with[set], dataset);
       }
     }
   }
@@ -68,73 +70,79 @@ void add_columns(const StudyPlan& plan, bool dev_only, findings::StudyState& sta
 findings::Settings own_settings(const StudyRun& run, const PlannedSystem& system) {
   findings::Settings settings;
   for (const auto& change :
-       config::differences(system.runs.front().config.resolved.tree, run.config.resolved.tree)) {
+       config::differences(system.runs.front().settled.resolved.tree, run.settled.resolved.tree)) {
     if (change.path == "train.seed") continue;
     settings[change.path] =
-        run.config.resolved.tree.find(change.path) == nullptr ? "" : change.after;
+        run.settled.resolved.tree.find(change.path) == nullptr ? "" : change.after;
   }
   return settings;
 }
 
-findings::Run finished_run(const StudyRun& run, const PlannedSystem& system, bool dev_only) {
+/// Without the scores of sets that the table does not show.
+RunResult shown_result(const StudyRun& run, bool dev_only) {
   RunResult result = run.result;
   const std::vector<std::string> shown = shown_sets(run, dev_only);
   std::erase_if(result.scores, [&](const auto& set) {
     return set.first != "dev" && std::ranges::count(shown, set.first) == 0;
   });
-  return {run.seed,   run.dir, run.dataset, std::move(result), own_settings(run, system),
-          run.lengths};
+  return result;
 }
 
 }  // namespace
 
-std::string status_name(StudyRun::State state) {
-  constexpr std::array names{"pending", "finished", "failed", "stale"};
+std::string status_name(RunState state) {
+  constexpr std::array names{"pending", "pending", "finished", "diverged",
+                             "failed",  "failed",  "stale"};
   return names.at(static_cast<size_t>(state));
 }
 
-void archive_study_sets(const StudyPlan& plan, const StudyOptions& options) {
+void archive_study_sets(const StudyPlan& plan) {
   std::set<std::string> archived;
-  for (const PlannedSystem& system : plan.systems) {
-    for (const StudyRun& run : system.runs) {
-      if (!archived.insert(config::to_flow(*run.config.resolved.tree.find("data"))).second)
-        continue;
-      const corpus::DataSettings& data = run.config.settings->data;
-      for (const std::string& set : shown_sets(run, options.dev_only)) {
-        const corpus::ParallelText text = naming_system(system.name, [&] {
-          return set == "dev" ? corpus::load_dev(data) : corpus::load_test(data, set);
-        });
-        findings::archive_text({text.sources, text.references, text.links}, text.hash, options.out);
-      }
+  for (const auto& [system, run] : plan.all) {
+    if (run->wanted.is_trial ||
+        !archived.insert(config::to_flow(*run->settled.resolved.tree.find("data"))).second)
+      continue;
+    const corpus::DataSettings& data = run->settled.settings->data;
+    for (const std::string& set : shown_sets(*run, plan.options.dev_only)) {
+      const corpus::ParallelText text = naming_system(system->design.name, [&] {
+        return set == "dev" ? corpus::load_dev(data) : corpus::load_test(data, set);
+      });
+      findings::archive_text({text.sources, text.references, text.links}, text.hash,
+                             plan.options.out);
     }
   }
 }
 
-findings::StudyState study_state(const StudyPlan& plan, bool dev_only) {
+findings::StudyState study_state(const StudyPlan& plan) {
   findings::StudyState state;
-  state.length_groups = plan.length_groups;
-  state.notes = plan.failed_checks;
-  state.notes.insert(state.notes.end(), plan.notes.begin(), plan.notes.end());
+  state.length_groups = plan.file.length_groups;
+  state.notes = plan.notes;
   note_other_builds(plan, state.notes);
-  add_columns(plan, dev_only, state);
+  add_columns(plan, plan.options.dev_only, state);
   for (const PlannedSystem& planned : plan.systems) {
-    findings::System system{planned.name, planned.baseline};
-    system.tuning = planned.tuning;
-    for (const auto& [key, value] : config::leaves(planned.runs.front().config.resolved.tree)) {
+    findings::System system{planned.design.name, planned.design.baseline};
+    system.tuning = tuning_of(planned);
+    for (const auto& [key, value] : config::leaves(planned.runs.front().settled.resolved.tree)) {
       if (key == "train.seed") continue;
       system.settings[key] = config::to_flow(*value);
-      if (value->where.file.empty()) system.defaults.insert(key);
+      if (value->is_default) system.defaults.insert(key);
+    }
+    if (const config::Node& kept = planned.runs.front().kept; !kept.children.empty()) {
+      state.notes.push_back(fmt::format("{} keeps the defaults that it was begun with: {}.",
+                                        system.name, config::to_flow(kept)));
     }
     for (const StudyRun& run : planned.runs) {
-      if (run.state == StudyRun::State::finished) {
-        system.runs.push_back(finished_run(run, planned, dev_only));
-        for (const std::string& warning : run.status.warnings) {
-          state.notes.push_back(fmt::format("{}: {}", run.dir, warning));
-        }
-      } else {
+      const std::string& dataset = plan.file.datasets[run.dataset].name;
+      if (run.state != RunState::finished) {
         system.missing.push_back(
-            {run.seed, run.dir, status_name(run.state), run.cause, run.dataset});
+            {run.seed(), run.dir(), status_name(run.state), run.cause, dataset});
+        continue;
       }
+      system.runs.push_back({run.seed(), run.dir(), dataset,
+                             shown_result(run, plan.options.dev_only), own_settings(run, planned),
+                             run.lengths});
+      for (const std::string& remark : run.remarks)
+        state.notes.push_back(fmt::format("{}: {}", run.dir(), remark));
     }
     state.systems.push_back(std::move(system));
   }

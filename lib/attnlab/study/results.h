@@ -6,12 +6,12 @@
 namespace attnlab {
 
 /// Copies the sets that the table shows into the study's folder, for its report.
-void archive_study_sets(const StudyPlan& plan, const StudyOptions& options);
+void archive_study_sets(const StudyPlan& plan);
 
-/// "pending", "finished", "failed" or "stale".
-std::string status_name(StudyRun::State state);
+/// "pending", "finished", "diverged", "failed" or "stale".
+std::string status_name(RunState state);
 
 /// The plan as it stands, for the table.
-findings::StudyState study_state(const StudyPlan& plan, bool dev_only);
+findings::StudyState study_state(const StudyPlan& plan);
 
 }  // namespace attnlab

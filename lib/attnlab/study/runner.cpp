@@ -1,226 +1,304 @@
 #include <attnlab/base/log.h>
-#include <attnlab/run/output_cap.h>
+#include <attnlab/base/stopwatch.h>
 #include <attnlab/setup/settings.h>
-#include <attnlab/study/kinship.h>
 #include <attnlab/study/runner.h>
 #include <attnlab/study/trials.h>
 #include <attnlab/study/worker.h>
+#include <attnlab/train/interrupt.h>
 #include <c10/util/Exception.h>
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
+#include <iostream>
+#include <list>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <thread>
 
 namespace attnlab {
 namespace {
 
-/// Every system's first seed comes before any second one, so that the table fills early.
-std::vector<StudyRun*> pending_runs(StudyPlan& plan) {
-  std::vector<StudyRun*> pending;
-  size_t most = 0;
-  for (const PlannedSystem& system : plan.systems) most = std::max(most, system.runs.size());
-  for (size_t index = 0; index < most; ++index) {
-    for (PlannedSystem& system : plan.systems) {
-      if (index >= system.runs.size()) continue;
-      StudyRun& run = system.runs[index];
-      if (run.state == StudyRun::State::pending && !run.awaits_tuning) pending.push_back(&run);
-    }
-  }
-  return pending;
-}
+constexpr int worker_found_bad_input = 2;
+constexpr int worker_found_busy = 75;
 
 class StudyRunner {
  public:
-  StudyRunner(StudyPlan& plan, const StudyOptions& options, std::function<void()> save)
+  StudyRunner(StudyPlan& plan, Survey& survey, std::function<void()> save)
       : plan_(plan),
-        options_(options),
+        options_(plan.options),
+        survey_(survey),
         save_(std::move(save)),
-        kinship_(plan, options.out),
-        total_(pending_runs(plan).size()) {}
+        jobs_(count_jobs()) {
+    for (const auto& [system, run] : plan.all) by_dir_[run->dir()] = run;
+  }
 
   void run_all() {
-    save_();
-    if (total_ == 0) log::info("nothing is left to train");
-    const int jobs = count_jobs();
-    do {
-      if (jobs > 1) {
-        run_in_workers(jobs, options_.runtime.threads / jobs);
-      } else {
-        while (StudyRun* run = start_next()) run_here(*run);
+    for (bool is_first = true;; is_first = false) {
+      {
+        const FileLock lock = lock_study(options_.out);
+        survey_.make_way();
+        discard_trial_weights(plan_);
       }
-    } while (wait_for_others());
+      const auto left = std::ranges::count_if(
+          plan_.all, [](const auto& one) { return one.second->state == RunState::pending; });
+      if (left == 0 && is_first) log::info("nothing is left to train");
+      if (left == 0) return;
+      // Trials go first, so that a table is not replaced before its winners are known.
+      if (!make_pass(/*of_trials=*/true) && !make_pass(/*of_trials=*/false) &&
+          !wait_for_others(left))
+        return;
+    }
   }
 
  private:
+  using Job = std::pair<PlannedSystem*, StudyRun*>;
+
   int count_jobs() const {
-    const auto reads_a_pipe = [](const StudyRun* run) {
-      return corpus::reads_once(run->config.settings->data);
+    const auto reads_a_pipe = [](const Job& job) {
+      return corpus::reads_once(job.second->config.settings->data);
     };
-    if (options_.jobs > 1 && std::ranges::any_of(plan_.runs(), reads_a_pipe)) {
+    if (options_.jobs > 1 && std::ranges::any_of(plan_.all, reads_a_pipe)) {
       log::warn("--jobs {} is lowered to 1, since only one process can read a pipe", options_.jobs);
       return 1;
     }
     const int threads = options_.runtime.threads;
-    if (options_.jobs > threads) {
+    if (options_.jobs > threads)
       log::warn("--jobs {} is lowered to {}, the number of threads", options_.jobs, threads);
-    }
-    return std::min({options_.jobs, threads, static_cast<int>(total_)});
+    return std::min(options_.jobs, threads);
   }
 
-  /// The first pending run that no process is working on, if any.
-  StudyRun* start_next() {
-    for (StudyRun* run : pending_runs(plan_)) {
-      if (workers_.contains(run) || FileLock::is_taken(run->folder.lock())) continue;
-      notice_result(*run, options_);
-      if (run->state != StudyRun::State::pending || kinship_.must_wait(*run) || !prepare(*run))
-        continue;
-      const size_t done = total_ - pending_runs(plan_).size();
-      log::info("{} {} of {}: {}", run->is_trial ? "trial" : "run", done + workers_.size() + 1,
-                total_, run->dir);
-      return run;
-    }
-    return nullptr;
-  }
-
-  /// Takes the run's training from a twin, if one has it. Returns whether the run can start.
-  bool prepare(StudyRun& run) {
-    return !run.status.trains || attempt(run, [&] {
-      const StudyRun* parent = kinship_.parent_of(run);
-      if (parent != nullptr && parent->state != StudyRun::State::finished) {
-        fail(run, fmt::format("it starts from {}, which has not finished", parent->dir), true);
-        return;
-      }
-      for (const RunFolder& twin : kinship_.trained_twins(run)) {
-        if (!share_training(run.config, run.folder, twin, study_run_options(options_))) continue;
-        run.status.trains = false;
-        return;
-      }
+  /// Takes each planned step that can be taken. Returns whether the plan has to be made again.
+  bool make_pass(bool of_trials) {
+    queue_.assign(plan_.all.begin(), plan_.all.end());
+    std::erase_if(queue_, [&](const Job& job) {
+      return job.second->state != RunState::pending || job.second->wanted.is_trial != of_trials;
     });
+    if (queue_.empty()) return false;
+    // What is copied comes first, while it is still there.
+    queue_.sort([](const Job& one, const Job& other) {
+      return one.second->step.action <= Action::take && other.second->step.action > Action::take;
+    });
+    total_ = queue_.size();
+    started_ = 0;
+    has_news_ = false;
+    save(of_trials);
+    const int jobs = std::min(jobs_, static_cast<int>(total_));
+    if (jobs > 1) {
+      run_in_workers(jobs, of_trials);
+    } else {
+      while (const auto job = start_next()) {
+        run_here(*job);
+        save(of_trials);
+      }
+    }
+    return has_news_;
   }
 
-  /// Returns whether there may be a run to take over.
-  bool wait_for_others() {
-    const size_t left = pending_runs(plan_).size();
-    if (left == 0) return false;
+  void save(bool of_trials) {
+    if (since_save_.seconds() < 20 * save_seconds_) return;
+    const FileLock lock = lock_study(options_.out);
+    const Stopwatch stopwatch;
+    survey_.notice_results();
+    discard_trial_weights(plan_);
+    if (!of_trials || !exists(options_.out / "results.json")) save_();
+    save_seconds_ = stopwatch.seconds();
+    since_save_ = {};
+  }
+
+  /// Takes from the queue the first run that can start, with any training that it is to copy.
+  std::optional<Job> start_next() {
+    for (auto next = queue_.begin(); next != queue_.end();) {
+      const Job job = *next;
+      StudyRun& run = *job.second;
+      const bool waits = run.step.action == Action::follow &&
+                         by_dir_.at(run.step.source)->state != RunState::finished;
+      if (waits || is_held(run.dir()) || (!run.step.source.empty() && is_held(run.step.source))) {
+        ++next;
+        continue;
+      }
+      next = queue_.erase(next);
+      ++started_;
+      bool is_ready = false;
+      attempt(run, [&] { is_ready = prepare(run); });
+      if (!is_ready) continue;
+      log::info("{} {} of {}: {}", run.wanted.is_trial ? "trial" : "run", started_, total_,
+                run.dir());
+      return job;
+    }
+    return std::nullopt;
+  }
+
+  bool is_held(const std::string& dir) const {
+    const auto works_on_it = [&](const auto& worker) { return worker.second.first->dir() == dir; };
+    return std::ranges::any_of(workers_, works_on_it) ||
+           FileLock::is_taken(RunFolder{options_.out / dir}.lock());
+  }
+
+  /// Returns whether the run is to be started.
+  bool prepare(StudyRun& run) {
+    survey_.look_at(run);  // Another process may have done it.
+    if (run.has_ended() || run.step.source.empty()) return !run.has_ended();
+    if (take_training(run.config, run.folder, {options_.out / run.step.source}, options_for(run)))
+      return true;
+    run.wanted.unfit.insert(run.step.source);
+    return false;
+  }
+
+  RunOptions options_for(const StudyRun& run) const {
+    RunOptions options = study_run_options(options_, run.wanted.is_trial);
+    options.label = run.dir();
+    options.round = survey_.round();
+    return options;
+  }
+
+  bool wait_for_others(int64_t left) {
     if (left != announced_) {
       log::info("other processes are working on the last {}{}",
                 left == 1 ? "run" : fmt::format("{} runs", left),
                 options_.wait ? "; waiting, to take over if one of them dies" : "");
       announced_ = left;
     }
-    if (options_.wait) std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    std::vector<std::filesystem::path> held;
+    for (const auto& [system, run] : plan_.all) {
+      if (run->state == RunState::pending && FileLock::is_taken(run->folder.lock()))
+        held.push_back(run->folder.lock());
+    }
+    while (options_.wait) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      if (held.empty() || !std::ranges::all_of(held, FileLock::is_taken)) break;
+    }
     return options_.wait;
   }
 
-  static void fail(StudyRun& run, const std::string& cause, bool bad_input) {
-    if (concede_trial(run, cause)) return;
-    run.state = StudyRun::State::failed;
+  void fail(StudyRun& run, RunState state, const std::string& cause) const {
+    const auto stored = run.wanted.is_trial ? read_stored(options_.out, run.dir()) : std::nullopt;
+    const bool has_lost = stored && stored->diverged && is_training_of(*stored, run.wanted);
+    run.state = has_lost ? RunState::diverged : state;
     run.cause = cause;
-    run.bad_input = bad_input;
-    log::error("{}: {}", run.dir, cause);
+    if (has_lost)
+      log::info("{} diverged, and so it loses", run.dir());
+    else
+      log::error("{}: {}", run.dir(), cause);
   }
 
-  /// Returns false if the run has failed, or another process has it.
-  static bool attempt(StudyRun& run, const std::function<void()>& work) {
+  /// A failure of `work` is the run's, and stops no other.
+  void attempt(StudyRun& run, const std::function<void()>& work) {
     try {
       work();
     } catch (const Interrupted&) {
       throw;
     } catch (const RunBusy&) {
-      return false;
+      return;
     } catch (const InputError& error) {
-      fail(run, error.what(), true);
+      fail(run, RunState::refused, error.what());
     } catch (const c10::Error& error) {
-      fail(run, error.what_without_backtrace(), false);
+      fail(run, RunState::failed, error.what_without_backtrace());
     } catch (const std::exception& error) {
-      fail(run, error.what(), false);
+      fail(run, RunState::failed, error.what());
     }
-    return run.state != StudyRun::State::failed;
+    has_news_ = true;
   }
 
-  void run_here(StudyRun& run) {
-    RunOptions options = study_run_options(options_);
-    options.label = run.dir;
+  /// Whether its data is still what the study has read shows at the end.
+  void finish(StudyRun& run) {
+    survey_.look_at(run);
+    run.result = read_result(run.folder.result());
+    run.state = RunState::finished;
+  }
+
+  void run_here(const Job& job) {
+    StudyRun& run = *job.second;
     attempt(run, [&] {
-      run.result = execute_run(run.config, run.folder, options);
-      run.state = StudyRun::State::finished;
+      execute_run(Survey::starting_config(*job.first, run), run.folder, options_for(run));
+      finish(run);
     });
-    save_();
   }
 
-  void record_exit(StudyRun& run, const StudyWorker::Exit& exit) {
-    constexpr int bad_input_code = 2;
-    if (exit.code == 0) {
-      run.result = read_result(run.folder.result());
-      run.state = StudyRun::State::finished;
-    } else if (exit.code != worker_found_busy && !InterruptGuard::requested()) {
-      fail(run, exit.cause, exit.code == bad_input_code);
-    }
-    save_();
-  }
-
-  /// The lowest that no running worker has. A place decides the GPU, so one that falls idle gets
-  /// the next run.
-  int take_place(StudyRun& run) {
-    std::erase_if(places_, [&](const auto& entry) { return !workers_.contains(entry.second); });
-    int place = 0;
-    while (!places_.try_emplace(place, &run).second) ++place;
-    return place;
-  }
-
-  void start_workers(size_t jobs, int threads) {
-    while (workers_.size() < jobs && !InterruptGuard::requested()) {
-      StudyRun* const run = start_next();
-      if (run == nullptr) return;
+  /// A place decides the GPU, so one that falls idle gets the next run.
+  void start_workers(int jobs) {
+    for (int place = 0; place < jobs && !InterruptGuard::requested(); ++place) {
+      if (workers_.contains(place)) continue;
+      const std::optional<Job> job = start_next();
+      if (!job) return;
+      StudyRun& run = *job->second;
       std::vector<std::string> command = options_.worker_command;
-      command.push_back(fmt::format("--threads={}", threads));
-      command.push_back(fmt::format("--place={}", take_place(*run)));
-      command.push_back("--worker=" + run->folder.path.string());
-      workers_.try_emplace(run, command, yaml_with_open_cap(run->config), run->dir);
+      command.insert(command.end(),
+                     {fmt::format("--threads={}", options_.runtime.threads / jobs),
+                      fmt::format("--place={}", place), "--worker=" + run.folder.path.string()});
+      const SavedConfig config = saved_form(Survey::starting_config(*job->first, run));
+      std::string order;
+      nlohmann::json::to_cbor({{"yaml", config.yaml},
+                               {"defaults", config.defaults},
+                               {"dev_only", options_for(run).dev_only},
+                               {"round", survey_.round()}},
+                              order);
+      workers_.try_emplace(place, std::piecewise_construct, std::tuple(&run),
+                           std::tuple(command, order, run.dir()));
     }
   }
 
-  void run_in_workers(size_t jobs, int threads) {
+  void run_in_workers(int jobs, bool of_trials) {
     const InterruptGuard guard;
-    start_workers(jobs, threads);
+    start_workers(jobs);
     while (!workers_.empty()) {
       const size_t before = workers_.size();
-      for (auto entry = workers_.begin(); entry != workers_.end();) {
-        if (InterruptGuard::requested()) entry->second.stop();
-        const auto exit = entry->second.poll(std::chrono::milliseconds(20));
-        if (exit) record_exit(*entry->first, *exit);
-        entry = exit ? workers_.erase(entry) : std::next(entry);
+      for (auto next = workers_.begin(); next != workers_.end();) {
+        next = has_exited(*next->second.first, next->second.second) ? workers_.erase(next)
+                                                                    : std::next(next);
       }
-      if (workers_.size() < before) start_workers(jobs, threads);
+      if (workers_.size() == before) continue;
+      save(of_trials);
+      start_workers(jobs);
     }
-    if (InterruptGuard::requested()) {
+    if (InterruptGuard::requested())
       throw Interrupted("interrupted; the same command continues the study");
+  }
+
+  bool has_exited(StudyRun& run, StudyWorker& worker) {
+    if (InterruptGuard::requested()) worker.stop();
+    const auto exit = worker.poll(std::chrono::milliseconds(20));
+    if (exit && exit->code == 0) {
+      attempt(run, [&] { finish(run); });
+    } else if (exit && exit->code != worker_found_busy && !InterruptGuard::requested()) {
+      fail(run, exit->code == worker_found_bad_input ? RunState::refused : RunState::failed,
+           exit->cause);
     }
+    return exit.has_value();
   }
 
   StudyPlan& plan_;
   const StudyOptions& options_;
+  Survey& survey_;
   std::function<void()> save_;
-  Kinship kinship_;
-  size_t total_;
-  size_t announced_ = 0;
-  std::map<StudyRun*, StudyWorker> workers_;
-  std::map<int, StudyRun*> places_;
+  int jobs_;
+  std::map<std::string, const StudyRun*> by_dir_;
+  std::list<Job> queue_;
+  size_t total_ = 0;
+  size_t started_ = 0;
+  bool has_news_ = false;
+  int64_t announced_ = 0;
+  Stopwatch since_save_;
+  double save_seconds_ = 0;
+  std::map<int, std::pair<StudyRun*, StudyWorker>> workers_;  ///< By place.
 };
 
 }  // namespace
 
-void run_pending(StudyPlan& plan, const StudyOptions& options, const std::function<void()>& save) {
-  StudyRunner(plan, options, save).run_all();
+void run_pending(StudyPlan& plan, Survey& survey, const std::function<void()>& save) {
+  StudyRunner(plan, survey, save).run_all();
 }
 
-StudyLock::StudyLock(StudyPlan& plan, const StudyOptions& options) : lock_(options.out / ".lock") {
-  for (PlannedSystem& system : plan.systems) {
-    for (StudyRun& run : system.runs) {
-      if (run.state != StudyRun::State::finished) notice_result(run, options);
-    }
+void run_study_worker(const StudyOptions& options, const std::filesystem::path& run_folder) {
+  follow_parent_process();
+  const auto order = nlohmann::json::from_cbor(std::cin);
+  RunOptions run_options = study_run_options(options, order.at("dev_only"));
+  run_options.round = order.at("round");
+  const RunFolder folder{run_folder};
+  try {
+    execute_run(load_saved({order.at("yaml"), order.at("defaults")}, folder.config()), folder,
+                run_options);
+  } catch (const RunBusy&) {
+    std::exit(worker_found_busy);
   }
 }
 

@@ -34,7 +34,7 @@ struct StudyOutcome {
   bool bad_input = false;  ///< Whether that is a fault in the user's input.
 };
 
-/// Does the runs that are missing, saves the results after each, and ends with `report_study`. A
+/// Does the runs that are missing, saves the results as it goes, and ends with `report_study`. A
 /// fault in a config or in the data throws before any training; a run that fails does not stop the
 /// others.
 StudyOutcome run_study(const StudyOptions& options);
@@ -45,9 +45,9 @@ findings::Results report_study(findings::StudyState state, const std::filesystem
 
 /// Builds and times every system's model, and leaves the study's folder alone. Returns what a run
 /// of the study would do and cost.
-report::Table rehearse_study(const StudyOptions& options);
+report::Table dry_run_study(const StudyOptions& options);
 
-/// Does one run of a study for a parent process, which sends the resolved config to stdin.
+/// Does one run of a study for a parent process, which sends its config and options to stdin.
 void run_study_worker(const StudyOptions& options, const std::filesystem::path& run_folder);
 
 /// Reads a study's systems, whose layers `load_run_config` takes.

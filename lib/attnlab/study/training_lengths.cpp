@@ -10,7 +10,7 @@ namespace attnlab {
 namespace {
 
 findings::LengthRanges measure_training_lengths(const StudyRun& run) {
-  const Settings& settings = *run.config.settings;
+  const Settings& settings = *run.settled.settings;
   const corpus::Vocabularies vocabularies =
       corpus::load_vocabularies(run.folder.path).with_prefix(settings.model.source_prefix);
   findings::LengthRanges ranges;
@@ -30,18 +30,19 @@ findings::LengthRanges measure_training_lengths(const StudyRun& run) {
 
 }  // namespace
 
-void add_training_lengths(StudyPlan& plan, const std::filesystem::path& study) {
-  for (StudyRun* run : plan.runs()) {
-    if (run->state != StudyRun::State::finished) continue;
+void add_training_lengths(StudyPlan& plan) {
+  for (const auto& job : plan.all) {
+    StudyRun* const run = job.second;
+    if (run->wanted.is_trial || run->state != RunState::finished) continue;
     const std::string key = sha256(fmt::format(
-        "{} {} {}{}", run->result.provenance.train, longest_in_training(*run->config.settings),
-        config::to_flow(*run->config.resolved.tree.find("vocab")),
-        run->config.settings->model.source_prefix));
+        "{} {} {}{}", run->result.provenance.train, longest_in_training(*run->settled.settings),
+        config::to_flow(*run->settled.resolved.tree.find("vocab")),
+        run->settled.settings->model.source_prefix));
     try {
-      run->lengths =
-          findings::archived_lengths(key, study, [&] { return measure_training_lengths(*run); });
+      run->lengths = findings::archived_lengths(key, plan.options.out,
+                                                [&] { return measure_training_lengths(*run); });
     } catch (const InputError& fault) {
-      log::info("{}: the figures cannot mark its training range: {}", run->dir, fault.what());
+      log::info("{}: the figures cannot mark its training range: {}", run->dir(), fault.what());
     }
   }
 }

@@ -4,32 +4,25 @@
 
 #include <string>
 
-// A study's tuning. Its trials are a plan of their own, which is done before the final runs.
+// A study's tuning.
 namespace attnlab {
 
-/// A system for each of the study's, with a run for each of its trials on each data set. It
-/// compares them with their folders, and writes nothing.
-StudyPlan plan_trials(const StudyFile& study, const StudyOptions& options);
+/// Gives a tuned system a run for each of its trials on each data set.
+void add_trials(const StudyFile& study, PlannedSystem& system);
 
-/// Does the pending trials, on dev only, and deletes the weights of those that are scored.
-void run_trials(StudyPlan& trials, const StudyOptions& options);
-
-/// If `run` is a trial and `cause` says that it diverged, records that it has lost, for good.
-bool concede_trial(StudyRun& run, const std::string& cause);
-
-/// Whether `run` is a trial that some process has seen diverge.
-bool notice_divergence(StudyRun& run);
+/// Trials keep no weights to translate with again, so those on a data set all take the `decode`
+/// under which one was `scored`. Returns the assignments that this amounts to, if any.
+std::string keep_decoding(PlannedSystem& system, size_t dataset, const RunConfig& scored);
 
 /// What a system's trials show so far.
-struct TuningOutcome {
-  findings::Tuning summary;
-  std::optional<config::Node> winner = {};  ///< A value for each dotted key.
-  /// Why there is no winner: that of a trial that is pending, failed or stale.
-  StudyRun::State state = StudyRun::State::finished;
-  std::string cause = {};
-  bool bad_input = false;
-};
+findings::Tuning tuning_of(const PlannedSystem& system);
 
-TuningOutcome tuning_outcome(const Tune& tune, const PlannedSystem& trials);
+/// Once its trials allow, gives a system's waiting runs the winner's values, or the reason for
+/// none.
+void conclude_tuning(const StudyPlan& plan, PlannedSystem& system);
+
+/// Deletes the weights of the trials that have ended, unless a pending one can share them. If dev
+/// has gold links the model stays: any change to `evaluate` reads their AER from it again.
+void discard_trial_weights(const StudyPlan& plan);
 
 }  // namespace attnlab

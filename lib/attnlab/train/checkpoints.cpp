@@ -1,3 +1,4 @@
+#include <attnlab/base/aside.h>
 #include <attnlab/base/counted.h>
 #include <attnlab/base/error.h>
 #include <attnlab/base/log.h>
@@ -33,6 +34,13 @@ constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 3>
      {"optimizer/", &Checkpoint::optimizer},
      {"best/", &Checkpoint::best}}};
 
+/// The first release's checkpoints lack these. No wait is longer than the run.
+void upgrade_first_state(nlohmann::json& state) {
+  state.emplace("longest_wait", state.at("update"));
+  state.emplace("owes_validation", false);
+  state.emplace("run", "");
+}
+
 Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string& run) {
   TensorFile file = load_safetensors(path);
   if (!file.metadata.contains(checksum_key)) {
@@ -41,10 +49,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string&
   Checkpoint checkpoint;
   try {
     auto state = nlohmann::json::parse(file.metadata[state_key]);
-    // A checkpoint may lack these. No wait is longer than the run.
-    state.emplace("longest_wait", state.at("update"));
-    state.emplace("owes_validation", false);
-    state.emplace("run", "");
+    upgrade_first_state(state);
     state.get_to(checkpoint.state);
   } catch (const nlohmann::json::exception&) {
     throw DamagedFile({path.string()}, "not a checkpoint: it has no training state");
@@ -87,6 +92,11 @@ std::vector<int64_t> Checkpoints::list() const {
   return updates;
 }
 
+int64_t Checkpoints::last_update(const std::filesystem::path& folder) {
+  const std::vector<int64_t> updates = Checkpoints(folder, {}).list();
+  return updates.empty() ? 0 : updates.front();
+}
+
 std::vector<int64_t> Checkpoints::scheduled_before(int64_t update, int64_t count) const {
   std::vector<int64_t> updates = list();
   std::erase_if(updates, [&](int64_t other) { return other >= update || other % every_ != 0; });
@@ -117,9 +127,8 @@ std::optional<Checkpoint> Checkpoints::load(int64_t update) const {
   try {
     return read_checkpoint(file(update), run_);
   } catch (const DamagedFile& damage) {
-    const std::filesystem::path aside = file(update) += ".damaged";
-    std::filesystem::rename(file(update), aside);
-    log::warn("{}; it is set aside as {}", damage.what(), aside.filename().string());
+    log::warn("{}", damage.what());
+    set_aside(file(update), folder_.parent_path() / "earlier");
     return std::nullopt;
   }
 }

@@ -28,13 +28,14 @@ class Checkpoints {
 
   std::filesystem::path file(int64_t update) const;
 
-  bool empty() const { return list().empty(); }
+  /// The update of the newest one, whether or not it is intact; 0 if there is none.
+  static int64_t last_update(const std::filesystem::path& folder);
 
   /// Saves, then deletes all but this one, the one before it and those that an average needs.
   void save(const Checkpoint& checkpoint) const;
 
-  /// The newest intact checkpoint. Each damaged one on the way is named and set aside. One that
-  /// cannot be read may be intact, so that throws.
+  /// The newest intact checkpoint. Each damaged one on the way is named, and goes to earlier/
+  /// beside the folder. One that cannot be read may be intact, so that throws.
   std::optional<Checkpoint> newest() const;
 
   /// That checkpoint's state. It leaves damaged ones where they are.

@@ -1,13 +1,16 @@
 #include <attnlab/config/node.h>
+#include <attnlab/config/values.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/train/settings.h>
 
 #include <cmath>
+#include <set>
 #include <vector>
 
 namespace attnlab {
 namespace {
 
+using config::Affects;
 using OptimizerType = OptimizerSettings::Type;
 using ScheduleType = ScheduleSettings::Type;
 
@@ -28,6 +31,7 @@ void read_length(config::Section& train, bool transformer, TrainSettings& settin
   } else {
     settings.steps = train.integer("steps", 100'000, update_count, "Updates, in place of epochs.");
   }
+  for (const char* key : {"epochs", "steps"}) train.affects(key, Affects::length);
 }
 
 ScheduleSettings read_schedule(config::Section section, ScheduleType fallback) {
@@ -177,12 +181,16 @@ void read_selection(config::Section& train, TrainSettings& settings) {
         train.integer("average_last", 5, config::between(2, 1000),
                       "Checkpoints to average, counting the weights at the end as the last.");
   }
+  for (const char* key : {"validate_every", "validate_by"}) train.affects(key, Affects::validation);
+  train.affects("patience", Affects::length);
+  train.affects("checkpoint_every", settings.average_last > 0 ? Affects::length : Affects::nothing);
 }
 
 void read_fine_tuning(config::Section& train, TrainSettings& settings) {
   settings.init_from = train.path(
       "init_from",
       "A finished run, or in a study a system, whose vocabulary and weights to start from.");
+  train.affects("init_from", Affects::inputs);
   const config::Node* freeze = train.node(
       "freeze", "A list of the weights, or modules, that training leaves alone; * is any text.");
   if (freeze == nullptr) return;
@@ -192,6 +200,12 @@ void read_fine_tuning(config::Section& train, TrainSettings& settings) {
                   "train.freeze must be a list of names, as in [encoder, \"*.bias\"]");
     settings.freeze.push_back(pattern.text);
   }
+  // The same patterns in another order are the same setting.
+  config::Node sorted{.kind = config::Node::Kind::list};
+  for (const std::string& pattern : std::set(settings.freeze.begin(), settings.freeze.end())) {
+    sorted.children.push_back(config::to_node(pattern));
+  }
+  train.resolve("freeze", sorted);
 }
 
 }  // namespace
@@ -210,6 +224,7 @@ TrainSettings read_train_settings(config::Section train, const ModelSettings& mo
   read_selection(train, settings);
   settings.log_every =
       train.integer("log_every", 100, update_count, "Updates between rows of metrics.jsonl.");
+  for (const char* key : {"micro_batch_tokens", "log_every"}) train.affects(key, Affects::nothing);
   read_fine_tuning(train, settings);
   return settings;
 }

@@ -34,7 +34,7 @@ class Trainer {
         job_(job),
         settings_(job.settings),
         weights_(named_weights(model)),
-        updater_(model, corpus, settings_, job.crew),
+        updater_(model, corpus, settings_, job.team),
         checkpoints_(job.files.checkpoints, settings_, job.run),
         total_updates_(planned_updates(corpus, settings_)),
         state_(resume()),

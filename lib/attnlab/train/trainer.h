@@ -12,7 +12,7 @@
 
 namespace attnlab {
 
-class Crew;
+class RankTeam;
 
 struct TrainingFiles {
   std::filesystem::path checkpoints;
@@ -26,7 +26,7 @@ struct TrainingJob {
   /// Measures the model as it is now, with BLEU if the settings validate by it.
   std::function<Validation()> validate;
   std::string label = "training";  ///< Of the progress bar.
-  Crew* crew = nullptr;            ///< The other ranks, once briefed.
+  RankTeam* team = nullptr;        ///< The other ranks, once briefed.
   std::string run{};               ///< What its checkpoints are marked with.
 };
 

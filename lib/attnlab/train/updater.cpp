@@ -4,8 +4,8 @@
 #include <attnlab/ops/gpu.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/update.h>
-#include <attnlab/train/crew.h>
 #include <attnlab/train/muon.h>
+#include <attnlab/train/rank_team.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/weights/weights.h>
 #include <fmt/format.h>
@@ -31,10 +31,10 @@ Tensor training_loss(Model& model, const Batch& batch, const TrainSettings& sett
 }  // namespace
 
 Diverged::Diverged(int64_t update, std::string_view measure, double value)
-    : std::runtime_error(
-          fmt::format("{} at update {}: the {} is {:.3g}; lower train.optimizer.lr, lengthen "
-                      "train.schedule.warmup or set train.clip_norm",
-                      phrase, update, measure, value)) {}
+    : std::runtime_error(fmt::format(
+          "training diverged at update {}: the {} is {:.3g}; lower train.optimizer.lr, lengthen "
+          "train.schedule.warmup or set train.clip_norm",
+          update, measure, value)) {}
 
 void require_sane_loss(double loss, std::string_view measure, int64_t update) {
   // Guessing among a million tokens costs 14, and the spikes that training recovers from, tens.
@@ -85,11 +85,11 @@ double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
 }
 
 Updater::Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainSettings& settings,
-                 Crew* crew)
+                 RankTeam* team)
     : model_(model),
       corpus_(corpus),
       settings_(settings),
-      crew_(crew),
+      team_(team),
       optimizer_(settings.optimizer, named_weights(model), undecayed_weights(model),
                  hidden_matrices(model)) {}
 
@@ -99,7 +99,7 @@ void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate)
   double scale =
       1 / static_cast<double>(settings_.loss_unit == LossUnit::token ? tokens : std::ssize(pairs));
   report_.target_tokens += tokens;
-  if (crew_ == nullptr && ops::takes_gpu_form(model_.output().weight)) {
+  if (team_ == nullptr && ops::takes_gpu_form(model_.output().weight)) {
     const Tensor loss = queue_gradients(model_, corpus_, pairs, settings_, {update});
     const Tensor norm = ops::clip_on_device(optimizer_.weights(), optimizer_.measured(), scale,
                                             settings_.clip_norm);
@@ -108,8 +108,8 @@ void Updater::start(std::span<const int64_t> pairs, int64_t update, double rate)
     return;
   }
 
-  const double loss = crew_ != nullptr
-                          ? crew_->add_gradients(model_, corpus_, pairs, settings_, update)
+  const double loss = team_ != nullptr
+                          ? team_->add_gradients(model_, corpus_, pairs, settings_, update)
                           : add_gradients(model_, corpus_, pairs, settings_, {update});
   add_to_report(update, tokens, loss, scale * optimizer_.gradient_norm());
   if (settings_.clip_norm > 0 && report_.gradient_norm > settings_.clip_norm) {

@@ -16,9 +16,6 @@ namespace attnlab {
 /// The loss or the gradient has exploded.
 class Diverged : public std::runtime_error {
  public:
-  /// How its message begins, by which another process can tell it.
-  static constexpr std::string_view phrase = "training diverged";
-
   Diverged(int64_t update, std::string_view measure, double value);
 };
 
@@ -36,7 +33,7 @@ struct Turn {
 double add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
                      std::span<const int64_t> pairs, const TrainSettings& settings, Turn turn);
 
-class Crew;
+class RankTeam;
 
 struct UpdateReport {
   double loss = 0;  ///< Smoothed, and summed over the tokens.
@@ -47,9 +44,9 @@ struct UpdateReport {
 /// One update: a batch's gradient, and the optimizer's step. All that it is given must outlive it.
 class Updater {
  public:
-  /// With a `crew`, other processes share the work.
+  /// With a `team`, other processes share the work.
   Updater(Model& model, const corpus::EncodedCorpus& corpus, const TrainSettings& settings,
-          Crew* crew = nullptr);
+          RankTeam* team = nullptr);
 
   /// `update` counts from 1. On a GPU this only queues the work. Elsewhere it may throw Diverged,
   /// and the weights are then unchanged.
@@ -76,7 +73,7 @@ class Updater {
   Model& model_;
   const corpus::EncodedCorpus& corpus_;
   const TrainSettings& settings_;
-  Crew* crew_;
+  RankTeam* team_;
   Optimizer optimizer_;
 
   struct Queued {

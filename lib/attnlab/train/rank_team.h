@@ -15,14 +15,14 @@
 namespace attnlab {
 
 /// The other ranks, as rank 0 sees them.
-class Crew {
+class RankTeam {
  public:
-  explicit Crew(Ranks& ranks) : ranks_(ranks) {}
+  explicit RankTeam(Ranks& ranks) : ranks_(ranks) {}
 
   /// Sends them home, unless a failure has left them in the middle of an update.
-  ~Crew();
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  ~RankTeam();
+  RankTeam(const RankTeam&) = delete;
+  RankTeam& operator=(const RankTeam&) = delete;
 
   /// Rank 0 is counted.
   int size() const { return ranks_.in_job().count; }
@@ -41,7 +41,7 @@ class Crew {
   bool in_update_ = false;
 };
 
-/// On the other ranks: waits for `Crew::brief`. Empty if they are sent home instead.
+/// On the other ranks: waits for `RankTeam::brief`. Empty if they are sent home instead.
 std::string await_message(Ranks& ranks);
 
 /// Then computes this rank's share of each update, until it is sent home.

@@ -3,7 +3,7 @@
 #include <ATen/ops/_foreach_zero.h>
 #include <ATen/ops/zeros_like.h>
 #include <attnlab/train/collectives.h>
-#include <attnlab/train/crew.h>
+#include <attnlab/train/rank_team.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/weights/weights.h>
 
@@ -126,18 +126,18 @@ double exchange(Ranks& ranks, Model& model, const Order& order, const TrainSetti
 
 }  // namespace
 
-Crew::~Crew() {
+RankTeam::~RankTeam() {
   if (in_update_) return;
   std::string nothing;
   ranks_.broadcast(nothing);
   ranks_.leave();
 }
 
-void Crew::brief(std::string briefing) { ranks_.broadcast(briefing); }
+void RankTeam::brief(std::string briefing) { ranks_.broadcast(briefing); }
 
-double Crew::add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
-                           std::span<const int64_t> pairs, const TrainSettings& settings,
-                           int64_t update) {
+double RankTeam::add_gradients(Model& model, const corpus::EncodedCorpus& corpus,
+                               std::span<const int64_t> pairs, const TrainSettings& settings,
+                               int64_t update) {
   std::string order = write_order(update, corpus, pairs);
   in_update_ = true;
   ranks_.broadcast(order);

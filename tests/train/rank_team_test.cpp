@@ -1,6 +1,6 @@
 #include <ATen/ops/arange.h>
 #include <attnlab/train/collectives.h>
-#include <attnlab/train/crew.h>
+#include <attnlab/train/rank_team.h>
 #include <attnlab/train/updater.h>
 #include <train/fixture.h>
 #include <train/thread_ranks.h>
@@ -12,7 +12,7 @@
 namespace attnlab::testing {
 namespace {
 
-TEST_CASE("any number of ranks sum and share a tensor, on any device", "[crew]") {
+TEST_CASE("any number of ranks sum and share a tensor, on any device", "[team]") {
   const int count = GENERATE(range(2, 10));
   const at::Device device(GENERATE(as<std::string>{}, "cpu", "pretend:0"));
   const bool reaches_gpus = GENERATE(false, true);
@@ -33,7 +33,7 @@ TEST_CASE("any number of ranks sum and share a tensor, on any device", "[crew]")
   CHECK(in_place == std::vector<int>(count, static_cast<int>(device.is_cpu() || reaches_gpus)));
 }
 
-TEST_CASE("ranks on another device make the updates of one process on the CPU", "[crew]") {
+TEST_CASE("ranks on another device make the updates of one process on the CPU", "[team]") {
   const bool reaches_gpus = GENERATE(false, true);
   const std::string shape = "{layers: 1, d_model: 16, d_ff: 16, dropout: 0}";
   const TrainSettings settings = train_settings("{optimizer: {type: sgd}}", shape);
@@ -45,8 +45,8 @@ TEST_CASE("ranks on another device make the updates of one process on the CPU", 
     model->to(at::Device(device));
     return model;
   };
-  const auto last_loss = [&](Model& model, Crew* crew) {
-    Updater updater(model, pairs, settings, crew);
+  const auto last_loss = [&](Model& model, RankTeam* team) {
+    Updater updater(model, pairs, settings, team);
     updater.run(corpus::Batch{0, 1, 2, 3, 4}, 1, 0.5);
     updater.run(corpus::Batch{3, 4}, 2, 0.5);  // One rank has no share.
     return updater.run(corpus::Batch{0, 1, 2}, 3, 0.5).loss;
@@ -60,8 +60,8 @@ TEST_CASE("ranks on another device make the updates of one process on the CPU", 
   on_ranks(3, reaches_gpus, [&](ThreadRank& rank) {
     Model& model = *models[rank.in_job().index];
     if (rank.in_job().index > 0) return serve_updates(rank, model, settings);
-    Crew crew(rank);
-    loss = last_loss(model, &crew);
+    RankTeam team(rank);
+    loss = last_loss(model, &team);
   });
   CHECK(std::abs(loss - expected) < 1e-3);
   NamedTensors shared = named_weights(*models.front());

@@ -1,18 +1,16 @@
 #include <attnlab/base/log.h>
 #include <attnlab/check/contract.h>
 #include <attnlab/setup/plugins.h>
-#include <attnlab/study/vetting.h>
+#include <attnlab/study/plugin_check.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <map>
 #include <set>
 
 namespace attnlab {
 namespace {
 
-void vet_system(const std::string& name, const RunConfig& config, const StudyOptions& options,
-                std::vector<std::string>& notes) {
+void check_system(const std::string& name, const RunConfig& config, const StudyOptions& options,
+                  std::vector<std::string>& notes) {
   log::info("checking {}, which uses a plugin", name);
   std::vector<std::string> failures;
   bool is_unsound = false;
@@ -36,21 +34,16 @@ void vet_system(const std::string& name, const RunConfig& config, const StudyOpt
 
 }  // namespace
 
-std::vector<std::string> vet_plugins(std::initializer_list<const StudyPlan*> plans,
-                                     const StudyOptions& options) {
+void check_plugins(StudyPlan& plan) {
   std::vector<std::string> notes;
   // A trial or a data set may bring in a part that the system's other runs lack.
-  std::set<std::pair<std::string, std::map<std::string, std::string>>> vetted;
-  for (const StudyPlan* plan : plans) {
-    for (const PlannedSystem& system : plan->systems) {
-      for (const StudyRun& run : system.runs) {
-        const auto parts = plugin_hashes(run.config.resolved.tree);
-        if (parts.empty() || !vetted.emplace(system.name, parts).second) continue;
-        vet_system(system.name, run.config, options, notes);
-      }
-    }
+  std::set<std::pair<std::string, Hashes>> checked;
+  for (const auto& [system, run] : plan.all) {
+    const Hashes parts = plugin_hashes(run->config.resolved.tree);
+    if (parts.empty() || !checked.emplace(system->design.name, parts).second) continue;
+    check_system(system->design.name, run->config, plan.options, notes);
   }
-  return notes;
+  plan.notes.insert(plan.notes.begin(), notes.begin(), notes.end());
 }
 
 }  // namespace attnlab

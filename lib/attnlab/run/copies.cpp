@@ -1,0 +1,71 @@
+#include <attnlab/base/aside.h>
+#include <attnlab/base/log.h>
+#include <attnlab/run/copies.h>
+
+namespace attnlab {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// All that a record vouches for.
+void copy_results(const RunFolder& from, const RunRecord& record, const RunFolder& to) {
+  std::vector files{from.model(), from.metrics(), from.events()};
+  for (const auto& set : record.shown)
+    files.insert(files.end(), {from.hypotheses(set.first), from.links(set.first)});
+  for (const StoredOutput& made : record.translations)
+    files.push_back(from.kept_hypotheses(made.file));
+  for (const fs::path& file : files) {
+    const fs::path place = to.path / file.lexically_relative(from.path);
+    if (!fs::is_regular_file(file)) continue;
+    fs::create_directories(place.parent_path());
+    fs::remove(place);
+    fs::copy_file(file, place);
+  }
+  if (!vocabulary_hash(from).empty()) {
+    corpus::save_vocabularies(corpus::load_vocabularies(from.path), to.path);
+  }
+}
+
+}  // namespace
+
+void reopen_run(const RunFolder& folder, RunRecord& record) {
+  if (!record.result) return;
+  const RunFolder draft{folder.earlier() / ".draft"};
+  fs::remove_all(draft.path);
+  copy_results(folder, record, draft);
+  publish_record(draft, record);
+  const int64_t updates = record.result->updates;
+  log::info("the run as it was after {} updates is kept in {}", updates,
+            move_aside(draft.path, folder.earlier() / fmt::format("update-{}", updates)).string());
+
+  const RunRecord kept = record;
+  record.reopen();
+  publish_record(folder, record);
+  for (const auto& set : kept.shown) {
+    for (const auto& file : {folder.hypotheses(set.first), folder.links(set.first)})
+      fs::remove(file);
+  }
+  for (const StoredOutput& made : kept.translations) fs::remove(folder.kept_hypotheses(made.file));
+}
+
+void copy_run(const RunFolder& from, const RunRecord& record, const RunFolder& to) {
+  // The folder is claimed first, so that a kill leaves a run that is merely unfinished.
+  RunRecord claim = record;
+  claim.reopen();
+  fs::remove_all(to.checkpoints());
+  fs::remove(to.model());
+  publish_record(to, claim);
+  copy_results(from, record, to);
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(from.checkpoints(), absent)) {
+    const fs::path place = to.checkpoints() / entry.path().filename();
+    fs::create_directories(to.checkpoints());
+    // Checkpoints are large, and a run never writes into one.
+    std::error_code unlinked;
+    fs::create_hard_link(entry.path(), place, unlinked);
+    if (unlinked) fs::copy(entry.path(), place);
+  }
+  publish_record(to, record);
+}
+
+}  // namespace attnlab

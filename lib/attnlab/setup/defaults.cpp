@@ -1,0 +1,74 @@
+#include <attnlab/config/parse.h>
+#include <attnlab/setup/defaults.h>
+
+namespace attnlab {
+namespace {
+
+config::Node given_part(config::Node tree) {
+  for (const std::string& path : default_keys(tree)) tree.erase(path);
+  return tree;
+}
+
+void put_default(config::Node& tree, const std::string& path, config::Node value) {
+  config::Node& slot = tree.make(path);
+  value.key = slot.key;
+  value.is_default = true;
+  slot = std::move(value);
+}
+
+}  // namespace
+
+std::vector<std::string> default_keys(const config::Node& tree) {
+  std::vector<std::string> paths;
+  for (const auto& [path, leaf] : config::leaves(tree)) {
+    if (leaf->is_default) paths.push_back(path);
+  }
+  return paths;
+}
+
+SavedConfig saved_form(const RunConfig& config) {
+  return {config::to_yaml(config.resolved.tree), default_keys(config.resolved.tree)};
+}
+
+RunConfig load_saved(const SavedConfig& saved, const std::filesystem::path& file) {
+  config::Node tree =
+      config::parse_yaml(saved.yaml, file.string(), std::filesystem::absolute(file).parent_path());
+  for (const std::string& path : saved.defaults) {
+    if (config::Node* value = tree.find(path)) value->is_default = true;
+  }
+  return load_run_config({tree});
+}
+
+RunConfig with_todays_defaults(const RunConfig& saved) {
+  return load_run_config({given_part(saved.resolved.tree)});
+}
+
+config::Node departed_defaults(const RunConfig& saved, const RunConfig& today) {
+  config::Node values;
+  for (const auto& change : config::differences(saved.resolved.tree, today.resolved.tree)) {
+    const config::Node* value = saved.resolved.tree.find(change.path);
+    if (value != nullptr && value->is_default) put_default(values, change.path, *value);
+  }
+  return values;
+}
+
+RunConfig with_defaults(const RunConfig& config, const config::Node& values) {
+  const config::Node& tree = config.resolved.tree;
+  config::Node open;
+  for (const auto& [path, value] : config::leaves(values)) {
+    // A key may have come with another default, as `steps` in place of `epochs`.
+    const config::Node* own = tree.find(path);
+    if (own != nullptr ? own->is_default : tree.find(config::parent_path(path)) != nullptr) {
+      put_default(open, path, *value);
+    }
+  }
+  if (open.children.empty()) return config;
+  config::Node own_defaults;
+  for (const std::string& path : default_keys(tree))
+    put_default(own_defaults, path, *tree.find(path));
+  RunConfig changed = load_run_config({own_defaults, open, given_part(tree)});
+  changed.resolved.dropped = config.resolved.dropped;
+  return changed;
+}
+
+}  // namespace attnlab

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <attnlab/setup/run_config.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+// A key that is left at its default takes the stored value, so a default can change without
+// changing a run that was begun. A value that the user gave is never kept that way: leaving it out
+// is a change like any other.
+namespace attnlab {
+
+/// A resolved config, as a record holds it and as a study hands it to a worker.
+struct SavedConfig {
+  std::string yaml;
+  std::vector<std::string> defaults = {};  ///< The keys that the user did not set.
+};
+
+std::vector<std::string> default_keys(const config::Node& tree);
+
+SavedConfig saved_form(const RunConfig& config);
+
+/// `file` is named in errors.
+RunConfig load_saved(const SavedConfig& saved, const std::filesystem::path& file);
+
+/// What the keys that the user gave would resolve to in a new run.
+RunConfig with_todays_defaults(const RunConfig& saved);
+
+/// The defaults in `saved` that `today` does not have.
+config::Node departed_defaults(const RunConfig& saved, const RunConfig& today);
+
+/// `config`, with `values` wherever it leaves a key at its default.
+RunConfig with_defaults(const RunConfig& config, const config::Node& values);
+
+}  // namespace attnlab

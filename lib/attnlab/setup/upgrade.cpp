@@ -1,0 +1,89 @@
+#include <attnlab/base/embedded.h>
+#include <attnlab/config/parse.h>
+#include <attnlab/config/values.h>
+#include <attnlab/setup/upgrade.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace attnlab {
+namespace {
+
+std::string text_at(const config::Node& tree, std::string_view path) {
+  const config::Node* value = tree.find(path);
+  return value == nullptr ? "" : value->text;
+}
+
+bool fits_pattern(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+}
+
+/// Whether a value follows other keys, as its default did in format 1.
+bool is_derived(const config::Node& saved, const std::string& path) {
+  const auto number = [&](const char* key) {
+    return config::parse_number(text_at(saved, key)).value_or(0);
+  };
+  if (path == "train.validate_every")
+    return number(path.c_str()) == number("train.checkpoint_every");
+  return path == "train.optimizer.lr" && text_at(saved, "train.schedule.type") == "noam" &&
+         number(path.c_str()) ==
+             1 / std::sqrt(number("model.d_model") * number("train.schedule.warmup"));
+}
+
+}  // namespace
+
+void upgrade_config(config::Node& layer) {
+  if (text_at(layer, "format") != "1" || !is_whole_config(layer)) return;
+  // Before local_m had `clamp_centre`, its centre moved on past the source.
+  std::vector<std::string> lacking;
+  for (const auto& [path, leaf] : config::leaves(layer)) {
+    if (leaf->key != "window" || leaf->text != "local_m") continue;
+    const std::string site(config::parent_path(path));
+    const auto has = [&](const char* key) { return layer.find(site + "." + key) != nullptr; };
+    // Unlike a person, a run lists every other key of the site.
+    if (std::ranges::all_of(
+            std::array{"type", "score", "heads", "projections", "dropout", "radius", "normalizer"},
+            has) &&
+        !has("clamp_centre")) {
+      lacking.push_back(site + ".clamp_centre");
+    }
+  }
+  for (const std::string& path : lacking) {
+    config::Node& clamps = layer.make(path);
+    clamps.kind = config::Node::Kind::scalar;
+    clamps.text = "false";
+    clamps.is_default = true;
+  }
+}
+
+bool is_whole_config(const config::Node& saved) {
+  const std::string format = text_at(saved, "format");
+  return format == "1" ? saved.find("evaluate.lowercase") != nullptr : !format.empty();
+}
+
+void mark_format_1_defaults(config::Node& saved) {
+  constexpr const char* file = "data/format-1-defaults.yaml";
+  static const config::Node rules = config::parse_yaml(embedded_file(file), file, {});
+  const auto holds = [&](const config::Node& condition) {
+    return std::ranges::any_of(condition.items(), [&](const config::Node& pattern) {
+      return fits_pattern(pattern.text, text_at(saved, condition.key));
+    });
+  };
+  std::vector<const config::Node*> defaults;
+  for (const config::Node& rule : rules.children) {
+    if (!std::ranges::all_of(rule.find("when")->children, holds)) continue;
+    for (const config::Node& value : rule.find("defaults")->children) defaults.push_back(&value);
+  }
+  for (const auto& [path, leaf] : config::leaves(saved)) {
+    const auto last = std::find_if(defaults.rbegin(), defaults.rend(), [&](const auto* value) {
+      return fits_pattern(value->key, path);
+    });
+    const bool is_listed = last != defaults.rend() && path.find(".formula.") == std::string::npos &&
+                           config::to_flow(**last) == config::to_flow(*leaf);
+    saved.find(path)->is_default = is_listed || is_derived(saved, path);
+  }
+}
+
+}  // namespace attnlab

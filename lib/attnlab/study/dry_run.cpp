@@ -1,0 +1,123 @@
+#include <attnlab/base/log.h>
+#include <attnlab/base/progress.h>
+#include <attnlab/report/results_table.h>
+#include <attnlab/study/plugin_check.h>
+#include <attnlab/study/survey.h>
+#include <attnlab/train/updater.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+namespace attnlab {
+namespace {
+
+void add_system_notes(const PlannedSystem& system, std::vector<std::string>& notes) {
+  std::vector<std::string> dropped;
+  for (const config::Dropped& key : system.runs.front().config.resolved.dropped) {
+    dropped.push_back(key.path);
+  }
+  if (!dropped.empty()) {
+    notes.push_back(
+        fmt::format("{} drops the inherited {}", system.design.name, fmt::join(dropped, ", ")));
+  }
+  for (const StudyRun& run : system.runs) {
+    if (run.state != RunState::stale) continue;
+    notes.push_back(fmt::format("{} is stale and needs --redo: {}", run.dir(), run.cause));
+  }
+}
+
+/// Times each model once: runs that differ only in their seed or in their rates take as long.
+class Timer {
+ public:
+  explicit Timer(const StudyOptions& options) : options_(options) {}
+
+  const RunEstimate& estimate(const StudyRun& run) {
+    config::Node key = run.settled.resolved.tree;
+    for (const char* path : {"train.seed", "train.optimizer.lr", "train.schedule", "decode"})
+      key.erase(path);
+    RunEstimate& known = estimates_[config::to_flow(key)];
+    if (known.updates > 0) return known;
+    try {
+      known = estimate_run(run.settled, study_run_options(options_, run.wanted.is_trial));
+    } catch (const Diverged&) {
+      if (!run.wanted.is_trial && run.state != RunState::waiting) throw;
+    }
+    return known;
+  }
+
+  /// The seconds that some runs still need, less what they can take from others.
+  double lacking(const std::vector<StudyRun>& runs) {
+    double seconds = 0;
+    for (const StudyRun& run : runs) {
+      const Action action = run.step.action;
+      const bool trains = action == Action::train || action == Action::resume ||
+                          (action == Action::set_aside && run.wanted.is_superseded);
+      if (run.state == RunState::waiting || (!run.has_ended() && trains))
+        seconds += estimate(run).seconds;
+    }
+    return seconds;
+  }
+
+ private:
+  const StudyOptions& options_;
+  std::map<std::string, RunEstimate> estimates_;
+};
+
+std::string pending_cell(const std::vector<StudyRun>& runs) {
+  if (runs.empty()) return report::no_value;
+  return fmt::format("{} of {}", std::ranges::count(runs, false, &StudyRun::has_ended),
+                     runs.size());
+}
+
+/// Its means over the data sets.
+std::vector<std::string> estimate_row(const PlannedSystem& system, Timer& timer) {
+  RunEstimate sum;
+  for (const StudyRun& run : system.runs) {
+    const RunEstimate& one = timer.estimate(run);
+    sum = {sum.parameters + one.parameters, sum.updates + one.updates, sum.seconds + one.seconds};
+  }
+  const int64_t runs = std::ssize(system.runs);
+  return {system.design.name, report::format_count(sum.parameters / runs),
+          std::to_string(sum.updates / runs),
+          format_duration(sum.seconds / static_cast<double>(runs)), pending_cell(system.runs)};
+}
+
+}  // namespace
+
+report::Table dry_run_study(const StudyOptions& options) {
+  StudyPlan plan(options);
+  const Survey survey(plan);
+  check_plugins(plan);
+  const bool is_tuned = plan.all.front().second->wanted.is_trial;
+
+  report::Table table{
+      .columns = {{"System", false}, {"Parameters"}, {"Updates"}, {"One run"}, {"Runs to do"}},
+      .rows = {},
+      .notes = plan.notes};
+  if (is_tuned) table.columns.push_back({"Trial runs to do"});
+  Timer timer(options);
+  double seconds = 0;
+  double tuning = 0;
+  for (const PlannedSystem& system : plan.systems) {
+    log::info("timing {}", system.design.name);
+    naming_system(system.design.name, [&] {
+      table.rows.push_back(estimate_row(system, timer));
+      seconds += timer.lacking(system.runs);
+      tuning += timer.lacking(system.trials);
+    });
+    if (is_tuned) table.rows.back().push_back(pending_cell(system.trials));
+    add_system_notes(system, table.notes);
+  }
+  if (is_tuned)
+    table.notes.push_back(
+        fmt::format("The trials take {} of the estimate.", format_duration(tuning)));
+  seconds += tuning;
+  table.notes.push_back(
+      fmt::format("Estimated training: {:.2f} hours ({}), one run at a time. Validation and "
+                  "decoding are extra, and a run that was started counts in full.",
+                  seconds / 3600, format_duration(seconds)));
+  return table;
+}
+
+}  // namespace attnlab

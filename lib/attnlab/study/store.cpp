@@ -1,0 +1,114 @@
+#include <attnlab/base/aside.h>
+#include <attnlab/base/files.h>
+#include <attnlab/base/json_text.h>
+#include <attnlab/base/log.h>
+#include <attnlab/run/identity.h>
+#include <attnlab/study/store.h>
+#include <attnlab/train/checkpoints.h>
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+namespace attnlab {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RedoLog, round, systems, hashes, moving, place)
+
+namespace {
+
+std::filesystem::path redo_file(const std::filesystem::path& study) {
+  return study / ".study" / "redo.json";
+}
+
+}  // namespace
+
+std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
+                                          const std::string& dir) {
+  using Stage = StoredTraining::Stage;
+  const RunFolder folder{study / dir};
+  try {
+    const std::optional<RunRecord> record = open_record(folder);
+    if (!record) return std::nullopt;
+    const RunConfig saved = load_saved(record->config, folder.config());
+    const RunConfig today = with_todays_defaults(saved);
+    StoredTraining stored{.dir = dir,
+                          .hash = training_hash(saved, record->inputs),
+                          .updates = Checkpoints::last_update(folder.checkpoints()),
+                          .round = record->round,
+                          .diverged = !record->divergence.empty(),
+                          .todays_hash = training_hash(today, record->inputs)};
+    if (stored.updates > 0) stored.stage = Stage::begun;
+    if (record->result)
+      stored.stage = exists(folder.model()) || stored.updates > 0 ? Stage::trained : Stage::scored;
+    for (const auto& change : config::differences(saved.resolved.tree, today.resolved.tree)) {
+      if (saved.resolved.effect_of(change.path) <= config::Affects::validation)
+        stored.kept.insert(change.path);
+    }
+    return stored;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<StoredTraining> read_store(const std::filesystem::path& study,
+                                       std::set<std::string> dirs) {
+  // Another process may move a folder meanwhile.
+  const std::function<void(const std::filesystem::path&)> search = [&](const auto& folder) {
+    std::error_code gone;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, gone)) {
+      const std::string name = entry.path().filename().string();
+      if (name == "record.json" || name == "config.yaml")
+        dirs.insert(folder.lexically_relative(study).string());
+      if (entry.is_directory(gone) && !entry.is_symlink(gone) && !name.starts_with('.'))
+        search(entry.path());
+    }
+  };
+  search(study);
+  std::vector<StoredTraining> all;
+  for (const std::string& dir : dirs) {
+    if (std::optional<StoredTraining> stored = read_stored(study, dir))
+      all.push_back(std::move(*stored));
+  }
+  return all;
+}
+
+std::string free_earlier_dir(const std::filesystem::path& study) {
+  // No data set has such a name, so a system may be called "earlier".
+  int number = 1;
+  while (exists(study / fmt::format("earlier/old-{}", number))) ++number;
+  return fmt::format("earlier/old-{}", number);
+}
+
+void move_runs(const std::filesystem::path& study, const std::vector<std::string>& dirs,
+               const std::string& place) {
+  for (const std::string& dir : dirs) {
+    if (!exists(study / dir)) continue;
+    const RunLock lock({study / dir});
+    log::info("moved {} to {}", dir, move_aside(study / dir, study / place / dir).string());
+  }
+}
+
+RedoLog RedoLog::of(const std::filesystem::path& study) {
+  if (!exists(redo_file(study))) return {};
+  try {
+    return nlohmann::json::parse(read_file(redo_file(study))).get<RedoLog>();
+  } catch (const nlohmann::json::exception&) {
+    throw InputError({redo_file(study).string()},
+                     "damaged; delete it, and repeat any --redo that has not been finished");
+  }
+}
+
+int64_t RedoLog::least_round(const std::string& system, const std::string& hash) const {
+  return std::max(systems.contains(system) ? systems.at(system) : 0,
+                  hashes.contains(hash) ? hashes.at(hash) : 0);
+}
+
+void RedoLog::carry_out(const std::filesystem::path& study) {
+  if (place.empty()) return;
+  write_file(redo_file(study), json_text(nlohmann::json(*this)) + '\n');
+  move_runs(study, std::exchange(moving, {}), std::exchange(place, {}));
+  write_file(redo_file(study), json_text(nlohmann::json(*this)) + '\n');
+}
+
+}  // namespace attnlab

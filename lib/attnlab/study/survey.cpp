@@ -1,0 +1,303 @@
+#include <attnlab/base/files.h>
+#include <attnlab/base/log.h>
+#include <attnlab/config/parse.h>
+#include <attnlab/run/identity.h>
+#include <attnlab/study/survey.h>
+#include <attnlab/study/trials.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace attnlab {
+namespace {
+
+/// It has the values with which a system's final runs were begun.
+std::filesystem::path winner_file(const PlannedSystem& system, const std::filesystem::path& study) {
+  return study / system.design.name / trials_folder / "winner.yaml";
+}
+
+std::filesystem::file_time_type result_time(const StudyRun& run) {
+  std::error_code absent;
+  return std::filesystem::last_write_time(run.folder.result(), absent);
+}
+
+void mark_stale(StudyRun& run, std::string cause) {
+  run.state = RunState::stale;
+  run.cause = std::move(cause);
+  log::warn("{} is stale, and is left as it is: {}", run.dir(), run.cause);
+}
+
+/// The systems that `--redo` names, by their own name or their grid's, and those that start from
+/// them.
+std::set<std::string> redone_systems(const StudyPlan& plan) {
+  std::set<const StudyRun*> named;
+  for (const std::string& name : plan.options.redo) {
+    std::vector<std::string> names;
+    bool is_known = false;
+    for (const PlannedSystem& system : plan.systems) {
+      names.push_back(system.design.name);
+      if (name != system.design.name && name != system.design.entry) continue;
+      is_known = true;
+      for (const StudyRun& run : system.runs) named.insert(&run);
+    }
+    if (!is_known)
+      throw InputError({"--redo"},
+                       fmt::format("\"{}\" is not one of: {}", name, fmt::join(names, ", ")));
+  }
+  std::set<std::string> systems;
+  for (const auto& [system, run] : plan.all) {
+    for (const StudyRun* ancestor = run; ancestor != nullptr; ancestor = ancestor->parent) {
+      if (named.contains(ancestor)) systems.insert(system->design.name);
+    }
+  }
+  return systems;
+}
+
+}  // namespace
+
+Survey::Survey(StudyPlan& plan)
+    : plan_(plan),
+      options_(plan.options),
+      reader_(options_.dev_only),
+      redo_(RedoLog::of(options_.out)) {
+  read_folder();
+  if (!options_.redo.empty()) take_in_redo();
+  for (PlannedSystem& system : plan_.systems)
+    naming_system(system.design.name, [&] { keep_trials_decoding(system); });
+  plan_pending();
+}
+
+void Survey::update() {
+  read_folder();
+  plan_pending();
+}
+
+void Survey::read_folder() {
+  std::set<std::string> dirs;
+  for (const auto& [system, run] : plan_.all) dirs.insert(run->dir());
+  stored_ = read_store(options_.out, std::move(dirs));
+}
+
+void Survey::take_in_redo() {
+  const std::set<std::string> systems = redone_systems(plan_);
+  ++redo_.round;
+  redo_.place = free_earlier_dir(options_.out);
+  std::set<std::string> moving(redo_.moving.begin(), redo_.moving.end());
+  for (const auto& [system, run] : plan_.all) {
+    if (!systems.contains(system->design.name)) continue;
+    redo_.systems[system->design.name] = redo_.round;
+    moving.insert(run->dir());
+  }
+  for (const StoredTraining& stored : stored_) {
+    if (moving.contains(stored.dir))
+      redo_.hashes[stored.hash] = redo_.hashes[stored.todays_hash] = redo_.round;
+  }
+  redo_.moving.assign(moving.begin(), moving.end());
+}
+
+void Survey::keep_trials_decoding(PlannedSystem& system) {
+  std::set<size_t> settled;
+  for (StudyRun& trial : system.trials) {
+    if (settled.contains(trial.dataset)) continue;
+    const RunState state = trial.state;
+    look_at(trial);
+    trial.state = state;
+    const auto scored = std::ranges::find_if(stored_, [&](const StoredTraining& one) {
+      return (one.dir == trial.dir() || is_training_of(one, trial.wanted)) &&
+             one.stage >= StoredTraining::Stage::scored &&
+             one.round >= redo_.least_round(system.design.name, one.hash);
+    });
+    if (scored == stored_.end()) continue;
+    settled.insert(trial.dataset);
+    const RunFolder own =
+        exists(trial.folder.result()) ? trial.folder : RunFolder{options_.out / scored->dir};
+    const std::string changes =
+        keep_decoding(system, trial.dataset,
+                      load_saved(open_record(own).value_or(RunRecord()).config, own.config()));
+    const std::string note = fmt::format(
+        "The trials of {} stay scored under the earlier {}. --redo tunes a system afresh.",
+        system.design.name, changes);
+    if (changes.empty() || std::ranges::count(plan_.notes, note) > 0) continue;
+    log::warn("{}", note);
+    plan_.notes.push_back(note);
+  }
+}
+
+void Survey::look_at(StudyRun& run) {
+  run.result_time = result_time(run);
+  const bool is_moving = std::ranges::binary_search(redo_.moving, run.dir());
+  const auto inspect = [&] {
+    return is_moving ? Inspection{run.folder, run.config, reader(run).read(run.config)}
+                     : inspect_run(run.folder, run.config, reader(run), options_.accept_plugins);
+  };
+  Inspection found = inspect();
+  // Without the lock, a run whose files change during the look can seem stale.
+  if (found.standing == Standing::stale) found = inspect();
+  run.wanted.standing = found.standing;
+  run.wanted.hash = training_hash(run.config, found.inputs.hashes);
+  run.wanted.given.clear();
+  for (const auto& [key, value] : config::leaves(run.config.resolved.tree)) {
+    if (!value->is_default) run.wanted.given.insert(key);
+  }
+  run.settled = found.config;
+  run.kept = found.kept;
+  run.remarks = found.remarks;
+  if (found.standing != Standing::finished) return;
+  run.state = RunState::finished;
+  run.result = read_result(run.folder.result());
+  run.cause.clear();
+}
+
+/// Whether a stale run would fit but for a new winner, or new weights in the run that it starts
+/// from.
+bool Survey::is_superseded(const PlannedSystem& system, const StudyRun& run) {
+  if (run.wanted.is_trial || (!system.winner && run.parent == nullptr)) return false;
+  try {
+    const std::filesystem::path file = winner_file(system, options_.out);
+    const auto earlier =
+        system.winner && exists(file) ? std::optional(config::parse_file(file)) : std::nullopt;
+    const RunConfig config = plan_.tuned_config(system, run, earlier);
+    const Inspection found = inspect_run(run.folder, config, reader_, options_.accept_plugins);
+    return found.standing != Standing::stale ||
+           (run.parent != nullptr && found.remarks == std::vector{other_start(config)});
+  } catch (const InputError&) {
+    return false;  // It is then stale, as after any other change.
+  }
+}
+
+void Survey::plan_pending() {
+  std::set<const StudyRun*> seen;
+  do {
+    std::vector<StudyRun*> runs;
+    std::vector<WantedRun> wanted;
+    for (const auto& [system, run] : plan_.all) {
+      if (run->state != RunState::pending) continue;
+      if (seen.insert(run).second)
+        naming_system(system->design.name, [&, one = run] { look_at(*one); });
+      run->wanted.least_round = redo_.least_round(system->design.name, run->wanted.hash);
+      run->wanted.is_superseded =
+          run->wanted.standing == Standing::stale && is_superseded(*system, *run);
+      runs.push_back(run);
+      wanted.push_back(run->wanted);
+    }
+    // What is about to move is no run's own.
+    std::vector<StoredTraining> stored = stored_;
+    std::erase_if(
+        stored, [&](const auto& one) { return std::ranges::binary_search(redo_.moving, one.dir); });
+    const std::vector<Step> steps = plan_work(stored, wanted);
+    for (size_t index = 0; index < runs.size(); ++index) {
+      StudyRun& run = *runs[index];
+      run.step = steps[index];
+      if (run.step.action == Action::refuse)
+        mark_stale(run, fmt::format("{}", fmt::join(run.remarks, "; ")));
+      if (run.step.action != Action::concede) continue;
+      run.state = RunState::diverged;
+      run.cause = open_record({options_.out / run.step.source}).value_or(RunRecord()).divergence;
+    }
+  } while (release_waiting());
+}
+
+/// Returns whether any run has stopped waiting.
+bool Survey::release_waiting() {
+  bool released = false;
+  for (PlannedSystem& system : plan_.systems) {
+    if (system.trials.empty() || system.runs.front().state != RunState::waiting) continue;
+    conclude_tuning(plan_, system);
+    released = released || system.runs.front().state != RunState::waiting;
+  }
+  for (const auto& [system, run] : plan_.all) {
+    const StudyRun* const parent = run->parent;
+    if (run->state != RunState::waiting || parent == nullptr || !parent->has_ended()) continue;
+    if (!system->trials.empty() && !run->wanted.is_trial) continue;
+    released = true;
+    run->state = parent->state == RunState::finished ? RunState::pending : RunState::refused;
+    if (run->has_ended())
+      run->cause = fmt::format("it starts from {}, which has not finished", parent->dir());
+    if (parent->state == RunState::stale)
+      mark_stale(*run, fmt::format("it starts from {}, which is stale", parent->dir()));
+  }
+  return released;
+}
+
+void Survey::make_way() {
+  if (options_.redo.empty())
+    redo_ = RedoLog::of(options_.out);  // Another process may have moved them.
+  redo_.carry_out(options_.out);
+  for (update();; update()) {
+    std::vector<std::string> dirs;
+    for (const auto& [system, run] : plan_.all) {
+      if (run->state == RunState::pending && run->step.action == Action::set_aside)
+        dirs.push_back(run->dir());
+    }
+    if (dirs.empty()) break;
+    move_runs(options_.out, dirs, free_earlier_dir(options_.out));
+  }
+  for (const PlannedSystem& system : plan_.systems) {
+    if (!system.winner || std::ranges::count(system.runs, RunState::stale, &StudyRun::state) > 0)
+      continue;
+    write_file(winner_file(system, options_.out),
+               config::to_yaml(system.trial_values[*system.winner]));
+  }
+}
+
+void Survey::save_upgrades() const {
+  for (const auto& [system, run] : plan_.all) {
+    if (run->state != RunState::finished || open_record(run->folder).value_or(RunRecord()).is_saved)
+      continue;
+    const FileLock lock(run->folder.lock(), std::chrono::milliseconds(0));
+    if (const auto record = open_record(run->folder); record && lock.held())
+      save_record(run->folder, *record);
+  }
+}
+
+void Survey::notice_results() {
+  for (const auto& [system, run] : plan_.all) {
+    const bool is_open = run->state != RunState::finished && !run->wanted.hash.empty();
+    if (is_open && result_time(*run) != run->result_time) look_at(*run);
+  }
+}
+
+void Survey::notice_changed_data() {
+  reader_ = InputReader(options_.dev_only);
+  for (PlannedSystem& system : plan_.systems) {
+    try {
+      for (StudyRun& run : system.runs) {
+        if (run.state != RunState::finished) continue;
+        look_at(run);
+        if (run.wanted.standing == Standing::stale) {
+          mark_stale(run, fmt::format("{}", fmt::join(run.remarks, "; ")));
+        } else if (run.wanted.standing != Standing::finished) {
+          run.state = RunState::refused;
+          run.cause = "a test set or its folder changed while the study ran; start the study again";
+        }
+      }
+    } catch (const InputError& fault) {
+      plan_.notes.push_back(
+          fmt::format("The data of {} can no longer be read, so it is not known "
+                      "whether it changed between runs: {}",
+                      system.design.name, fault.what()));
+    }
+  }
+  for (const auto& [system, run] : plan_.all) {
+    for (const StudyRun* ancestor = run->parent; ancestor != nullptr; ancestor = ancestor->parent) {
+      if (ancestor->state != RunState::stale || run->state != RunState::finished) continue;
+      mark_stale(*run, fmt::format("it starts from {}, which is stale", ancestor->dir()));
+    }
+  }
+}
+
+RunConfig Survey::starting_config(const PlannedSystem& system, const StudyRun& run) {
+  if (run.step.action != Action::train) return run.config;
+  for (const auto* kin : {run.wanted.is_trial ? &system.trials : &system.runs, &system.trials}) {
+    for (const StudyRun& other : *kin) {
+      const Standing standing = other.wanted.standing;
+      if (other.dataset != run.dataset || standing == Standing::empty ||
+          standing == Standing::stale)
+        continue;
+      return with_defaults(run.config, other.kept);
+    }
+  }
+  return run.config;
+}
+
+}  // namespace attnlab
