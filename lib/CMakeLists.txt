@@ -17,10 +17,11 @@ target_link_libraries(attnlab_text
           yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 add_library(attnlab_report OBJECT)
-attnlab_sources(attnlab_report attnlab/findings attnlab/report)
+attnlab_sources(attnlab_report attnlab/findings+attnlab/report)
 set_target_properties(attnlab_report PROPERTIES UNITY_BUILD ON)
 attnlab_optimize_less(attnlab_report)
-target_link_libraries(attnlab_report PUBLIC attnlab_text PRIVATE nlohmann_json::nlohmann_json PkgConfig::icu)
+target_link_libraries(attnlab_report
+  PUBLIC attnlab_text PRIVATE nlohmann_json::nlohmann_json PkgConfig::icu)
 if(ATTNLAB_PDF)
   # Only one file needs librsvg's many flags.
   set_source_files_properties(attnlab/report/pdf.cpp PROPERTIES COMPILE_DEFINITIONS ATTNLAB_PDF
@@ -37,7 +38,8 @@ list(FILTER kernels EXCLUDE REGEX
      "/(adam|best_tokens|cross_entropy|elementwise|norm|recurrent|token_maps|vocabulary)\\.cpp$")
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(attnlab_kernels PROPERTIES UNITY_BUILD ON)
-target_include_directories(attnlab_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
+target_include_directories(attnlab_kernels
+  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
 # x86 gets AVX-512 with and without bfloat16, AVX2 and a baseline; Arm gets NEON. The kernels hold
 # vectors in arrays, which rules out instruction sets whose width is unknown at compile time.
 target_compile_definitions(attnlab_kernels PUBLIC

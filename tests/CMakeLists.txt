@@ -9,36 +9,34 @@ set(no_spinning ENVIRONMENT OMP_WAIT_POLICY=passive ENVIRONMENT_MODIFICATION UCX
 function(attnlab_tests name)
   add_executable(${name})
   attnlab_sources(${name} ${ARGN})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  # Or the libraries would call the program's unoptimised copies of inline functions.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${name} PRIVATE -O0)
   target_compile_definitions(${name} PRIVATE ATTNLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
 endfunction()
 
-add_library(test_support OBJECT)
+# It has the program's allocator, which is also quicker than the system's.
+add_library(test_support OBJECT ../apps/allocator.cpp)
 attnlab_sources(test_support support)
-set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(test_support PRIVATE -O0)
 target_include_directories(test_support PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PRIVATE Catch2::Catch2)
+target_link_libraries(test_support PUBLIC mimalloc PRIVATE Catch2::Catch2)
 
 attnlab_tests(text_tests base+config+formula text+tasks+corpus metrics findings+report)
 target_link_libraries(text_tests PRIVATE test_support attnlab_text attnlab_report
                       LibArchive::LibArchive ZLIB::ZLIB)
-# The system allocator would return the simulation's memory to the kernel after each trial.
-target_sources(text_tests PRIVATE ../apps/allocator.cpp)
-target_link_libraries(text_tests PRIVATE mimalloc)
 add_test(NAME text_tests COMMAND text_tests)
 # It draws a hundred million sentences, which would take minutes unoptimised.
 set_source_files_properties(metrics/simulation_test.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 
 attnlab_tests(cli_tests cli)
-target_sources(cli_tests PRIVATE ../apps/allocator.cpp)
 target_compile_definitions(cli_tests PRIVATE ATTNLAB_PROGRAM="$<TARGET_FILE:attnlab_app>")
 target_link_libraries(cli_tests PRIVATE test_support $<LINK_LIBRARY:WHOLE_ARCHIVE,attnlab_commands>
-                      mimalloc LibArchive::LibArchive PkgConfig::sentencepiece)
+                      LibArchive::LibArchive PkgConfig::sentencepiece)
 add_dependencies(cli_tests attnlab_app)
 catch_discover_tests(cli_tests TEST_PREFIX "cli: " DISCOVERY_MODE PRE_TEST PROPERTIES ${no_spinning})
 
@@ -91,7 +89,7 @@ endif()
 # They use three threads, which must not spin on a machine with fewer cores.
 set_property(TEST ${ops_test_runs} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-# The longest start first, and the many short cases fill the other job.
+# The longest start first, and the many short cases fill the gaps.
 set_tests_properties(package_build model_tests text_tests PROPERTIES COST 100)
 
 # tests/fuzz/run links these with libFuzzer. Here they are only kept compiling.
@@ -122,4 +120,5 @@ target_link_libraries(benchmark_turns PRIVATE attnlab mimalloc)
 set_target_properties(benchmark_turns PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(benchmark_turns PRIVATE -fPIC)
 target_precompile_headers(benchmark_turns REUSE_FROM attnlab_ops)
-set_source_files_properties(../apps/allocator.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(../apps/allocator.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2)
