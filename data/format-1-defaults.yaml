@@ -1,7 +1,8 @@
 # The defaults of run format 1, whose folders do not say which of their values the user gave. This
 # describes stored runs, so it stays as it is when a default changes. Of the rules that hold, the last
-# one with a key counts; * is any text. Values are spelled as config.yaml has them. Widths that follow
-# other widths are left out, and so count as given.
+# one with a key counts; * is any text. Values are spelled as config.yaml has them. A key that is not listed counts
+# as given, so a change to its default needs a rule here. Those are the widths that follow others, and
+# `max_distance`.
 - when: {}
   defaults:
     format: 1
@@ -42,6 +43,7 @@
     model.attention.*.qk_norm: false
     model.attention.*.radius: 10
     model.attention.*.rotary_base: 10000.0
+    model.attention.*.scale: 10.0
     model.attention.*.talking_heads: false
     model.attention.*.type: standard
     model.attention.*.value_residual: false
@@ -69,7 +71,7 @@
     train.seed: 1
     train.smoothing_spread: others
     train.validate_by: loss
-    "*decode.beam": 4
+    decode.beam: 4
     "*decode.coverage_penalty": 0.0
     "*decode.length_penalty.alpha": 0.6
     "*decode.length_penalty.type": gnmt
@@ -90,6 +92,7 @@
     model.d_ff: 2048
     model.d_model: 512
     model.dropout: 0.1
+    model.final_norm: false
     model.init: scaled_xavier
     model.layer_order: cycle
     model.layer_sets: 1
@@ -141,6 +144,12 @@
     train.optimizer.betas: [0.9, 0.999]
     train.optimizer.eps: 1.0e-08
     train.optimizer.lr: 0.002
+- when: {data.task: grammar}
+  defaults: {data.max_words: 30, data.min_words: 4}
+- when: {model.norm: pre}
+  defaults: {model.final_norm: true}
+- when: {model.type: rnn, model.attention.source.heads: "1"}
+  defaults: {model.attention.source.projections: false}
 - when: {model.type: transformer, train.optimizer.type: [adam, adamw, muon]}
   defaults: {train.schedule.type: noam}
 - when: {train.optimizer.type: [adamw, muon]}

@@ -198,8 +198,8 @@ class History {
     std::map<std::string, int> saved;
     for (const std::string& system : names)
       saved[system] = flags.empty() ? saved_updates(system) : 0;
-    Running process = study_.start(flags);
-    if (is_killed) {
+    const auto kill = [&] {
+      Running process = study_.start(flags);
       const int lines = 1 + pick(30);
       wait_until([&] {
         const std::string messages = process.messages();
@@ -207,8 +207,9 @@ class History {
                count_in(messages, "error") > 0;
       });
       process.signal(pick(3) == 0 ? SIGTERM : SIGKILL);
-    }
-    Outcome outcome = process.wait();
+      return process.wait();
+    };
+    Outcome outcome = is_killed ? kill() : study_.run(flags);
     diary_ += fmt::format("run{}, exit {}\n", is_killed ? " and kill" : "", outcome.code);
     INFO(diary_ << outcome.err);
     check_no_update_is_repeated(outcome.err, saved);

@@ -223,6 +223,10 @@ TEST_CASE("a study's workers accept a rebuilt plugin, also for an unfinished run
                                  "--out=out", "--threads=2",
                                  "--jobs=2",  "--set=train={steps: 4, checkpoint_every: 2}"};
   shop.with_plugins(study);
+  // It becomes an unfinished run as the first release left them.
+  const auto record =
+      nlohmann::json::parse(shop.folder.read("out/rnn-distance/seed-1/record.json"));
+  shop.folder.write("out/rnn-distance/seed-1/inputs.json", record.at("inputs").dump());
   for (const char* file :
        {"record.json", "result.json", "checkpoints/update-0000002.safetensors"}) {
     fs::remove(shop.folder / "out/rnn-distance/seed-1" / file);

@@ -1,3 +1,4 @@
+#include <attnlab/base/file_lock.h>
 #include <cli/moved_run.h>
 #include <cli/tiny_study.h>
 
@@ -142,6 +143,52 @@ TEST_CASE("a --redo that is killed takes no earlier weights when it is resumed",
   CHECK(trainings_in(study.finish({longer})) == 2);
   CHECK(study.has("out/earlier/old-1/a/seed-2/model.safetensors"));
   CHECK((study.trained_at("twin/seed-2") == twin_trained));
+}
+
+TEST_CASE("a --redo covers all seeds of its settings, and no other training", "[study]") {
+  const TinyStudy study("");
+  const auto finish = [&](const std::string& systems, const std::vector<std::string>& flags = {}) {
+    study.folder.write("study.yaml", "base: tiny.yaml\nseeds: [1, 2]\nsystems: {" + systems + "}");
+    return trainings_in(study.finish(flags));
+  };
+  const std::string twin = "{set: {decode.beam: 2}}";
+  const std::string wide = "{set: {model.d_ff: 32}}";
+  CHECK(finish("a: {}, b: " + twin) == 2);
+  CHECK(finish("a: " + wide + ", b: " + twin, {"--redo=a"}) == 2);
+  CHECK(finish("b: " + wide + ", a: " + twin) == 0);
+  CHECK(finish("b: " + wide, {"--redo=b", "--set=seeds=[1]"}) == 1);
+  CHECK(finish("b: " + wide) == 1);
+  fs::remove(study.folder / "out/.study/redo.json");
+  CHECK_THAT(study.finish({"--redo=b", "--dry-run"}).out, ContainsSubstring("2 of 2"));
+  CHECK(finish("b: " + wide, {"--redo=b"}) == 2);
+}
+
+TEST_CASE("a --redo that is refused has no effect, and one that meets bad data holds", "[study]") {
+  const TinyStudy study("systems: {a: {set: {data.test.own.tsv: own}}}");
+  study.folder.write("own", "a\ta\n");
+  study.finish();
+  {
+    const FileLock working(study.folder / "out/a/seed-1/.lock");
+    CHECK_THAT(study.finish({"--redo=a"}, 2).err, ContainsSubstring("another process"));
+  }
+  CHECK(trainings_in(study.finish()) == 0);
+  study.folder.write("own", "no tab\n");
+  study.finish({"--redo=a"}, 2);
+  study.folder.write("own", "a\ta\n");
+  CHECK(trainings_in(study.finish()) == 1);
+}
+
+TEST_CASE("a read-only run that is copied into a study is taken, and can train on", "[study]") {
+  const TinyStudy study("systems: {a: {}}");
+  study.finish();
+  fs::rename(study.folder / "out/a", study.folder / "out/brought");
+  for (const auto& entry : fs::recursive_directory_iterator(study.folder / "out/brought")) {
+    if (entry.is_regular_file()) fs::permissions(entry, fs::perms::owner_read);
+  }
+  CHECK(trainings_in(study.finish()) == 0);
+  for (const auto& entry : fs::recursive_directory_iterator(study.folder / "out/a")) {
+    CHECK((entry.status().permissions() & fs::perms::owner_write) != fs::perms::none);
+  }
 }
 
 TEST_CASE("a run that is damaged beyond repair does not stop the others", "[study]") {

@@ -174,7 +174,7 @@ TEST_CASE_METHOD(StoredFiles, "the stored plugins score, search and learn as the
   for (const char* name : {"old_parts.so", "old_attention.so"}) {
     plugins.push_back("--plugin=" + (package / "user" / name).string());
   }
-  check_each_run("format-1/plugins", 4);
+  check_each_run("format-1/plugins", 6);
   // They keep the contract, but for the normalizer that is the default under another name.
   const std::string verdicts = run({"check", "format-1/plugins/plugins.yaml"}, "", 1).out;
   CHECK(count_in(verdicts, "FAILED") == 3);
@@ -313,6 +313,22 @@ TEST_CASE_METHOD(StoredFiles, "a new seed takes the defaults that its system has
   CHECK(count_in(outcome.err, " pairs; ") == 1);
   CHECK_THAT(outcome.out, ContainsSubstring("a keeps the defaults that it was begun with"));
   CHECK_THAT(folder.read("out/a/seed-2/config.yaml"), ContainsSubstring("clamp_centre: false"));
+}
+
+TEST_CASE_METHOD(StoredFiles, "what an earlier release discarded or outlived does not come back",
+                 "[stored]") {
+  const fs::path place = bring("format-1-record/tuned");
+  const fs::path system = folder / place / "out/gru";
+  // One run was redone, and is yet to be trained. One trial has been started again since it
+  // diverged.
+  fs::create_directories(system / "old-1/same");
+  fs::rename(system / "same/seed-2", system / "old-1/same/seed-2");
+  write_file(system / "tuning/same/lr=1000000000/train.log", "learning the vocabulary\n");
+  fs::remove_all(system / "tuning/backwards/lr=1000000000");
+  const std::string messages = run({"study", place / "tuned.yaml", "--out", place / "out"}).err;
+  CHECK_THAT(messages,
+             !ContainsSubstring("has the same training") && ContainsSubstring(": gru/same/seed-2"));
+  CHECK(count_in(messages, "and so it loses") == 2);
 }
 
 }  // namespace

@@ -64,6 +64,17 @@ TEST_CASE("a stored length in steps outlives a default in epochs, but not a give
   CHECK(run.execute({"train.epochs=5"}).updates == 5);
 }
 
+TEST_CASE("a layer's return to the default survives the loss of the record", "[run]") {
+  const std::vector<std::string> keys{
+      "model.layers=2",
+      "model.attention.encoder={positions: rotary, layers: {2: {positions: none}}}"};
+  const FileRun run;
+  run.execute(keys);
+  std::filesystem::remove(run.folder.record());
+  CHECK(run.standing(keys) == Standing::finished);
+  CHECK(run.standing({keys[0], "model.attention.encoder.positions=rotary"}) == Standing::stale);
+}
+
 TEST_CASE("stating a format changes no config that a person wrote", "[run]") {
   const ToyRun run(
       "data: {task: copy}\nmodel: {type: rnn, attention: {source: {window: local_m}}}\nevaluate: "
@@ -86,6 +97,11 @@ TEST_CASE("in a config of format 1, a value counts as a default only where it wa
         Keys{"model.dropout"});
   CHECK(defaults_in("model: {type: transformer, dropout: 0.2, attention: {source: {heads: 8}}}") ==
         Keys{"model.type", "model.attention.source.heads"});
+  CHECK(defaults_in("data: {task: grammar, max_words: 12, min_words: 4}") ==
+        Keys{"data.min_words"});
+  CHECK(defaults_in("model: {attention: {encoder: {window: sliding, gate: none, layers: {2: {type: "
+                    "standard, window: none, gate: none}}}}}") ==
+        Keys{"model.attention.encoder.gate", "model.attention.encoder.layers.2.gate"});
   // (16 * 4)^-0.5, as equation 3 of Vaswani et al. has it.
   CHECK(defaults_in("{model: {d_model: 16}, train: {optimizer: {lr: 0.125}, schedule: {type: noam, "
                     "warmup: 4}}}") == Keys{"train.optimizer.lr"});

@@ -37,6 +37,11 @@ TEST_CASE("a training is taken from wherever it lies, and made once for all who 
         Steps{{Action::follow, "b"}, {Action::resume}});
   CHECK(plan({{"bare", "h", Stage::scored}, {"whole", "h", Stage::trained}}, {{"a", "h"}}) ==
         Steps{{Action::take, "whole"}});
+  CHECK(plan({{"bare", "h", Stage::scored}}, {{"a", "h"}}) == Steps{{Action::take, "bare"}});
+  CHECK(plan({{"bare", "h", Stage::scored}}, {{"a", "h", Standing::unfinished}}) ==
+        Steps{{Action::resume}});
+  CHECK(plan({{"bare", "h", Stage::scored}}, {{.dir = "a", .hash = "h", .is_parent = true}}) ==
+        Steps{{Action::train}});
   CHECK(plan({{"bare", "h", Stage::scored}}, {{.dir = "a", .hash = "h", .unfit = {"bare"}}}) ==
         Steps{{Action::train}});
 }
@@ -128,6 +133,7 @@ class History {
 
   std::vector<StoredTraining> stored() const {
     std::vector<StoredTraining> all;
+    all.reserve(folders_.size());
     for (const auto& [dir, folder] : folders_) {
       all.push_back({dir, folder.hash, folder.updates == length ? Stage::trained : Stage::begun,
                      folder.updates, folder.round});

@@ -139,8 +139,9 @@ void refuse_standard_keys(config::Section site, const AttentionShape& shape, con
     Shape square{shape.site, 1, shape.query};
     if constexpr (requires { square.key; }) square.key = shape.query;
     if constexpr (requires { square.value; }) square.value = shape.query;
-    const auto reading = config::Reading::run(
-        {}, [&](const config::Section& empty) { parts.at(name)(empty, square); });
+    const auto& read = parts.at(name);
+    const auto reading =
+        config::Reading::run({}, [&](const config::Section& empty) { read(empty, square); });
     for (const std::string& key : reading->declared) {
       if (!standard_keys.contains(key)) continue;
       site.refuse(InputError(given->where,

@@ -52,11 +52,11 @@ class Key {
     }
     const auto clears = [&](const std::string& cleared) { return is_within(path(), cleared); };
     if (std::ranges::any_of(reading.cleared, clears)) return;
-    // The nearest value wins, but a default that was stored gives way to one that the user wrote.
+    // The nearest value wins, but a stored default gives way to one that the user lays over it.
     for (size_t rank = 0; rank < paths_.size(); ++rank) {
       const Node* found = reading.tree.find(paths_[rank]);
-      if (found == nullptr || !is_given(*found) || (node_ != nullptr && found->is_default))
-        continue;
+      if (found == nullptr || !is_given(*found)) continue;
+      if (node_ != nullptr && (found->is_default || found->layer <= node_->layer)) continue;
       node_ = found;
       rank_ = rank;
       if (!found->is_default) break;

@@ -146,8 +146,4 @@ ModelDescription describe_model(const Settings& settings, const corpus::Vocabula
   return description_of(*construct_if_it_fits(settings.model, sizes, 1), sizes, runtime);
 }
 
-int64_t count_parameters(const Settings& settings, const corpus::Vocabularies& vocabularies) {
-  return construct_if_it_fits(settings.model, sizes_of(vocabularies), 1)->parameter_count();
-}
-
 }  // namespace attnlab

@@ -38,6 +38,4 @@ ModelDescription describe_model(const Settings& settings, const Runtime& runtime
 ModelDescription describe_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                                 const Runtime& runtime);
 
-int64_t count_parameters(const Settings& settings, const corpus::Vocabularies& vocabularies);
-
 }  // namespace attnlab

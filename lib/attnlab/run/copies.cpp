@@ -7,6 +7,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The copy can be written to, whatever the original allows.
+void copy_if_there(const fs::path& file, const fs::path& place, bool may_link = false) {
+  if (!fs::is_regular_file(file)) return;
+  fs::create_directories(place.parent_path());
+  fs::remove(place);
+  std::error_code unlinked;
+  if (may_link && (fs::status(file).permissions() & fs::perms::owner_write) != fs::perms::none) {
+    fs::create_hard_link(file, place, unlinked);
+    if (!unlinked) return;
+  }
+  fs::copy_file(file, place);
+  fs::permissions(place, fs::perms::owner_write, fs::perm_options::add);
+}
+
 /// All that a record vouches for.
 void copy_results(const RunFolder& from, const RunRecord& record, const RunFolder& to) {
   std::vector files{from.model(), from.metrics(), from.events()};
@@ -14,13 +28,8 @@ void copy_results(const RunFolder& from, const RunRecord& record, const RunFolde
     files.insert(files.end(), {from.hypotheses(set.first), from.links(set.first)});
   for (const StoredOutput& made : record.translations)
     files.push_back(from.kept_hypotheses(made.file));
-  for (const fs::path& file : files) {
-    const fs::path place = to.path / file.lexically_relative(from.path);
-    if (!fs::is_regular_file(file)) continue;
-    fs::create_directories(place.parent_path());
-    fs::remove(place);
-    fs::copy_file(file, place);
-  }
+  for (const fs::path& file : files)
+    copy_if_there(file, to.path / file.lexically_relative(from.path));
   if (!vocabulary_hash(from).empty()) {
     corpus::save_vocabularies(corpus::load_vocabularies(from.path), to.path);
   }
@@ -58,12 +67,8 @@ void copy_run(const RunFolder& from, const RunRecord& record, const RunFolder& t
   copy_results(from, record, to);
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(from.checkpoints(), absent)) {
-    const fs::path place = to.checkpoints() / entry.path().filename();
-    fs::create_directories(to.checkpoints());
     // Checkpoints are large, and a run never writes into one.
-    std::error_code unlinked;
-    fs::create_hard_link(entry.path(), place, unlinked);
-    if (unlinked) fs::copy(entry.path(), place);
+    copy_if_there(entry.path(), to.checkpoints() / entry.path().filename(), /*may_link=*/true);
   }
   publish_record(to, record);
 }

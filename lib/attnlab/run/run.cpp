@@ -12,6 +12,7 @@
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <optional>
 
@@ -123,7 +124,7 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
     for (const std::string& remark : run.remarks) log::warn("{}: {}", folder.path.string(), remark);
     for (const auto& [key, today, kept] :
          config::differences(config.resolved.tree, run.config.resolved.tree)) {
-      if (run.kept.find(key) == nullptr) continue;
+      if (run.kept.find(key) == nullptr || config::to_flow(*run.kept.find(key)) != kept) continue;
       log::info("{}: it keeps its {}: {}, though the default is now {}", folder.path.string(), key,
                 kept, today);
     }
@@ -150,7 +151,9 @@ bool take_training(const RunConfig& config, const RunFolder& folder, const RunFo
                    const RunOptions& options) {
   if (!std::filesystem::exists(source.path)) return false;
   InputReader reader(options.dev_only);
-  const RunLock source_lock(source);
+  std::optional<RunLock> source_lock;
+  if (access((exists(source.lock()) ? source.lock() : source.path).c_str(), W_OK) == 0)
+    source_lock.emplace(source);
   Inspection theirs = inspect_run(source, config, reader, options.accept_plugins);
   if (theirs.standing == Standing::empty || theirs.standing == Standing::stale) return false;
   const RunLock lock(folder);

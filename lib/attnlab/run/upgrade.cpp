@@ -67,6 +67,15 @@ Json record_from_files(const RunFolder& folder) {
   return record;
 }
 
+/// diverged.txt stayed when its folder was tried again under other settings. Saved weights or a log
+/// that goes on tell of that.
+std::string noted_divergence(const RunFolder& folder) {
+  if (!exists(folder.path / "diverged.txt") || exists(folder.checkpoints())) return {};
+  const std::vector<std::string> lines = read_saved_lines(folder.path / "diverged.txt");
+  const std::string cause = lines.empty() ? "" : lines.back();
+  return !exists(folder.log()) || read_file(folder.log()).ends_with(cause + '\n') ? cause : "";
+}
+
 /// Format 1 did not say which values were defaults, knew a translation only by a hash of all that
 /// it depended on, and noted a trial's divergence in a file.
 void upgrade_format_1(Json& record, const RunFolder& folder) {
@@ -94,16 +103,10 @@ void upgrade_format_1(Json& record, const RunFolder& folder) {
          {"file", shown[set]},
          {"capped", result.at("scores").value(set, Json::object()).value("capped", 0)}});
   }
-  std::string divergence;
-  if (!record.contains("result") && std::filesystem::exists(folder.path / "diverged.txt")) {
-    const std::string lines = read_file(folder.path / "diverged.txt");
-    divergence = lines.substr(lines.find('\n') + 1);
-    if (divergence.ends_with('\n')) divergence.pop_back();
-  }
   record.update({{"format", 2},
                  {"config", {{"yaml", yaml}, {"defaults", default_keys(config)}}},
                  {"round", 0},
-                 {"divergence", divergence},
+                 {"divergence", record.contains("result") ? "" : noted_divergence(folder)},
                  {"translations", translations},
                  {"shown", shown}});
 }

@@ -27,9 +27,20 @@ bool is_derived(const config::Node& saved, const std::string& path) {
   };
   if (path == "train.validate_every")
     return number(path.c_str()) == number("train.checkpoint_every");
+  if (path == "train.schedule.after_epochs")
+    return number(path.c_str()) == number("train.schedule.every_epochs");
   return path == "train.optimizer.lr" && text_at(saved, "train.schedule.type") == "noam" &&
          number(path.c_str()) ==
              1 / std::sqrt(number("model.d_model") * number("train.schedule.warmup"));
+}
+
+/// Whether a value must count as given, whatever it is. A formula is one value. A layer's key
+/// overrides its site's unless the two agree, and its `type` stands for the layer's section.
+bool is_always_given(const config::Node& saved, const std::string& path, const config::Node& leaf) {
+  if (path.find(".formula.") != std::string::npos) return true;
+  const size_t layers = path.find(".layers.");
+  return layers != std::string::npos &&
+         (leaf.key == "type" || text_at(saved, path.substr(0, layers + 1) + leaf.key) != leaf.text);
 }
 
 }  // namespace
@@ -77,11 +88,12 @@ void mark_format_1_defaults(config::Node& saved) {
     for (const config::Node& value : rule.find("defaults")->children) defaults.push_back(&value);
   }
   for (const auto& [path, leaf] : config::leaves(saved)) {
-    const auto last = std::find_if(defaults.rbegin(), defaults.rend(), [&](const auto* value) {
-      return fits_pattern(value->key, path);
-    });
-    const bool is_listed = last != defaults.rend() && path.find(".formula.") == std::string::npos &&
-                           config::to_flow(**last) == config::to_flow(*leaf);
+    const config::Node* last = nullptr;
+    for (const config::Node* value : defaults) {
+      if (fits_pattern(value->key, path)) last = value;
+    }
+    const bool is_listed = last != nullptr && config::to_flow(*last) == config::to_flow(*leaf) &&
+                           !is_always_given(saved, path, *leaf);
     saved.find(path)->is_default = is_listed || is_derived(saved, path);
   }
 }

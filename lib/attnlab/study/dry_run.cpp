@@ -87,8 +87,15 @@ std::vector<std::string> estimate_row(const PlannedSystem& system, Timer& timer)
 
 report::Table dry_run_study(const StudyOptions& options) {
   StudyPlan plan(options);
-  const Survey survey(plan);
   check_plugins(plan);
+  const std::set<const PlannedSystem*> redone = redone_systems(plan);
+  for (const auto& [system, run] : plan.all) {
+    if (!redone.contains(system)) continue;
+    run->state =
+        RunState::waiting;  // For nothing that is to come, so its folder is never looked at.
+    run->parent = nullptr;
+  }
+  const Survey survey(plan);
   const bool is_tuned = plan.all.front().second->wanted.is_trial;
 
   report::Table table{

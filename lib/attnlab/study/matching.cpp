@@ -70,7 +70,8 @@ class SizeSearch {
       layers.push_back(layer_of(value));
       try {
         seen_.push_back(
-            {value, count_parameters(*load_run_config(layers).settings, vocabularies_)});
+            {value,
+             describe_model(*load_run_config(layers).settings, vocabularies_, {}).parameters});
         return seen_.back().parameters < target;
       } catch (const InputError& refusal) {
         if (first_refusal_.empty()) first_refusal_ = refusal.what();
@@ -106,7 +107,7 @@ class SizeMatcher {
     for (size_t dataset = 0; dataset < study_.datasets.size(); ++dataset) {
       const int64_t target = naming_system(baseline.name, [&] {
         const RunConfig config = load_run_config(study_.layers_of(baseline, dataset));
-        return count_parameters(*config.settings, real_vocabularies(config, reader_));
+        return describe_model(*config.settings, real_vocabularies(config, reader_), {}).parameters;
       });
       naming_system(system.name, [&] {
         const config::Layers own = study_.layers_of(system, dataset);

@@ -1,5 +1,6 @@
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
+#include <attnlab/run/identity.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/matching.h>
@@ -62,11 +63,16 @@ void add_final_runs(const StudyPlan& plan, PlannedSystem& system) {
       system.runs.push_back(std::move(run));
     }
   }
+  RunConfig first = system.runs.front().config;
+  for (const char* key : {"train.seed", "data.test", "data.test_sets", "data.test_size"})
+    first.resolved.tree.erase(key);
+  // It reads no text, so that `--redo` is saved at once.
+  system.design_hash = training_hash(first, {{"init", ""}, {"source", inputs_key(first)}});
 }
 
 /// Finds the runs that start from others of the study, and refuses a circle of them.
 void link_parents(StudyPlan& plan) {
-  std::map<std::filesystem::path, const StudyRun*> by_folder;
+  std::map<std::filesystem::path, StudyRun*> by_folder;
   for (const auto& [system, run] : plan.all)
     by_folder[absolute(run->folder.path).lexically_normal()] = run;
   for (const auto& [system, run] : plan.all) {
@@ -74,6 +80,7 @@ void link_parents(StudyPlan& plan) {
         by_folder.find(run->config.settings->train.init_from.value_or("").lexically_normal());
     if (parent == by_folder.end()) continue;
     run->parent = parent->second;
+    parent->second->wanted.is_parent = true;
     run->state = RunState::waiting;
     for (const StudyRun* ancestor = run->parent; ancestor != nullptr; ancestor = ancestor->parent) {
       if (ancestor != run) continue;

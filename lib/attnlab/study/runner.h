@@ -11,7 +11,4 @@ namespace attnlab {
 /// the study's lock, as often as it can be in a twentieth of the time.
 void run_pending(StudyPlan& plan, Survey& survey, const std::function<void()>& save);
 
-/// Hold this while you write a study's own files.
-inline FileLock lock_study(const std::filesystem::path& study) { return FileLock(study / ".lock"); }
-
 }  // namespace attnlab

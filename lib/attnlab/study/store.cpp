@@ -1,27 +1,12 @@
 #include <attnlab/base/aside.h>
-#include <attnlab/base/files.h>
-#include <attnlab/base/json_text.h>
 #include <attnlab/base/log.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/study/store.h>
 #include <attnlab/train/checkpoints.h>
 
-#include <algorithm>
 #include <functional>
-#include <nlohmann/json.hpp>
-#include <utility>
 
 namespace attnlab {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RedoLog, round, systems, hashes, moving, place)
-
-namespace {
-
-std::filesystem::path redo_file(const std::filesystem::path& study) {
-  return study / ".study" / "redo.json";
-}
-
-}  // namespace
 
 std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
                                           const std::string& dir) {
@@ -60,7 +45,11 @@ std::vector<StoredTraining> read_store(const std::filesystem::path& study,
       const std::string name = entry.path().filename().string();
       if (name == "record.json" || name == "config.yaml")
         dirs.insert(folder.lexically_relative(study).string());
-      if (entry.is_directory(gone) && !entry.is_symlink(gone) && !name.starts_with('.'))
+      // <system>/old-<n> has what --redo discarded before there were rounds.
+      const bool is_discarded =
+          name.starts_with("old-") && folder != study && folder.filename() != "earlier";
+      if (entry.is_directory(gone) && !entry.is_symlink(gone) && !name.starts_with('.') &&
+          !is_discarded)
         search(entry.path());
     }
   };
@@ -80,35 +69,13 @@ std::string free_earlier_dir(const std::filesystem::path& study) {
   return fmt::format("earlier/old-{}", number);
 }
 
-void move_runs(const std::filesystem::path& study, const std::vector<std::string>& dirs,
+void move_runs(const std::filesystem::path& study, const std::set<std::string>& dirs,
                const std::string& place) {
   for (const std::string& dir : dirs) {
     if (!exists(study / dir)) continue;
     const RunLock lock({study / dir});
     log::info("moved {} to {}", dir, move_aside(study / dir, study / place / dir).string());
   }
-}
-
-RedoLog RedoLog::of(const std::filesystem::path& study) {
-  if (!exists(redo_file(study))) return {};
-  try {
-    return nlohmann::json::parse(read_file(redo_file(study))).get<RedoLog>();
-  } catch (const nlohmann::json::exception&) {
-    throw InputError({redo_file(study).string()},
-                     "damaged; delete it, and repeat any --redo that has not been finished");
-  }
-}
-
-int64_t RedoLog::least_round(const std::string& system, const std::string& hash) const {
-  return std::max(systems.contains(system) ? systems.at(system) : 0,
-                  hashes.contains(hash) ? hashes.at(hash) : 0);
-}
-
-void RedoLog::carry_out(const std::filesystem::path& study) {
-  if (place.empty()) return;
-  write_file(redo_file(study), json_text(nlohmann::json(*this)) + '\n');
-  move_runs(study, std::exchange(moving, {}), std::exchange(place, {}));
-  write_file(redo_file(study), json_text(nlohmann::json(*this)) + '\n');
 }
 
 }  // namespace attnlab

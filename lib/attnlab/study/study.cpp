@@ -27,10 +27,11 @@ void prepare_trainings(const StudyPlan& plan, Survey& survey) {
   std::set<std::pair<const PlannedSystem*, std::string>> seen;
   for (const auto& job : plan.all) {
     const StudyRun& run = *job.second;
-    if (run.state != RunState::pending || run.step.action != Action::train) continue;
+    const bool is_child = run.state == RunState::waiting && run.parent != nullptr;
+    if (!is_child && (run.state != RunState::pending || run.step.action != Action::train)) continue;
     const Settings& settings = *run.config.settings;
     naming_system(job.first->design.name, [&] {
-      if (settings.train.init_from) require_finished_start(run.config);
+      if (settings.train.init_from && !is_child) require_finished_start(run.config);
       if (!seen.emplace(job.first, inputs_key(run.config)).second) return;
       require_room_to_train(settings);
       if (settings.train.init_from) return;
@@ -76,8 +77,9 @@ StudyOutcome study_outcome(const StudyPlan& plan, findings::Results results) {
 
 StudyOutcome run_study(const StudyOptions& options) {
   StudyPlan plan(options);
-  Survey survey(plan);
   check_plugins(plan);
+  carry_out_redo(plan);
+  Survey survey(plan);
   prepare_trainings(plan, survey);
   archive_study_sets(plan);
   survey.save_upgrades();

@@ -27,48 +27,16 @@ void mark_stale(StudyRun& run, std::string cause) {
   log::warn("{} is stale, and is left as it is: {}", run.dir(), run.cause);
 }
 
-/// The systems that `--redo` names, by their own name or their grid's, and those that start from
-/// them.
-std::set<std::string> redone_systems(const StudyPlan& plan) {
-  std::set<const StudyRun*> named;
-  for (const std::string& name : plan.options.redo) {
-    std::vector<std::string> names;
-    bool is_known = false;
-    for (const PlannedSystem& system : plan.systems) {
-      names.push_back(system.design.name);
-      if (name != system.design.name && name != system.design.entry) continue;
-      is_known = true;
-      for (const StudyRun& run : system.runs) named.insert(&run);
-    }
-    if (!is_known)
-      throw InputError({"--redo"},
-                       fmt::format("\"{}\" is not one of: {}", name, fmt::join(names, ", ")));
-  }
-  std::set<std::string> systems;
-  for (const auto& [system, run] : plan.all) {
-    for (const StudyRun* ancestor = run; ancestor != nullptr; ancestor = ancestor->parent) {
-      if (named.contains(ancestor)) systems.insert(system->design.name);
-    }
-  }
-  return systems;
-}
-
 }  // namespace
 
 Survey::Survey(StudyPlan& plan)
     : plan_(plan),
       options_(plan.options),
       reader_(options_.dev_only),
-      redo_(RedoLog::of(options_.out)) {
+      redo_(read_redo_log(options_.out)) {
   read_folder();
-  if (!options_.redo.empty()) take_in_redo();
   for (PlannedSystem& system : plan_.systems)
     naming_system(system.design.name, [&] { keep_trials_decoding(system); });
-  plan_pending();
-}
-
-void Survey::update() {
-  read_folder();
   plan_pending();
 }
 
@@ -78,34 +46,16 @@ void Survey::read_folder() {
   stored_ = read_store(options_.out, std::move(dirs));
 }
 
-void Survey::take_in_redo() {
-  const std::set<std::string> systems = redone_systems(plan_);
-  ++redo_.round;
-  redo_.place = free_earlier_dir(options_.out);
-  std::set<std::string> moving(redo_.moving.begin(), redo_.moving.end());
-  for (const auto& [system, run] : plan_.all) {
-    if (!systems.contains(system->design.name)) continue;
-    redo_.systems[system->design.name] = redo_.round;
-    moving.insert(run->dir());
-  }
-  for (const StoredTraining& stored : stored_) {
-    if (moving.contains(stored.dir))
-      redo_.hashes[stored.hash] = redo_.hashes[stored.todays_hash] = redo_.round;
-  }
-  redo_.moving.assign(moving.begin(), moving.end());
-}
-
 void Survey::keep_trials_decoding(PlannedSystem& system) {
   std::set<size_t> settled;
   for (StudyRun& trial : system.trials) {
-    if (settled.contains(trial.dataset)) continue;
-    const RunState state = trial.state;
+    if (settled.contains(trial.dataset) || trial.state != RunState::pending) continue;
     look_at(trial);
-    trial.state = state;
+    trial.state = RunState::pending;
     const auto scored = std::ranges::find_if(stored_, [&](const StoredTraining& one) {
-      return (one.dir == trial.dir() || is_training_of(one, trial.wanted)) &&
-             one.stage >= StoredTraining::Stage::scored &&
-             one.round >= redo_.least_round(system.design.name, one.hash);
+      const bool serves =
+          is_training_of(one, trial.wanted) && one.round >= redo_.least_round(system);
+      return (one.dir == trial.dir() || serves) && one.stage >= StoredTraining::Stage::scored;
     });
     if (scored == stored_.end()) continue;
     settled.insert(trial.dataset);
@@ -125,10 +75,8 @@ void Survey::keep_trials_decoding(PlannedSystem& system) {
 
 void Survey::look_at(StudyRun& run) {
   run.result_time = result_time(run);
-  const bool is_moving = std::ranges::binary_search(redo_.moving, run.dir());
   const auto inspect = [&] {
-    return is_moving ? Inspection{run.folder, run.config, reader(run).read(run.config)}
-                     : inspect_run(run.folder, run.config, reader(run), options_.accept_plugins);
+    return inspect_run(run.folder, run.config, reader(run), options_.accept_plugins);
   };
   Inspection found = inspect();
   // Without the lock, a run whose files change during the look can seem stale.
@@ -174,17 +122,13 @@ void Survey::plan_pending() {
       if (run->state != RunState::pending) continue;
       if (seen.insert(run).second)
         naming_system(system->design.name, [&, one = run] { look_at(*one); });
-      run->wanted.least_round = redo_.least_round(system->design.name, run->wanted.hash);
+      run->wanted.least_round = redo_.least_round(*system);
       run->wanted.is_superseded =
           run->wanted.standing == Standing::stale && is_superseded(*system, *run);
       runs.push_back(run);
       wanted.push_back(run->wanted);
     }
-    // What is about to move is no run's own.
-    std::vector<StoredTraining> stored = stored_;
-    std::erase_if(
-        stored, [&](const auto& one) { return std::ranges::binary_search(redo_.moving, one.dir); });
-    const std::vector<Step> steps = plan_work(stored, wanted);
+    const std::vector<Step> steps = plan_work(stored_, wanted);
     for (size_t index = 0; index < runs.size(); ++index) {
       StudyRun& run = *runs[index];
       run.step = steps[index];
@@ -220,14 +164,13 @@ bool Survey::release_waiting() {
 }
 
 void Survey::make_way() {
-  if (options_.redo.empty())
-    redo_ = RedoLog::of(options_.out);  // Another process may have moved them.
-  redo_.carry_out(options_.out);
-  for (update();; update()) {
-    std::vector<std::string> dirs;
+  while (true) {
+    read_folder();
+    plan_pending();
+    std::set<std::string> dirs;
     for (const auto& [system, run] : plan_.all) {
       if (run->state == RunState::pending && run->step.action == Action::set_aside)
-        dirs.push_back(run->dir());
+        dirs.insert(run->dir());
     }
     if (dirs.empty()) break;
     move_runs(options_.out, dirs, free_earlier_dir(options_.out));

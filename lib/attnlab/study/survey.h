@@ -1,6 +1,6 @@
 #pragma once
 
-#include <attnlab/study/plan.h>
+#include <attnlab/study/redo.h>
 #include <attnlab/study/store.h>
 
 namespace attnlab {
@@ -8,14 +8,11 @@ namespace attnlab {
 /// Compares a plan with the study's folder, and so gives each run its state and its step.
 class Survey {
  public:
-  /// Takes in `--redo`, and makes a first `update`. It writes nothing.
+  /// It writes nothing.
   explicit Survey(StudyPlan& plan);
 
-  /// Reads the folder again, and plans the runs that are pending. It writes nothing.
-  void update();
-
-  /// Makes the moves that `--redo` and the steps call for, and notes each winner of a tuning.
-  /// Hold the study's lock.
+  /// Reads the folder again and plans the pending runs, makes the moves that their steps call for,
+  /// and notes each winner of a tuning. Hold the study's lock.
   void make_way();
 
   /// Looks at one run's folder, which ends the run if it is finished.
@@ -39,7 +36,6 @@ class Survey {
 
  private:
   void read_folder();
-  void take_in_redo();
   void keep_trials_decoding(PlannedSystem& system);
   bool is_superseded(const PlannedSystem& system, const StudyRun& run);
   void plan_pending();

@@ -54,7 +54,9 @@ class WorkPlanner {
       const bool is_free = stage == StoredStage::trained || leader != leaders.end();
       return {run.is_superseded || is_spent || is_free ? Action::set_aside : Action::refuse};
     }
-    if (stage >= StoredStage::scored) return {Action::take, other->dir};
+    const bool scores_will_do = run.is_trial || (run.standing == Standing::empty && !run.is_parent);
+    if (stage == StoredStage::trained || (stage == StoredStage::scored && scores_will_do))
+      return {Action::take, other->dir};
     if (leader != leaders.end()) return {Action::follow, leader->first};
     if (run.standing == Standing::unfinished) {
       leaders.emplace_back(run.dir, own(run).round);

@@ -41,6 +41,7 @@ struct WantedRun {
   int64_t least_round = 0;           ///< It takes no training from before its last `--redo`.
   std::set<std::string> given = {};  ///< The keys that it does not leave at their defaults.
   std::set<std::string> unfit = {};  ///< Folders that have turned out not to serve it.
+  bool is_parent = false;            ///< Whether another run starts from its weights.
 };
 
 enum class Action : uint8_t {

@@ -42,7 +42,7 @@ StudyWorker::StudyWorker(const std::vector<std::string>& command, std::string_vi
 
 StudyWorker::~StudyWorker() {
   stop();
-  process_->close(reproc::stream::out);
+  std::ignore = process_->close(reproc::stream::out);
   reap();
 }
 
@@ -63,7 +63,7 @@ std::optional<StudyWorker::Exit> StudyWorker::poll(std::chrono::milliseconds pat
 }
 
 void StudyWorker::stop() {
-  if (!std::exchange(stopping_, true)) process_->terminate();
+  if (!std::exchange(stopping_, true)) std::ignore = process_->terminate();
 }
 
 void StudyWorker::relay(std::string_view line) {

@@ -27,6 +27,8 @@ systems:
     set:
       model.attention:
         heads: 2
+        encoder: {type: old_handmade, rectify: true}
+        decoder: {type: old_handmade}
         source: {type: old_averaged, score: general}
   rnn-parts:
     base: &rnn
@@ -37,3 +39,4 @@ systems:
       decode: *decode
     set: {model.attention: {score: old_centred, window: old_mirror, normalizer: old_squared}}
   rnn-state: {base: *rnn, set: {model: {wiring: conditional, attention: {score: old_tiring}}}}
+  rnn-whole: {base: *rnn, set: {model: {wiring: bahdanau, attention: {type: old_handmade, heads: 2}}}}
