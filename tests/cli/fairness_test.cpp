@@ -79,7 +79,7 @@ systems: {a: {}, b: {set: {model.d_ff: 8}}}
   CHECK_THAT(study.finish({"--set=train.label_smoothing=0"}, 2).out,
              ContainsSubstring("the trial a/tuning/lr=0.01: train.label_smoothing was"));
   CHECK(count_in(study.finish({"--redo=a"}).err, "a/tuning/lr=1000000000 diverged") == 1);
-  CHECK(study.has("out/earlier/old-3/a/tuning/lr=0.01/result.json"));
+  CHECK(study.has("out/earlier/old-redo-1/a/tuning/lr=0.01/result.json"));
 }
 
 TEST_CASE("more trials add to the earlier ones, also after an interruption", "[fair]") {

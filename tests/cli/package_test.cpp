@@ -189,7 +189,7 @@ TEST_CASE("a changed plugin makes stale the runs that use it, and no others", "[
 
   study.insert(study.end(), {"--redo=rnn-distance", "--redo=transformer-distance"});
   shop.with_plugins(study);
-  CHECK(fs::exists(shop.folder / "out/earlier/old-2/rnn-distance/seed-1/model.safetensors"));
+  CHECK(fs::exists(shop.folder / "out/earlier/old-redo-1/rnn-distance/seed-1/model.safetensors"));
 }
 
 TEST_CASE("a rebuilt plugin is accepted only if it gives the run's dev loss", "[.package]") {

@@ -80,7 +80,7 @@ systems:
   study.folder.write("study.yaml", yaml.replace(yaml.find("0.2"), 3, "0.3"));
   CHECK_THAT(study.finish({}, 2).err, ContainsSubstring("starts from base/seed-1, which is stale"));
   CHECK(trainings_in(study.finish({"--redo=base"})) == 4);
-  CHECK((study.weights("earlier/old-2/tuned/seed-2") == study.weights("alone")));
+  CHECK((study.weights("earlier/old-redo-1/tuned/seed-2") == study.weights("alone")));
 }
 
 TEST_CASE("a study refuses a start that can never come, before any training", "[study]") {
@@ -141,7 +141,7 @@ TEST_CASE("a --redo that is killed takes no earlier weights when it is resumed",
   study.folder.write("study.yaml", "base: tiny.yaml\nseeds: [1, 2]\nsystems: {" + name +
                                        ": {}, twin: {set: {decode.max_length_extra: 9}}}");
   CHECK(trainings_in(study.finish({longer})) == 2);
-  CHECK(study.has("out/earlier/old-1/a/seed-2/model.safetensors"));
+  CHECK(study.has("out/earlier/old-redo-1/a/seed-2/model.safetensors"));
   CHECK((study.trained_at("twin/seed-2") == twin_trained));
 }
 
@@ -161,6 +161,24 @@ TEST_CASE("a --redo covers all seeds of its settings, and no other training", "[
   fs::remove(study.folder / "out/.study/redo.json");
   CHECK_THAT(study.finish({"--redo=b", "--dry-run"}).out, ContainsSubstring("2 of 2"));
   CHECK(finish("b: " + wide, {"--redo=b"}) == 2);
+}
+
+TEST_CASE("what --redo discards never comes back, and all else in earlier/ does", "[study]") {
+  const TinyStudy study("");
+  const auto finish = [&](const std::string& datasets, const std::string& systems,
+                          const std::vector<std::string>& flags = {}) {
+    study.folder.write("study.yaml",
+                       "base: tiny.yaml\ndatasets: {" + datasets + "}\nsystems: {" + systems + "}");
+    return trainings_in(study.finish(flags));
+  };
+  const std::string other = "y: {set: {data.seed: 3}}";
+  const std::string tuned = "{tune: {space: {train.optimizer.lr: [2e-2, 1e-3]}}}";
+  CHECK(finish("x: {}, " + other, "old-a: {}") == 2);
+  CHECK(finish(other, "old-a: {}", {"--redo=old-a"}) == 1);
+  CHECK(finish("x: {}, " + other, "old-a: {}") == 1);
+  CHECK(finish("x: {}", "old-a: {}, old-b: {set: {model.d_ff: 8}}, t: " + tuned) == 4);
+  CHECK(finish("x: {}", "old-b: {}, old-a: {set: {model.d_ff: 8}}") == 0);
+  CHECK(finish("x: {}", "old-b: {}, renamed: " + tuned, {"--redo=old-b"}) == 1);
 }
 
 TEST_CASE("a --redo that is refused has no effect, and one that meets bad data holds", "[study]") {

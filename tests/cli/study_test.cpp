@@ -87,7 +87,7 @@ TEST_CASE("a stale run is named and left alone until --redo moves it aside", "[s
 
   CHECK_THAT(study.finish({"--redo", "b"}, 2).err, ContainsSubstring("\"b\" is not one of: a"));
   study.finish({"--set", "model.dropout=0.4", "--redo", "a"});
-  CHECK((study.weights("earlier/old-2/a/seed-1") == old_weights));
+  CHECK((study.weights("earlier/old-redo-1/a/seed-1") == old_weights));
   CHECK((study.weights("a/seed-1") != old_weights));
 }
 

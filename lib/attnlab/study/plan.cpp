@@ -64,10 +64,14 @@ void add_final_runs(const StudyPlan& plan, PlannedSystem& system) {
     }
   }
   RunConfig first = system.runs.front().config;
-  for (const char* key : {"train.seed", "data.test", "data.test_sets", "data.test_size"})
+  for (const char* key : {"data.test", "data.test_sets", "data.test_size"})
     first.resolved.tree.erase(key);
+  if (!plan.file.seeds.empty()) first.resolved.tree.erase("train.seed");
   // It reads no text, so that `--redo` is saved at once.
-  system.design_hash = training_hash(first, {{"init", ""}, {"source", inputs_key(first)}});
+  system.design_hash = training_hash(
+      first, {{"init", first.settings->train.init_from.value_or("").parent_path().string()},
+              {"source", inputs_key(first)},
+              {"tune", design.tune ? "yes" : "no"}});
 }
 
 /// Finds the runs that start from others of the study, and refuses a circle of them.

@@ -45,8 +45,7 @@ struct StudyRun {
 
 struct PlannedSystem {
   const StudySystem& design;
-  std::string design_hash =
-      {};  ///< Of what decides its weights, but for its seed and tuned values.
+  std::string design_hash = {};  ///< Of its first run's settings before tuning, for any of `seeds`.
   std::vector<StudyRun> runs = {};              ///< Seed after seed, each on every data set.
   std::vector<StudyRun> trials = {};            ///< Likewise, for each of `trial_values`.
   std::vector<config::Node> trial_values = {};  ///< Each has a value for each dotted key.

@@ -23,7 +23,7 @@ void start_round(RedoLog& log, const StudyPlan& plan,
   // A run that was copied in has the round of another study.
   for (const StoredTraining& stored : store) log.round = std::max(log.round, stored.round);
   ++log.round;
-  log.place = free_earlier_dir(plan.options.out);
+  log.place = free_earlier_dir(plan.options.out, /*discards=*/true);
   for (const PlannedSystem* system : systems) {
     log.designs[system->design_hash] = log.round;
     for (const StoredTraining& stored : store) {

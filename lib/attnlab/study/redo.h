@@ -12,7 +12,7 @@ namespace attnlab {
 /// What `--redo` has asked for. It is saved before anything moves, so it holds through a kill.
 struct RedoLog {
   int64_t round = 0;  ///< Each `--redo` starts a new one.
-  /// The last round of each design: a system's settings but for its seed and tuned values. So it
+  /// The last round of each `design_hash`, which keeps a system from its twins' earlier weights. It
   /// holds under another name, and not for other settings.
   std::map<std::string, int64_t> designs = {};
   std::set<std::string> moving = {};  ///< The runs that may not have moved yet,

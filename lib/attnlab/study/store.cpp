@@ -5,6 +5,7 @@
 #include <attnlab/train/checkpoints.h>
 
 #include <functional>
+#include <regex>
 
 namespace attnlab {
 
@@ -38,6 +39,8 @@ std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
 
 std::vector<StoredTraining> read_store(const std::filesystem::path& study,
                                        std::set<std::string> dirs) {
+  // Where --redo puts runs, and where it did under run format 1.
+  const std::regex discarded(R"(earlier/old-redo-\d+|(?!earlier/)[^/]+/old-\d+)");
   // Another process may move a folder meanwhile.
   const std::function<void(const std::filesystem::path&)> search = [&](const auto& folder) {
     std::error_code gone;
@@ -45,11 +48,8 @@ std::vector<StoredTraining> read_store(const std::filesystem::path& study,
       const std::string name = entry.path().filename().string();
       if (name == "record.json" || name == "config.yaml")
         dirs.insert(folder.lexically_relative(study).string());
-      // <system>/old-<n> has what --redo discarded before there were rounds.
-      const bool is_discarded =
-          name.starts_with("old-") && folder != study && folder.filename() != "earlier";
       if (entry.is_directory(gone) && !entry.is_symlink(gone) && !name.starts_with('.') &&
-          !is_discarded)
+          !std::regex_match(entry.path().lexically_relative(study).string(), discarded))
         search(entry.path());
     }
   };
@@ -62,11 +62,12 @@ std::vector<StoredTraining> read_store(const std::filesystem::path& study,
   return all;
 }
 
-std::string free_earlier_dir(const std::filesystem::path& study) {
+std::string free_earlier_dir(const std::filesystem::path& study, bool discards) {
   // No data set has such a name, so a system may be called "earlier".
+  const std::string start = discards ? "earlier/old-redo-" : "earlier/old-";
   int number = 1;
-  while (exists(study / fmt::format("earlier/old-{}", number))) ++number;
-  return fmt::format("earlier/old-{}", number);
+  while (exists(study / (start + std::to_string(number)))) ++number;
+  return start + std::to_string(number);
 }
 
 void move_runs(const std::filesystem::path& study, const std::set<std::string>& dirs,

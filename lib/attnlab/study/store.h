@@ -22,8 +22,9 @@ std::vector<StoredTraining> read_store(const std::filesystem::path& study,
 /// Hold this while you write a study's own files.
 inline FileLock lock_study(const std::filesystem::path& study) { return FileLock(study / ".lock"); }
 
-/// A free place for what is set aside at one time, relative to the study's folder.
-std::string free_earlier_dir(const std::filesystem::path& study);
+/// A free place for what is set aside at one time, relative to the study's folder. What
+/// `--redo` `discards` is never read again.
+std::string free_earlier_dir(const std::filesystem::path& study, bool discards = false);
 
 /// Moves the runs in `dirs` that are there into the study's folder `place`.
 void move_runs(const std::filesystem::path& study, const std::set<std::string>& dirs,
