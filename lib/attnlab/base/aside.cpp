@@ -3,18 +3,13 @@
 
 namespace attnlab {
 
-std::filesystem::path free_name(const std::filesystem::path& path) {
-  std::filesystem::path name = path;
-  for (int number = 2; std::filesystem::exists(name); ++number) {
-    name = fmt::format("{}-{}", path.string(), number);
-  }
-  return name;
-}
-
 std::filesystem::path move_aside(const std::filesystem::path& from,
                                  const std::filesystem::path& place) {
   std::filesystem::create_directories(place.parent_path());
-  std::filesystem::path name = free_name(place);
+  std::filesystem::path name = place;
+  for (int number = 2; std::filesystem::exists(name); ++number) {
+    name = fmt::format("{}-{}", place.string(), number);
+  }
   std::filesystem::rename(from, name);
   return name;
 }

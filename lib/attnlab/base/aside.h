@@ -4,10 +4,8 @@
 
 namespace attnlab {
 
-/// `path`, or if that is taken the first free one of `path`-2, `path`-3...
-std::filesystem::path free_name(const std::filesystem::path& path);
-
-/// Moves a file or folder to a free name like `place`, whose folders it makes. Returns that name.
+/// Moves a file or folder to `place`, or if that is taken to the first free one of `place`-2,
+/// `place`-3... It makes the folders, and returns the name.
 std::filesystem::path move_aside(const std::filesystem::path& from,
                                  const std::filesystem::path& place);
 

@@ -81,12 +81,12 @@ OwedSets owed_sets(const Inspection& run) {
     const bool has_links = !text.links.empty();
     const std::optional<Output> output = find_output(run, text);
     const bool needs_model = has_links || !output;
-    if (run.record.shown.contains(set) && !is_intact(run, set)) owed.amiss.push_back(set);
+    const bool intact = is_intact(run, set);
+    if (run.record.shown.contains(set) && !intact) owed.amiss.push_back(set);
     // How links are read is chosen on dev.
     if (is_scored(set) && (!has_links || is_scored("dev"))) {
       const bool has_files =
-          output && hash_if_there(run.folder.hypotheses(set)) == output->file &&
-          is_intact(run, set) &&
+          output && intact && run.record.shown.at(set) == output->file &&
           (result.scores.at(set).alignment.empty() || exists(run.folder.links(set)));
       if (has_files || (needs_model && run.weights == Weights::gone)) continue;
     }
