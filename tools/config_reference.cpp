@@ -39,7 +39,7 @@ constexpr std::array chapters{
     Chapter{""},
     Chapter{"data",
             "Give files, a `corpus` or a `task`. `SET` is `train`, `dev` or `test.NAME`.\n"
-            "A few of the corpora's [test sets](data.md#named-corpora) are off by default."},
+            "A few of the corpora's [test sets](corpora.md#named-corpora) are off by default."},
     Chapter{"vocab"},
     Chapter{"model"},
     Chapter{"model.attention",
