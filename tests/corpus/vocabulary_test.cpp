@@ -47,6 +47,19 @@ TEST_CASE("the type decides the pieces") {
       learn_from("{type: bpe, size: 200}", fifty_pairs()).source->encode("the woman sleeps"));
 }
 
+TEST_CASE("unknown tokens tell their text, which decoding can put back") {
+  const std::string type = GENERATE("bpe", "unigram", "word", "char");
+  const auto vocabulary = learn_from("{type: " + type + "}", text_of({"ab c"}, {"c ab"})).source;
+  const std::string line = "Жé ab aЮb c </s>";
+  const Lines unknowns = vocabulary->unknown_texts(line);
+  CHECK(unknowns == (type == "word" ? Lines{" Жé", " aЮb", " </s>"} : Lines{"Жé", "Ю", "</s>"}));
+  const std::vector<int32_t> ids = vocabulary->encode(line);
+  CHECK(std::ranges::count(ids, vocabulary->unknown_id()) == 3);
+  CHECK(vocabulary->decode(ids, unknowns) == line);
+  CHECK(vocabulary->decode(vocabulary->encode("x c y z"), Lines{"", " e\u0301"}) ==
+        "<unk> c é <unk>");
+}
+
 TEST_CASE("the target's vocabulary can have a size of its own") {
   const Vocabularies both =
       learn_from("{type: word, joint: false, size: 30, target_size: 20}", fifty_pairs());

@@ -22,6 +22,14 @@ void check(const sentencepiece::util::Status& status) {
   if (!status.ok()) throw std::runtime_error("SentencePiece: " + status.ToString());
 }
 
+std::string with_spaces(std::string piece) {
+  constexpr std::string_view mark = "▁";
+  for (size_t at = 0; (at = piece.find(mark, at)) != std::string::npos;) {
+    piece.replace(at, mark.size(), " ");
+  }
+  return piece;
+}
+
 }  // namespace
 
 Vocabulary::Vocabulary(std::string model, const std::string& name)
@@ -53,47 +61,71 @@ bool Vocabulary::cannot_spell_new_words() const {
   const std::string known = decode(std::vector{static_cast<int32_t>(size() - 1)});
   std::string word;
   for (int copy = 0; copy < 64; ++copy) word += known;
-  std::vector<int32_t> ids;
-  append_ids(word, ids);
-  return ids == std::vector{processor_->unk_id()};
+  Encoded encoded;
+  append_pieces(word, encoded);
+  return encoded.ids == std::vector{unknown_id()};
 }
 
 int64_t Vocabulary::size() const { return processor_->GetPieceSize(); }
 
 int32_t Vocabulary::end_id() const { return processor_->eos_id(); }
 
-void Vocabulary::append_ids(std::string_view text, std::vector<int32_t>& ids) const {
-  std::vector<int> found;
-  check(processor_->Encode(text, &found));
-  for (const int id : found) ids.push_back(processor_->IsControl(id) ? processor_->unk_id() : id);
+int32_t Vocabulary::unknown_id() const { return processor_->unk_id(); }
+
+void Vocabulary::append_pieces(std::string_view text, Encoded& encoded) const {
+  sentencepiece::ImmutableSentencePieceText found;
+  check(processor_->Encode(text, found.mutable_proto()));
+  for (const auto& piece : found.pieces()) {
+    const auto id = static_cast<int32_t>(piece.id());
+    encoded.ids.push_back(processor_->IsControl(id) ? unknown_id() : id);
+    if (encoded.ids.back() == unknown_id()) encoded.unknowns.push_back(with_spaces(piece.piece()));
+  }
 }
 
-std::vector<int32_t> Vocabulary::encode(std::string_view text, int64_t enough) const {
+Vocabulary::Encoded Vocabulary::cut(std::string_view text, int64_t enough) const {
   std::string normal = text::is_blank(text) ? "" : text::normalize(text);
   if (decomposes_) normal = text::decomposed(normal);
-  std::vector<int32_t> ids;
+  Encoded encoded;
   // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token. It
   // also takes a hundred times its input's memory, so other text goes in blocks.
   constexpr size_t block_bytes = size_t{1} << 16U;
-  for (std::string_view rest = normal; !rest.empty() && std::ssize(ids) <= enough;) {
+  for (std::string_view rest = normal; !rest.empty() && std::ssize(encoded.ids) <= enough;) {
     size_t size = rest.size();
     if (whole_words_ || size > block_bytes) {
       size = std::min(rest.find(' ', whole_words_ ? 0 : block_bytes), size);
     }
     if (!whole_words_ && size > 2 * block_bytes)
       size = valid_utf8_length(rest.substr(0, block_bytes));
-    append_ids(rest.substr(0, size), ids);
+    append_pieces(rest.substr(0, size), encoded);
     rest.remove_prefix(size);
     if (rest.starts_with(' ')) rest.remove_prefix(1);
   }
-  ids.push_back(end_id());
-  return ids;
+  encoded.ids.push_back(end_id());
+  return encoded;
 }
 
-std::string Vocabulary::decode(std::span<const int32_t> ids) const {
+std::vector<int32_t> Vocabulary::encode(std::string_view text, int64_t enough) const {
+  return cut(text, enough).ids;
+}
+
+std::vector<std::string> Vocabulary::unknown_texts(std::string_view text) const {
+  return cut(text, std::numeric_limits<int64_t>::max()).unknowns;
+}
+
+std::string Vocabulary::decode(std::span<const int32_t> ids,
+                               std::span<const std::string> unknowns) const {
+  sentencepiece::ImmutableSentencePieceText found;
+  check(processor_->Decode(std::vector<int>(ids.begin(), ids.end()), found.mutable_proto()));
+  if (unknowns.empty()) {
+    return decomposes_ ? text::normalize(found.text()) : text::tidy_spaces(found.text());
+  }
   std::string text;
-  check(processor_->Decode(std::vector<int>(ids.begin(), ids.end()), &text));
-  return decomposes_ ? text::normalize(text) : text::tidy_spaces(text);
+  for (const auto& piece : found.pieces()) {
+    const bool is_next = std::cmp_equal(piece.id(), unknown_id()) && !unknowns.empty();
+    text += is_next && !unknowns.front().empty() ? unknowns.front() : piece.surface();
+    if (is_next) unknowns = unknowns.subspan(1);
+  }
+  return text::normalize(text);
 }
 
 const std::string& Vocabulary::piece(int32_t id) const {

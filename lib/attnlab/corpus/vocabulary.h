@@ -28,6 +28,7 @@ class Vocabulary {
 
   int64_t size() const;
   int32_t end_id() const;
+  int32_t unknown_id() const;
 
   /// Ids that search must never write: control pieces other than the end token, and the unknown
   /// token unless the pieces are whole words.
@@ -38,8 +39,14 @@ class Vocabulary {
   std::vector<int32_t> encode(std::string_view text,
                               int64_t enough = std::numeric_limits<int32_t>::max()) const;
 
-  /// One line of valid UTF-8. End tokens are skipped.
-  std::string decode(std::span<const int32_t> ids) const;
+  /// The text that each unknown token of `encode(text)` stands for, in order; with a leading space
+  /// where it starts a word.
+  std::vector<std::string> unknown_texts(std::string_view text) const;
+
+  /// One line of valid UTF-8. End tokens are skipped. The n-th unknown token is written as
+  /// `unknowns[n]`, spaced as by `unknown_texts`, unless that is absent or empty.
+  std::string decode(std::span<const int32_t> ids,
+                     std::span<const std::string> unknowns = {}) const;
 
   /// The piece as SentencePiece spells it, such as "▁dog"; or "</s>" or "<unk>".
   const std::string& piece(int32_t id) const;
@@ -48,7 +55,13 @@ class Vocabulary {
   const std::string& model() const { return model_; }
 
  private:
-  void append_ids(std::string_view text, std::vector<int32_t>& ids) const;
+  struct Encoded {
+    std::vector<int32_t> ids;
+    std::vector<std::string> unknowns;
+  };
+
+  Encoded cut(std::string_view text, int64_t enough) const;
+  void append_pieces(std::string_view text, Encoded& encoded) const;
   bool cannot_spell_new_words() const;
 
   std::string model_;
