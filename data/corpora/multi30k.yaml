@@ -50,6 +50,8 @@ forms:
       test2018:
         source: "tok/test_2018_flickr.lc.norm.tok.{source}"
         target: "tok/test_2018_flickr.lc.norm.tok.{target}"
+form_defaults:
+  tok: {evaluate: {tokenize: none}}
 optional_tests: [test2017, mscoco, test2018]  # Czech has neither 2017 set
 sha256:
   raw/test_2016_flickr.cs.gz: 200a4a74cc9560f051924abb9803be008d1908d77f747e9141aeb86dfd2797f1

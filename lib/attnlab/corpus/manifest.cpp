@@ -39,6 +39,7 @@ Manifest read_manifest(const std::string& name) {
   manifest.forms = root.make("forms");
   manifest.optional_tests = texts_of(root.find("optional_tests"));
   manifest.defaults = root.make("defaults");
+  manifest.form_defaults = root.make("form_defaults");
   for (const Node& one : root.make("sha256").children) manifest.sha256[one.key] = one.text;
   return manifest;
 }
@@ -102,6 +103,14 @@ NamedCorpus::NamedCorpus(const std::string& name) {
   }
   throw InputError(fmt::format("unknown corpus \"{}\"; the choices are {}", name,
                                fmt::join(corpus_names(), ", ")));
+}
+
+Node NamedCorpus::defaults() const {
+  Node all = manifest_->defaults;
+  if (const Node* own = manifest_->form_defaults.find(form_->key)) {
+    for (const auto& [path, leaf] : config::leaves(*own)) all.make(path) = *leaf;
+  }
+  return all;
 }
 
 const DataSettings& NamedCorpus::parts(const std::string& source, const std::string& target) const {

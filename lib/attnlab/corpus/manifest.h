@@ -25,6 +25,7 @@ struct Manifest {
   config::Node forms;
   std::vector<std::string> optional_tests;    ///< Those that are off by default.
   config::Node defaults;                      ///< For the rest of a config.
+  config::Node form_defaults;                 ///< More of those, by a form's name.
   std::map<std::string, std::string> sha256;  ///< Of every file, by its path.
 
   /// Whether the user brings its files, in `data.folder`. Each of `addresses` is then one file's.
@@ -46,6 +47,9 @@ class NamedCorpus {
   explicit NamedCorpus(const std::string& name);
 
   const Manifest& manifest() const { return *manifest_; }
+
+  /// The manifest's, and this form's own.
+  config::Node defaults() const;
 
   /// With every test set, though not every language has each. `source` is the one language of a
   /// corpus that does not translate.

@@ -101,7 +101,7 @@ void read_named_data(Section data, DataSettings& settings) {
     }
     add_test_set(settings, test, placed(files));
   }
-  data.take_defaults_from(manifest.defaults);
+  data.take_defaults_from(corpus.defaults());
 }
 
 }  // namespace
