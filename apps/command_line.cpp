@@ -10,11 +10,14 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <exception>
 #include <iostream>
 #include <map>
 #include <new>
 #include <span>
 #include <stdexcept>
+#include <tuple>
 
 #include "command.h"
 
@@ -90,23 +93,43 @@ int fail_with(int code, std::string_view message) {
   return code;
 }
 
-}  // namespace
+/// It allocates nothing, since the memory may still be held.
+int fail_for_memory() {
+  std::ignore = std::fputs("error: out of memory\n", stderr);
+  return exit_failure;
+}
 
-int run_command_line(std::span<char*> words) {
+/// Tells of the exception that is being handled, and returns the exit code.
+int report_exception() {
   try {
-    dispatch(words);
-    require_stdout_written();
-    return 0;
+    throw;
   } catch (const InputError& error) {
     return fail_with(exit_bad_input, error.what());
   } catch (const c10::Error& error) {
     return fail_with(exit_failure, error.what_without_backtrace());
   } catch (const std::bad_alloc&) {
-    return fail_with(exit_failure, "out of memory");
+    return fail_for_memory();
   } catch (const std::exception& error) {
     return fail_with(exit_failure, error.what());
   } catch (...) {
     return fail_with(exit_failure, "an exception of unknown type was thrown");
+  }
+}
+
+}  // namespace
+
+int run_command_line(std::span<char*> words) {
+  // Memory can also run out where nothing can catch it: in a library's thread, or a destructor.
+  std::set_terminate([] {
+    if (std::current_exception()) std::_Exit(report_exception());
+    std::abort();
+  });
+  try {
+    dispatch(words);
+    require_stdout_written();
+    return 0;
+  } catch (...) {
+    return report_exception();
   }
 }
 

@@ -67,5 +67,16 @@ TEST_CASE_METHOD(MemoryTrial, "a study's memory does not grow with its systems",
   CHECK(peak_with(20) < 1.2 * peak_with(2));
 }
 
+TEST_CASE("running out of memory ends with a message", "[cli][memory]") {
+  const TempFolder folder;
+  folder.write("long", std::string(50'000'000, '\n'));
+  // Each line takes 32 bytes, on both sides.
+  const Outcome outcome =
+      run_attnlab({"-c", R"(ulimit -d 1000000 && exec "$0" score long -i long)", ATTNLAB_PROGRAM},
+                  {.folder = folder.path(), .program = "/bin/sh"});
+  CHECK(outcome.code == 1);
+  CHECK(outcome.err == "error: out of memory\n");
+}
+
 }  // namespace
 }  // namespace attnlab::testing

@@ -1,5 +1,6 @@
 #include <attnlab/base/machine.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -97,6 +98,11 @@ double available_memory() {
     for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
       for (const double limit : read_limits(group / file)) bytes = std::min(bytes, limit);
     }
+  }
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0)
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
   }
   return bytes;
 }

@@ -20,7 +20,7 @@ int count_physical_cores(const std::vector<int>& processors, const std::filesyst
 /// control group's quota allow.
 int available_cores(Sharing sharing = {});
 
-/// The bytes of memory that the machine has, or its control group allows.
+/// The bytes of memory that the machine has, or that its control group or `ulimit` allows.
 double available_memory();
 
 /// The processor's model, for provenance.
