@@ -63,16 +63,23 @@ std::vector<ComparedSystem> parse_system_flags(const std::vector<std::string>& t
   return systems;
 }
 
-void read_system_outputs(ComparedSystem& system, Scoring& scoring) {
-  for (const std::string& file : system.files) {
-    std::vector<std::string> lines = scoring.read_output(file);
-    const auto twin = std::ranges::find(system.outputs, lines);
-    if (twin != system.outputs.end()) {
-      log::warn(
-          "{} is the same as {}; unless they are separate runs, the seeds vary more than shown",
-          file, system.files[static_cast<size_t>(twin - system.outputs.begin())]);
+void read_outputs(std::vector<ComparedSystem>& systems, Scoring& scoring) {
+  std::vector<std::string> paths;
+  for (const ComparedSystem& system : systems) {
+    paths.insert(paths.end(), system.files.begin(), system.files.end());
+  }
+  Scoring::Files outputs = scoring.load(paths);
+  auto lines = outputs.begin();
+  for (ComparedSystem& system : systems) {
+    for (const std::string& file : system.files) {
+      const auto twin = std::ranges::find(system.outputs, *lines);
+      if (twin != system.outputs.end()) {
+        log::warn(
+            "{} is the same as {}; unless they are separate runs, the seeds vary more than shown",
+            file, system.files[static_cast<size_t>(twin - system.outputs.begin())]);
+      }
+      system.outputs.push_back(std::move(*lines++));
     }
-    system.outputs.push_back(std::move(lines));
   }
 }
 
@@ -148,7 +155,7 @@ class CompareCommand : public Command {
       for (size_t index = 0; index < systems.size(); ++index) {
         result["systems"][index][key] = findings_json(findings, index);
       }
-      const std::string signature = metric->signature(scoring_.references().size());
+      const std::string signature = metric->signature(scoring_.references());
       result["signatures"][key] = signature;
       text += fmt::format("{}{}{}\n\n", findings_table(findings, metric->name(), systems),
                           metric->lower_is_better() ? "Lower is better.\n" : "", signature);
@@ -161,9 +168,9 @@ class CompareCommand : public Command {
  private:
   std::vector<ComparedSystem> read_systems() {
     std::vector<ComparedSystem> systems = parse_system_flags(system_flags_);
-    scoring_.load();
-    for (ComparedSystem& system : systems) read_system_outputs(system, scoring_);
-    const size_t sentences = scoring_.references().front().size();
+    read_outputs(systems, scoring_);
+    const size_t sentences = scoring_.scored_sentences();
+    if (sentences < 2) throw InputError("comparing systems needs at least two test sentences");
     if (sentences < sentences_for_a_sound_test) {
       log::warn("the test set has fewer than {} sentences, so intervals and p-values are rough",
                 sentences_for_a_sound_test);

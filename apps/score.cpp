@@ -47,14 +47,13 @@ class ScoreCommand : public Command {
   }
 
   void run() override {
-    scoring_.load();
-    const std::vector<std::string> output = scoring_.read_output(input_);
+    const std::vector<std::string> output = scoring_.load({input_}).front();
     nlohmann::ordered_json result;
     std::string text;
     for (const auto& [key, metric] : scoring_.choices()) {
       const std::vector<double> totals = metric->statistics(output, scoring_.references()).totals();
       const double score = metric->score(totals);
-      const std::string signature = metric->signature(scoring_.references().size());
+      const std::string signature = metric->signature(scoring_.references());
       result[key] = {{"score", score}, {"signature", signature}};
       text += fmt::format("{:6} {:6.2f}  {}\n", metric->name(), score, signature);
       if (key == "bleu") text += explain_bleu(totals, result[key]);

@@ -75,9 +75,9 @@ model: {layers: 1, d_model: 16, d_ff: 16, attention: {heads: 2}}
 train: {steps: 30, optimizer: {lr: 1e-2}, schedule: {type: constant}}
 )");
   const std::string log = must({"train", "c.yaml", "--out", "r"}).err;
-  CHECK(log.find("fewer than 4 words") < log.find("parameters"));
+  CHECK(log.find("too short for BLEU") < log.find("parameters"));
   CHECK_THAT(log, ContainsSubstring("warning: in scoring translations of "));
-  CHECK(log.find("NFC would change") < log.find("parameters"));
+  CHECK(log.find("normal form C") < log.find("parameters"));
   CHECK_THAT(
       must({"train", "c.yaml", "--out", "r", "--set", "evaluate={nfc: true, metrics: exact}"}).out,
       ContainsSubstring("dev: Exact 100.00"));

@@ -4,6 +4,7 @@
 #include <support/files.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
@@ -12,6 +13,7 @@ namespace attnlab::testing::scoring_tests {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::StartsWith;
 using Catch::Matchers::WithinAbs;
 using Words = std::vector<std::string>;
 
@@ -68,14 +70,59 @@ TEST_CASE_METHOD(ScoringFolder, "a byte-order mark, CRLF and trailing spaces lea
   CHECK(json({"score", "saved ré f", "-i", "good"}) == json({"score", "ref", "-i", "good"}));
 }
 
-TEST_CASE_METHOD(ScoringFolder, "Chinese scores 0 under 13a, with a warning that suggests zh") {
+TEST_CASE_METHOD(ScoringFolder, "Chinese is scored with zh, unless 13a is asked for") {
   folder.write("zh", "我今天很喜欢狗。\n");
   const std::string line = "我今天很喜欢猫。\n";
   const Outcome outcome = run({"score", "zh"}, line);
-  CHECK_THAT(outcome.out, ContainsSubstring("BLEU     0.00"));
-  CHECK_THAT(outcome.err, ContainsSubstring("warning") && ContainsSubstring(R"("zh")"));
-  check_number(json({"score", "zh", "--tokenize", "zh"}, line)["bleu"]["score"], 70.710678);
+  CHECK_THAT(outcome.out, StartsWith("BLEU    70.71") && ContainsSubstring("|tok:zh|"));
+  CHECK(outcome.err == "tokenize: zh, since the references are Chinese\n");
+  CHECK_THAT(run({"score", "zh", "--tokenize", "13a"}, line).out, StartsWith("BLEU     0.00"));
   CHECK(run({"score", "zh", "-m", "chrf"}, line).err.empty());
+  check_refusal(run({"score", "zh", "-m", "wer"}, line), {"zh: ", "cer", "--tokenize"});
+  check_number(json({"score", "zh", "-m", "wer", "--tokenize", "none"}, line)["wer"]["score"], 100);
+}
+
+TEST_CASE_METHOD(ScoringFolder, "chrF leads where the references are single words") {
+  folder.write("words", "gelaufen\ngesungen\n");
+  CHECK_THAT(run({"score", "words", "-i", "words"}).out, StartsWith("chrF   100.00"));
+}
+
+TEST_CASE_METHOD(ScoringFolder, "pieces are joined and accents composed, on either side") {
+  folder.write("clean", "Das Café hat eine Haustür.\n");
+  folder.write("pieces", "Das Café hat eine Haus@@ tür.\n");
+  folder.write("apart", "Das Cafe\u0301 hat eine Haustu\u0308r.\n");
+  const auto [file, field, flag] = GENERATE(table<std::string, std::string, std::string>({
+      {"pieces", "|subwords:bpe|", "--subwords=none"},
+      {"apart", "|unicode:nfc|", "--no-nfc"},
+  }));
+  for (Words command : {Words{"score", file, "-i", "clean"}, Words{"score", "clean", "-i", file}}) {
+    const nlohmann::json bleu = json(command)["bleu"];
+    check_number(bleu["score"], 100);
+    CHECK_THAT(bleu["signature"], ContainsSubstring(field));
+    command.push_back(flag);
+    CHECK(json(command)["bleu"]["score"] < 60);
+  }
+  check_refusal(run({"score", "pieces"}, "▁Das ▁Caf é\n"), {"two styles", "--subwords"});
+}
+
+TEST_CASE_METHOD(ScoringFolder, "tokenised text is scored as it is, but not against raw text") {
+  folder.write("tok", "A dog runs in the park .\nTwo men sit on a bench .\nIt rains all day .\n");
+  CHECK_THAT(run({"score", "tok", "-i", "tok"}).out, ContainsSubstring("|tok:none|"));
+  check_refusal(run({"score", "ref", "-i", "tok"}), {"tok: the output is tokenised", "--tokenize"});
+  check_refusal(run({"score", "tok", "-i", "ref"}), {"references are tokenised", "--tokenize"});
+  check_number(json({"score", "ref", "-i", "tok", "--tokenize", "13a"})["bleu"]["score"], 100);
+}
+
+TEST_CASE_METHOD(ScoringFolder, "a sentence with no reference changes no score and no test") {
+  for (const std::string file : {"ref", "good", "poor"}) {
+    folder.write(file + "+", (file == "ref" ? "" : "A title") + ("\n" + folder.read(file)));
+  }
+  CHECK(json({"compare", "ref+", "--system", "a=good+", "--system", "b=poor+"})["systems"] ==
+        json({"compare", "ref", "--system", "a=good", "--system", "b=poor"})["systems"]);
+  const Outcome outcome = run({"score", "ref+", "-i", "good+"});
+  CHECK_THAT(outcome.out, StartsWith("BLEU    81.74  nrefs:var|"));
+  CHECK_THAT(outcome.err, ContainsSubstring("left out 1 sentence"));
+  CHECK(json({"score", "ref+", "-i", "good+", "--literal"})["bleu"]["hypothesis_length"] == 21);
 }
 
 TEST_CASE_METHOD(ScoringFolder, "lowercase output is scored with a warning, or without case") {
@@ -95,6 +142,7 @@ TEST_CASE_METHOD(ScoringFolder, "score refuses what it cannot score, and says wh
   check_refusal(run({"score", "four", "-i", "good"}), {"good has 3", "four has 4"});
   check_refusal(run({"score", "ref", "four", "-i", "good"}), {"four has 4", "ref has 3"});
   check_refusal(run({"score", "ref"}, folder.read("good") + "\n"), {"blank lines after line 3"});
+  check_refusal(run({"score", "ref"}, std::string(2'000'000, '\n')), {"more than 1000003 lines"});
   check_refusal(run({"score", "ref", "-i", "latin"}), {"latin:2"});
   check_refusal(run({"score", "ref", "-i", "absent"}), {"absent"});
   check_refusal(run({"score", "empty", "-i", "empty"}), {"empty", "no lines"});
@@ -124,13 +172,35 @@ TEST_CASE_METHOD(ScoringFolder, "score takes links, counted from 1 or with the t
   const nlohmann::json aer = json(command, "0-1 2-0 4-4\n")["aer"];
   check_number(aer["score"], 40);
   check_number(aer["recall"], 50);
-  CHECK_THAT(run(command, "1-0 2-1\n").err, ContainsSubstring("add --reversed"));
+  check_refusal(run(command, "1-0 2-1\n"), {"add --reversed"});
+  check_number(json({"score", "gold", "-m", "aer", "--gold-from", "1", "--no-reversed"},
+                    "1-0 2-1\n")["aer"]["score"],
+               100);
   check_number(json({"score", "gold", "-m", "aer", "--gold-from", "1", "--reversed"},
                     "1-0 2-1\n")["aer"]["score"],
                0);
   check_refusal(run(command, "A dog\n"), {"standard input:1", "not a link"});
   check_refusal(run({"score", "gold", "-m", "aer", "bleu"}), {"no other metric"});
   check_refusal(run({"score", "ref", "--gold-from", "1"}), {"need --metrics aer"});
+}
+
+TEST_CASE_METHOD(ScoringFolder, "links that seem to count from 1 are refused with the flag") {
+  std::string zero;
+  std::string one;
+  for (int left = GENERATE(1, 10); left > 0; --left) {
+    zero += "0-1 1-3 2-0\n";
+    one += "1-2 2-4 3-1\n";
+  }
+  folder.write("zero", zero);
+  folder.write("one", one);
+  const auto error = [&](const std::string& gold, const std::string& links, const char* flag) {
+    return json({"score", gold, "-i", links, "-m", "aer", flag})["aer"]["score"];
+  };
+  check_refusal(run({"score", "one", "-i", "zero", "-m", "aer"}), {"one", "--gold-from"});
+  check_refusal(run({"score", "zero", "-i", "one", "-m", "aer"}), {"one", "--input-from"});
+  CHECK(error("one", "zero", "--gold-from=1") == 0);
+  CHECK(error("zero", "one", "--input-from=1") == 0);
+  CHECK(error("one", "zero", "--gold-from=0") == 100);
 }
 
 TEST_CASE_METHOD(ScoringFolder, "compare tests an error rate, and says that lower is better") {

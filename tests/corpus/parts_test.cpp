@@ -175,6 +175,9 @@ TEST_CASE("gold links come with their set, and must lie within its sentences") {
   };
   CHECK(dev(", links_from: 1").links == Lines{"1-0"});
   CHECK_THAT(refusal([&] { dev(""); }), ContainsSubstring("past its 2 and 1 words"));
+  folder.write("links", "0-1\n");
+  CHECK_THAT(refusal([&] { dev(""); }), ContainsSubstring("set links_reversed: true"));
+  CHECK(dev(", links_reversed: true").links == Lines{"1-0"});
 }
 
 TEST_CASE("every file that a manifest names has a checksum and an address, and each is used") {
@@ -214,6 +217,11 @@ TEST_CASE("a corpus's defaults yield to the config's own settings") {
   CHECK(vocab("vocab: {joint: true}").of_target().type == VocabularyType::character);
   CHECK(
       data_from("{corpus: hansards, source: fr, target: en}").dev.at(0).links.value().target_first);
+}
+
+TEST_CASE("a form of a corpus brings its own tokenizer") {
+  CHECK(NamedCorpus("multi30k/tok").defaults().make("evaluate.tokenize").text == "none");
+  CHECK(NamedCorpus("multi30k/raw").defaults().make("evaluate.tokenize").text.empty());
 }
 
 TEST_CASE("only the start of a huge line is encoded") {

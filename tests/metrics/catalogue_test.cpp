@@ -49,8 +49,55 @@ TEST_CASE("TER counts a shifted phrase as one edit, over the references' mean le
           {{"SAUDI ARABIA denied THIS WEEK information published in the AMERICAN new york times"}}),
       near(100 * 4 / 13.0));
   CHECK_THAT(score("ter", {"c d a b"}, {{"a b c d"}, {"x y"}}), near(100 / 3.0));
-  CHECK(score("ter", {"a"}, {{""}}) == 100);
+  CHECK(score("ter", {"a"}, {{""}}, {.literal = true}) == 100);
   CHECK(score("ter", {""}, {{"a b"}}) == 100);
+}
+
+TEST_CASE("a blank reference is no reference, in every metric of text") {
+  const std::string name = GENERATE("bleu", "chrf", "chrf++", "exact", "wer", "cer", "ter");
+  INFO(name);
+  const Lines output{"a b c d", "", "i j k l", "m n"};
+  const Lines whole{"a b c d e f g h i", "e f g h", "i j k l", "m n o"};
+  const double expected = score(name, output, {whole});
+  CHECK(score(name, output, {whole, {"", " ", whole[2], "\u200B"}}) == expected);
+
+  Lines longer = output;
+  longer.emplace_back("words with no reference");
+  Files gap{whole};
+  gap.front().emplace_back("");
+  CHECK(score(name, longer, gap) == expected);
+  CHECK(make_metric(name)->signature(gap).starts_with("nrefs:var|"));
+  CHECK(make_metric(name, {.literal = true})->signature(gap).starts_with("nrefs:1|"));
+}
+
+TEST_CASE("edit rates treat all spaces alike") {
+  const Files references{{"10\u202F000\u00A0euros  !"}};
+  CHECK(score("wer", {"10 000 euros !"}, references) == 0);
+  CHECK(score("cer", {"10 000 euros !"}, references) == 0);
+  CHECK(score("wer", {"10 000 euros !"}, references, {.literal = true}) == 150);
+}
+
+TEST_CASE("a stored signature gives the stored score, whether or not it was literal") {
+  const std::string name = GENERATE("wer", "cer", "ter", "bleu");
+  const Files references = GENERATE(Files{{"a b c d\u00A0e", "f"}}, Files{{"a b c d e", ""}});
+  const ScoringOptions options{.literal = GENERATE(false, true)};
+  const Lines output{"a b c d e", "f"};
+  const std::string signature = make_metric(name, options)->signature(references);
+  CHECK(score(name, output, references, options_in_signature(signature)) ==
+        score(name, output, references, options));
+}
+
+TEST_CASE("links in another notation are told from links that are merely poor") {
+  const Lines gold(20, "0-1 1-3 2-0 3p2");
+  const auto notation = [&](const std::string& line) {
+    const LinkNotation found = find_other_notation(Lines(20, line), gold);
+    return std::pair(found.shifted, found.reversed);
+  };
+  CHECK(notation("0-1 1-3 2-0") == std::pair(false, false));
+  CHECK(notation("0-0 1-1 2-2 3-3") == std::pair(false, false));
+  CHECK(notation("1-0 3-1 0-2") == std::pair(false, true));
+  CHECK(notation("1-2 2-4 3-1") == std::pair(true, false));
+  CHECK(notation("2-1 4-2 1-3") == std::pair(true, true));
 }
 
 TEST_CASE("AER credits a possible link without requiring it") {
@@ -58,6 +105,7 @@ TEST_CASE("AER credits a possible link without requiring it") {
   CHECK_THAT(score("aer", {"0-0 1-2 3-3", "0-0"}, {{"0-0 1-1 1p2 2p2", "0-0"}}),
              near(100 * 2 / 7.0));
   CHECK(score("aer", {"0-0"}, {{"0-0 1p1"}}) == 0);
+  CHECK(score("aer", {"0-0", "0-0 1-1"}, {{"0-0", ""}}) == 50);
 }
 
 TEST_CASE("grow-diag adds only neighbours whose words are both free") {

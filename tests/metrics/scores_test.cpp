@@ -1,4 +1,5 @@
-// Every expected score in this file was printed by sacreBLEU 2.6.0.
+// Every expected score in this file was printed by sacreBLEU 2.6.0, with None for a blank
+// reference.
 
 #include <attnlab/base/error.h>
 #include <attnlab/base/version.h>
@@ -55,11 +56,11 @@ void check_sample(const Metric& cased, const Metric& uncased, const std::array<d
 
 TEST_CASE("BLEU equals sacreBLEU's under every tokenizer") {
   const auto [name, values] = GENERATE(table<std::string, std::array<double, 3>>({
-      {"13a", {41.977723, 57.038879, 55.547789}},
-      {"intl", {46.972596, 66.712369, 63.79632}},
-      {"zh", {47.925385, 63.847405, 64.892399}},
-      {"char", {66.37871, 75.562681, 91.885873}},
-      {"none", {18.167687, 37.228802, 26.451207}},
+      {"13a", {41.977723, 57.038879, 47.73804}},
+      {"intl", {46.972596, 66.712369, 55.523515}},
+      {"zh", {47.925385, 63.847405, 58.717071}},
+      {"char", {66.37871, 75.562681, 77.913469}},
+      {"none", {18.167687, 37.228802, 22.390464}},
   }));
   INFO(name);
   const Tokenizer tokenizer = parse_tokenizer(name);

@@ -25,7 +25,7 @@ class SentenceMean final : public Metric {
   std::string name() const override { return "mean"; }
 
  private:
-  std::string settings() const override { return ""; }
+  std::string settings(References) const override { return ""; }
   size_t width() const override { return 2; }
   std::u32string segment(std::u32string_view line) const override { return std::u32string(line); }
   void count(std::u32string_view, std::span<const std::u32string>,

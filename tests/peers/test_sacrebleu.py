@@ -55,6 +55,10 @@ def draw_files(seed: int, references: int) -> list[list[str]]:
     return [["".join(map(disturb, words)) for words in sentences] for _ in range(1 + references)]
 
 
+# Our departures from the peers, turned off.
+AS_GIVEN = ["--literal", "--no-nfc", "--subwords", "none"]
+
+
 def our_scores(folder, files, flags):
     paths = [folder / f"{index}.txt" for index in range(len(files))]
     for path, lines in zip(paths, files, strict=True):
@@ -88,7 +92,8 @@ def test_scores_equal_sacrebleu(
         "chrf++": CHRF(lowercase=lowercase, word_order=2),
         "ter": TER(),
     }
-    check_equal(tmp_path, files, ["--tokenize", tokenizer] + ["--lowercase"] * lowercase, peers)
+    flags = [*AS_GIVEN, "--tokenize", tokenizer] + ["--lowercase"] * lowercase
+    check_equal(tmp_path, files, flags, peers)
 
 
 @pytest.mark.parametrize("tokenizer", ["13a", "intl", "zh"])
@@ -98,7 +103,7 @@ def test_every_character_is_split_and_lowercased_alike(tmp_path: Path, tokenizer
     # An unmatched word on each line makes the score depend on the number of words.
     files = [[line + " z" for line in lines], [line.lower() for line in lines]]
     peers = {"bleu": BLEU(tokenize=tokenizer, lowercase=True)}
-    check_equal(tmp_path, files, ["--tokenize", tokenizer, "--lowercase"], peers)
+    check_equal(tmp_path, files, [*AS_GIVEN, "--tokenize", tokenizer, "--lowercase"], peers)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -113,12 +118,65 @@ def test_ter_equals_sacrebleu_on_reordered_text(tmp_path: Path, seed: int) -> No
             start, middle, end = sorted(generator.choices(range(length + 1), k=3))
             words[start:end] = words[middle:end] + words[start:middle]
         files[0].append(" ".join((words * 2)[: generator.choice([1, 2, length, length + 40])]))
-    check_equal(tmp_path, files, [], {"ter": TER()})
+    check_equal(tmp_path, files, AS_GIVEN, {"ter": TER()})
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_edit_rates_equal_jiwer(tmp_path: Path, seed: int) -> None:
     output, reference = draw_files(seed, 1)
-    ours = our_scores(tmp_path, [output, reference], ["-m", "wer", "cer"])
+    ours = our_scores(tmp_path, [output, reference], [*AS_GIVEN, "-m", "wer", "cer"])
     assert ours["wer"]["score"] == pytest.approx(100 * jiwer.wer(reference, output), abs=1e-9)
     assert ours["cer"]["score"] == pytest.approx(100 * jiwer.cer(reference, output), abs=1e-9)
+
+
+def draw_sentences(words: str, gap: str, stop: str, references: int) -> list[list[str]]:
+    """An output and its references, as people write: noisy copies of the same sentences."""
+    generator = random.Random(0)
+    pool = words.split()
+    sentences = [generator.choices(pool, k=generator.randint(4, 20)) for _ in range(100)]
+
+    def disturb(word: str) -> str:
+        return generator.choice(pool) if generator.random() < 0.2 else word
+
+    return [
+        [gap.join(map(disturb, sentence)) + stop for sentence in sentences]
+        for _ in range(1 + references)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "gap", "stop", "tokenizer"),
+    [
+        ("The dog, it's (so) well-known „Straße“ café 3.5 U.S. 50%", " ", ".", "13a"),
+        ("나는 오늘 개를 아주 좋아한다 학교에 간다", " ", ".", "13a"),
+        ("मुझे कुत्ते बहुत पसंद हैं घर", " ", "।", "13a"),
+        ("我 今天 很 喜欢 狗 ， 2024年 AI", "", "。", "zh"),
+        ("私は 犬が 好きです 今日 コンピュータ 、", "", "。", "char"),
+        ("the dog &apos;s ball , u.s. runs", " ", " .", "none"),
+    ],
+)
+def test_defaults_equal_sacrebleu_with_the_tokenizer_of_the_text(
+    tmp_path: Path, words: str, gap: str, stop: str, tokenizer: str
+) -> None:
+    files = draw_sentences(words, gap, stop, 2)
+    check_equal(tmp_path, files, [], {"bleu": BLEU(tokenize=tokenizer), "chrf": CHRF()})
+
+
+def test_default_edit_rates_equal_the_peers_on_ordinary_text(tmp_path: Path) -> None:
+    output, reference = files = draw_sentences("The dog, it's (so) café 3.5", " ", ".", 1)
+    check_equal(tmp_path, files, [], {"ter": TER()})
+    ours = our_scores(tmp_path, files, ["-m", "wer", "cer"])
+    assert ours["wer"]["score"] == pytest.approx(100 * jiwer.wer(reference, output), abs=1e-9)
+    assert ours["cer"]["score"] == pytest.approx(100 * jiwer.cer(reference, output), abs=1e-9)
+
+
+def test_a_blank_reference_is_sacrebleus_missing_one(tmp_path: Path) -> None:
+    output, first, second = draw_sentences("a b c d e f g h", " ", "", 2)
+    output = [line[: len(line) // 3] for line in output]
+    second[::2] = [""] * len(second[::2])
+    peers = {"bleu": BLEU(), "chrf": CHRF(), "ter": TER()}
+    ours = our_scores(tmp_path, [output, first, second], ["-m", *peers])
+    for key, peer in peers.items():
+        theirs = peer.corpus_score(output, [first, [line or None for line in second]])
+        assert ours[key]["score"] == pytest.approx(theirs.score, abs=1e-9)
+        assert ours[key]["signature"].startswith(str(peer.get_signature()).partition("|version")[0])

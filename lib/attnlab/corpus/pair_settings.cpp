@@ -133,6 +133,8 @@ PairFiles read_pair_files(Section part, bool training) {
     files.links = {*links, part.optional_integer(
                                "links_from", config::between(0, 1),
                                "The first word's number: by default 0, or 1 in NAACL's format.")};
+    files.links->target_first =
+        part.flag("links_reversed", false, "Whether each link has the target's word first.");
     part.require(files.target_words.empty(), "links", "links and target_words exclude each other");
   }
   return files;

@@ -19,20 +19,9 @@ void add_links(ParallelText& text, const text::LinkFile& file, size_t start) {
   const std::string name = text::input_name(file.path);
   const std::vector<std::string> lines = text::read_links(file, text.size() - start);
   text::require_equal_counts(text.name, text.size() - start, name, lines.size());
-  for (const std::string& line : lines) {
-    const size_t pair = text.links.size();
-    const int64_t sources = std::ssize(text::words_of(text.sources[pair]));
-    const int64_t targets = std::ssize(text::words_of(text.targets()[pair]));
-    for (const auto& [link, certainty] : text::parse_links(line)) {
-      if (link.source < sources && link.target < targets) continue;
-      throw InputError({name},
-                       fmt::format("a link of sentence {} lies past its {} and {} words; the "
-                                   "source comes first, and links_from is the first "
-                                   "word's number",
-                                   pair - start + 1, sources, targets));
-    }
-    text.links.push_back(line);
-  }
+  text::require_within(file, lines, std::span(text.sources).subspan(start),
+                       std::span(text.targets()).subspan(start));
+  text.links.insert(text.links.end(), lines.begin(), lines.end());
 }
 
 ParallelText read_files(const PartFiles& part) {

@@ -49,7 +49,7 @@ double Bleu::score(std::span<const double> totals) const {
   return factors.brevity_penalty * std::sqrt(std::sqrt(product));
 }
 
-std::string Bleu::settings() const {
+std::string Bleu::settings(References /*references*/) const {
   return "eff:no|tok:" + tokenizer_name(tokenizer_) + "|smooth:exp";
 }
 

@@ -35,7 +35,7 @@ class Bleu final : public Metric {
   std::string name() const override { return "BLEU"; }
 
  private:
-  std::string settings() const override;
+  std::string settings(References references) const override;
   size_t width() const override { return Column::end; }
   std::u32string segment(std::u32string_view line) const override;
   void count(std::u32string_view hypothesis, std::span<const std::u32string> references,

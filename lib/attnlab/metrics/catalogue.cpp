@@ -33,6 +33,7 @@ ScoringOptions options_in_signature(std::string_view signature) {
     return signature.find(fmt::format("|{}:{}|", field, value)) != std::string_view::npos;
   };
   ScoringOptions options{.lowercase = has("case", "lc"), .nfc = has("unicode", "nfc")};
+  options.literal = !signature.starts_with("nrefs:var|") && !has("space", "any");
   for (const std::string& name : tokenizer_names()) {
     if (has("tok", name)) options.tokenizer = parse_tokenizer(name);
   }

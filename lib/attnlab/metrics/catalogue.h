@@ -19,7 +19,7 @@ std::unique_ptr<Metric> make_metric(std::string_view name, const ScoringOptions&
 /// Whether its output and references are lines of word links, and not sentences.
 inline bool scores_links(std::string_view name) { return name == "aer"; }
 
-/// The options under which a metric has `signature`.
+/// The options that give the score which has `signature`, for the same references.
 ScoringOptions options_in_signature(std::string_view signature);
 
 }  // namespace attnlab::metrics

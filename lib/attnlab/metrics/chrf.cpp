@@ -69,7 +69,7 @@ double Chrf::score(std::span<const double> totals) const {
   return 100 * ((1 + beta_squared) * precision * recall / (beta_squared * precision + recall));
 }
 
-std::string Chrf::settings() const {
+std::string Chrf::settings(References /*references*/) const {
   return fmt::format("eff:yes|nc:{}|nw:{}|space:no", character_orders, word_orders_);
 }
 

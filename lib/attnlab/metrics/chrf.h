@@ -17,7 +17,7 @@ class Chrf final : public Metric {
   std::string name() const override { return "chrF" + std::string(word_orders_, '+'); }
 
  private:
-  std::string settings() const override;
+  std::string settings(References references) const override;
   size_t width() const override;
   std::u32string segment(std::u32string_view line) const override;
   void count(std::u32string_view hypothesis, std::span<const std::u32string> references,

@@ -1,5 +1,6 @@
 #include <attnlab/base/edit_distance.h>
 #include <attnlab/base/error.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/metrics/edit_rates.h>
 #include <attnlab/metrics/unicode.h>
 #include <fmt/format.h>
@@ -39,8 +40,22 @@ double EditRate::score(std::span<const double> totals) const {
   return 100 * totals[0] / std::max(totals[1], 1.0);
 }
 
-/// As in jiwer, white space that is not a space divides words only in a run of two or more.
+/// The treatment of spaces shows where it can matter, so that other signatures stay comparable.
+std::string EditRate::settings(References references) const {
+  const auto is_uneven = [this](const std::string& line) {
+    const std::u32string letters = decode_utf8(options().prepared(line));
+    return join_words(letters, U" ") != letters;
+  };
+  const bool evened = !options().literal && std::ranges::any_of(references, [&](const auto& file) {
+    return std::ranges::any_of(file, is_uneven);
+  });
+  return fmt::format("unit:{}{}", unit_ == Unit::word ? "word" : "char",
+                     evened ? "|space:any" : "");
+}
+
 std::u32string EditRate::segment(std::u32string_view line) const {
+  if (!options().literal) return join_words(line, U" ");
+  // In jiwer, white space that is not a space divides words only in a run of two or more.
   std::u32string text;
   const char32_t* gap = nullptr;
   for (const std::u32string_view word : split_words(line)) {

@@ -15,15 +15,15 @@ class Exact final : public Metric {
   std::string name() const override { return "Exact"; }
 
  private:
-  std::string settings() const override { return "unit:line"; }
+  std::string settings(References /*references*/) const override { return "unit:line"; }
   size_t width() const override { return 2; }
   std::u32string segment(std::u32string_view line) const override;
   void count(std::u32string_view hypothesis, std::span<const std::u32string> references,
              std::span<double> row) const override;
 };
 
-/// Insertions, deletions and substitutions over the references' length, with jiwer's values. A row
-/// holds the edits and the length of the reference that needs the fewest.
+/// Insertions, deletions and substitutions over the references' length. Any run of white space is
+/// one space. A row holds the edits and the length of the reference that needs the fewest.
 class EditRate final : public Metric {
  public:
   enum class Unit : uint8_t { word, character };
@@ -35,7 +35,7 @@ class EditRate final : public Metric {
   bool lower_is_better() const override { return true; }
 
  private:
-  std::string settings() const override { return unit_ == Unit::word ? "unit:word" : "unit:char"; }
+  std::string settings(References references) const override;
   size_t width() const override { return 2; }
   std::u32string segment(std::u32string_view line) const override;
   void count(std::u32string_view hypothesis, std::span<const std::u32string> references,

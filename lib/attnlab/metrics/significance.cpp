@@ -43,8 +43,11 @@ Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite,
     if (runs.size() != scores.size()) throw std::invalid_argument("data sets differ in seeds");
     const size_t sentences = runs.front().sentences();
     if (sentences < 2) throw InputError("comparing systems needs at least two test sentences");
-    std::vector<double>& left_out = evidence.left_out[sentences];
-    left_out.resize(sentences);
+    const std::vector<size_t> scored = runs.front().scored();
+    // A part may be all but blank, and a variance needs two values.
+    const size_t draws = std::max<size_t>(scored.size(), 2);
+    std::vector<double>& left_out = evidence.left_out[draws];
+    left_out.resize(draws);
     for (size_t seed = 0; seed < runs.size(); ++seed) {
       const Statistics& run = runs[seed];
       if (run.sentences() != sentences) {
@@ -53,9 +56,9 @@ Evidence gather_evidence(const Metric& metric, std::span<const Runs> suite,
       const std::vector<double> totals = run.totals();
       scores[seed] += weight * metric.score(totals);
       std::vector<double> rest(totals.size());
-      for (size_t sentence = 0; sentence < sentences; ++sentence) {
-        std::ranges::transform(totals, run.row(sentence), rest.begin(), std::minus{});
-        left_out[sentence] += weight * metric.score(rest) / evidence.runs;
+      for (size_t draw = 0; draw < scored.size(); ++draw) {
+        std::ranges::transform(totals, run.row(scored[draw]), rest.begin(), std::minus{});
+        left_out[draw] += weight * metric.score(rest) / evidence.runs;
       }
     }
   }

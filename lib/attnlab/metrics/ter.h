@@ -9,14 +9,19 @@ namespace attnlab::metrics {
 class Ter final : public Metric {
  public:
   explicit Ter(const ScoringOptions& options = {})
-      : Metric({.lowercase = true, .nfc = options.nfc, .subwords = options.subwords}) {}
+      : Metric({.lowercase = true,
+                .nfc = options.nfc,
+                .subwords = options.subwords,
+                .literal = options.literal}) {}
 
   double score(std::span<const double> totals) const override;
   std::string name() const override { return "TER"; }
   bool lower_is_better() const override { return true; }
 
  private:
-  std::string settings() const override { return "tok:tercom|norm:no|punct:yes|asian:no"; }
+  std::string settings(References /*references*/) const override {
+    return "tok:tercom|norm:no|punct:yes|asian:no";
+  }
   size_t width() const override { return 2; }
   std::u32string segment(std::u32string_view line) const override;
   void count(std::u32string_view hypothesis, std::span<const std::u32string> references,

@@ -1,4 +1,3 @@
-#include <attnlab/base/log.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/text/links.h>
 #include <attnlab/text/unicode.h>
@@ -54,20 +53,23 @@ std::vector<Links> from_rows(const std::vector<std::string>& rows, int64_t first
   return sentences;
 }
 
-void doubt_counting(const std::vector<Links>& sentences, const std::string& name) {
+/// Few sentences leave both first words without a link.
+bool seem_to_count_from_one(const std::vector<Links>& sentences) {
   constexpr size_t enough_links = 20;
   size_t count = 0;
   for (const Links& links : sentences) {
     for (const auto& [link, certainty] : links) {
-      if (link.source == 0 || link.target == 0) return;
+      if (link.source == 0 || link.target == 0) return false;
       ++count;
     }
   }
-  if (count < enough_links) return;
-  log::warn(
-      "{}: no link has a word 0, but words are counted from 0 unless --gold-from or links_from "
-      "says 1",
-      name);
+  return count >= enough_links;
+}
+
+bool lie_within(const Links& links, int64_t sources, int64_t targets) {
+  return std::ranges::all_of(links, [&](const auto& entry) {
+    return entry.first.source < sources && entry.first.target < targets;
+  });
 }
 
 }  // namespace
@@ -102,7 +104,8 @@ Links reversed(const Links& links) {
   return result;
 }
 
-std::vector<std::string> read_links(const LinkFile& file, size_t least_rows) {
+std::vector<std::string> read_links(const LinkFile& file, size_t least_rows,
+                                    std::string_view setting) {
   std::vector<std::string> lines = read_lines(file.path);
   Location where{input_name(file.path)};
   const auto written = std::ranges::find_if_not(lines, is_blank);
@@ -115,13 +118,42 @@ std::vector<std::string> read_links(const LinkFile& file, size_t least_rows) {
       ++where.line;
       sentences.push_back(parse_links(line, file.first.value_or(0), where));
     }
-    if (!file.first) doubt_counting(sentences, where.file);
+    if (!file.first && seem_to_count_from_one(sentences)) {
+      throw InputError({where.file},
+                       fmt::format("no link has a word 0, so the words seem to be counted from 1; "
+                                   "set {} to 1 if they are, or else to 0",
+                                   setting));
+    }
   }
   lines.clear();
   for (const Links& links : sentences) {
     lines.push_back(links_line(file.target_first ? reversed(links) : links));
   }
   return lines;
+}
+
+void require_within(const LinkFile& file, std::span<const std::string> lines,
+                    std::span<const std::string> sources, std::span<const std::string> targets) {
+  std::string fault;
+  bool fit_reversed = true;
+  for (size_t pair = 0; pair < lines.size(); ++pair) {
+    const Links links = parse_links(lines[pair]);
+    const int64_t source_words = std::ssize(words_of(sources[pair]));
+    const int64_t target_words = std::ssize(words_of(targets[pair]));
+    fit_reversed = fit_reversed && lie_within(reversed(links), source_words, target_words);
+    if (!fault.empty() || lie_within(links, source_words, target_words)) continue;
+    fault = fmt::format("a link of sentence {} lies past its {} and {} words", pair + 1,
+                        source_words, target_words);
+  }
+  if (fault.empty()) return;
+  throw InputError(
+      {input_name(file.path)},
+      fit_reversed
+          ? fmt::format("{}, but all fit with their sides exchanged; set links_reversed: {}", fault,
+                        !file.target_first)
+          : fault +
+                "; links_from is the first word's number, and links_reversed says that the "
+                "target comes first");
 }
 
 }  // namespace attnlab::text

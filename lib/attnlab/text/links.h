@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,13 @@ struct LinkFile {
 /// A `links_line` for each sentence. The file has a line for each sentence, usually counted from 0;
 /// or NAACL 2003's "SENTENCE SOURCE TARGET S|P" for each link, counted from 1, where 0 is no word.
 /// That format cannot show last sentences without links, so it gives `least_rows` or more.
-std::vector<std::string> read_links(const LinkFile& file, size_t least_rows = 0);
+/// Lines that seem to count from 1 are refused unless `file.first` is set, by the key or flag that
+/// `setting` names.
+std::vector<std::string> read_links(const LinkFile& file, size_t least_rows = 0,
+                                    std::string_view setting = "links_from");
+
+/// Throws InputError if a link in `lines`, which are from `file`, lies past its pair's words.
+void require_within(const LinkFile& file, std::span<const std::string> lines,
+                    std::span<const std::string> sources, std::span<const std::string> targets);
 
 }  // namespace attnlab::text

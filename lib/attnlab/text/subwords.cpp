@@ -24,16 +24,30 @@ std::string replaced(std::string_view line, std::string_view mark, std::string_v
   return result.append(line);
 }
 
+/// Unlike a heading, or the "##-year-old" of text whose digits are masked.
+bool has_word_piece(std::string_view line) {
+  constexpr std::string_view mark = " ##";
+  for (size_t at = 0; (at = line.find(mark)) != std::string::npos;) {
+    line.remove_prefix(at + mark.size());
+    std::string_view rest = line;
+    if (!rest.empty()) take_code_point(rest);
+    if (has_letter_or_digit(line.substr(0, line.size() - rest.size()))) return true;
+  }
+  return false;
+}
+
 bool has_marks(std::string_view line, Subwords style) {
   switch (style) {
     case Subwords::none:
       return false;
     case Subwords::bpe:
-      return count_marks(line, "@@ ") > 0;
+      // A diff has "@@ -1 +1 @@ " as words of their own.
+      return count_marks(line, "@@ ") >
+             count_marks(line, " @@ ") + (line.starts_with("@@ ") ? 1 : 0);
     case Subwords::sentencepiece:
       return count_marks(line, "▁") > 0;
     case Subwords::wordpiece:
-      return count_marks(line, " ##") > count_marks(line, " ## ") + count_marks(line, " ###");
+      return has_word_piece(line);
     case Subwords::joiner:
       return count_marks(line, "￭") > 0;
     case Subwords::suffix:
@@ -79,11 +93,12 @@ Subwords parse_subwords(std::string_view name) {
 }
 
 Subwords find_subwords(std::span<const std::string> lines) {
+  const auto written = std::ssize(lines) - std::ranges::count_if(lines, is_blank);
   for (size_t index = 1; index < subword_names().size(); ++index) {
     const auto style = static_cast<Subwords>(index);
     const auto marked =
         std::ranges::count_if(lines, [&](const auto& line) { return has_marks(line, style); });
-    if (marked > 0 && 10 * marked >= std::ssize(lines)) return style;
+    if (marked > 1 ? 10 * marked >= written : marked == 1 && written <= 3) return style;
   }
   return Subwords::none;
 }

@@ -26,7 +26,8 @@ const std::string& subword_name(Subwords style);
 /// Throws InputError, listing the choices, for an unknown name.
 Subwords parse_subwords(std::string_view name);
 
-/// The style whose marks are in a tenth of the lines or more, if there is one.
+/// The style whose marks are in a tenth of the lines or more, if there is one. A single line
+/// decides only among three or fewer.
 Subwords find_subwords(std::span<const std::string> lines);
 
 /// Whole words. A line without the style's marks stays as it is.

@@ -23,15 +23,17 @@ void doubt_references(const corpus::ParallelText& text, const metrics::ScoringOp
 SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
                     const metrics::ScoringOptions& options) {
   doubt_references(text, options);
-  for (const std::string& doubt : metrics::output_warnings(hypotheses, text.references, options)) {
-    log::warn("{}", about(text, doubt));
+  // A model's odd output is its own fault, which the score is right to show.
+  for (const auto mismatch : {metrics::case_mismatch, metrics::word_mismatch}) {
+    const auto doubt = mismatch(hypotheses, text.references, options);
+    if (doubt) log::warn("{}", about(text, *doubt));
   }
   SetScores scores;
   for (const std::string& name : options.metrics) {
     if (metrics::scores_links(name)) continue;
     const auto metric = metrics::make_metric(name, options);
     scores.metrics[name] = {metric->corpus_score(hypotheses, text.references),
-                            metric->signature(text.references.size())};
+                            metric->signature(text.references)};
   }
   return scores;
 }

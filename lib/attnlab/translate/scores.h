@@ -9,7 +9,7 @@
 
 namespace attnlab {
 
-/// Logs any reason why the metrics do not suit a set's references, once in a process.
+/// Logs where a value that was set does not suit a set's references, once in a process.
 void doubt_references(const corpus::ParallelText& text, const metrics::ScoringOptions& options);
 
 /// Those of the options' metrics that score text. Logs any reason to doubt them.
