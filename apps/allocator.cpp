@@ -3,6 +3,7 @@
 //
 // mimalloc's own operators abort when memory runs out, since it is compiled as C. The standard
 // library's forms for arrays call the ones below.
+#include <attnlab/base/out_of_memory.h>
 #include <mimalloc.h>
 
 #include <cstddef>
@@ -10,12 +11,12 @@
 
 void* operator new(std::size_t bytes) {
   if (void* block = mi_malloc(bytes)) return block;
-  throw std::bad_alloc();
+  throw attnlab::OutOfMemory();
 }
 
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   if (void* block = mi_malloc_aligned(bytes, static_cast<std::size_t>(alignment))) return block;
-  throw std::bad_alloc();
+  throw attnlab::OutOfMemory();
 }
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {

@@ -22,7 +22,7 @@ add_library(test_support OBJECT ../apps/allocator.cpp)
 attnlab_sources(test_support support)
 set_target_properties(test_support PROPERTIES UNITY_BUILD ON VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(test_support PRIVATE -O0)
-target_include_directories(test_support PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_support PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ../lib)
 target_link_libraries(test_support PUBLIC mimalloc PRIVATE Catch2::Catch2)
 
 attnlab_tests(text_tests base+config+formula text+tasks+corpus metrics findings+report)

@@ -67,6 +67,18 @@ TEST_CASE_METHOD(MemoryTrial, "a study's memory does not grow with its systems",
   CHECK(peak_with(20) < 1.2 * peak_with(2));
 }
 
+TEST_CASE_METHOD(MemoryTrial, "a study says which run ran out of memory", "[cli][memory]") {
+  // The weights take 50 MB, and each layer's activations 840 MB.
+  folder.write("study.yaml",
+               "{base: config.yaml, seeds: [1], systems: {a: {set: {model.d_ff: 100000}}}}");
+  const Outcome outcome =
+      run_attnlab({"-c", R"(ulimit -d 700000 && exec "$0" study study.yaml --out s --threads 1)",
+                   ATTNLAB_PROGRAM},
+                  {.folder = folder.path(), .program = "/bin/sh"});
+  CHECK(outcome.code == 1);
+  CHECK(count_in(outcome.err, "error: a/seed-1: out of memory") == 1);
+}
+
 TEST_CASE("running out of memory ends with a message", "[cli][memory]") {
   const TempFolder folder;
   folder.write("long", std::string(50'000'000, '\n'));

@@ -1,5 +1,6 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
+#include <attnlab/base/out_of_memory.h>
 #include <attnlab/base/random.h>
 #include <attnlab/kernels/onednn.h>
 #include <attnlab/kernels/product.h>
@@ -22,7 +23,7 @@ class KeepingAllocator final : public c10::Allocator {
  public:
   c10::DataPtr allocate(size_t bytes) override {
     void* block = bytes == 0 ? nullptr : mi_malloc_aligned(bytes, c10::gAlignment);
-    if (bytes > 0 && block == nullptr) throw std::bad_alloc();
+    if (bytes > 0 && block == nullptr) throw OutOfMemory();
     return {block, block, &mi_free, at::Device(at::kCPU)};
   }
   c10::DeleterFnPtr raw_deleter() const override { return &mi_free; }
