@@ -7,11 +7,13 @@
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/metrics/suitable.h>
 #include <attnlab/metrics/warnings.h>
+#include <attnlab/text/appearance.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/text/links.h>
 #include <attnlab/text/unicode.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace attnlab::app {
@@ -87,6 +89,9 @@ void Scoring::declare(CLI::App& flags) {
       ->check(CLI::Range(0, 1));
   flags.add_flag("--reversed,!--no-reversed", reversed_,
                  "For aer: the output's links and the gold have their sides in opposite order");
+  const auto formats = text::formats() | std::views::keys;
+  flags.add_option("--input-format", input_format_, "The output's format (default: by its name)")
+      ->transform(CLI::IsMember(std::vector(formats.begin(), formats.end()), CLI::ignore_case));
   flags.add_option("--input-column", input_column_, "The column of the output, if it is a table")
       ->type_name("COLUMN");
   reading_.declare(flags, ReadingFlags::Sides::targets);
@@ -98,6 +103,9 @@ void Scoring::check_flags() const {
     throw InputError(fmt::format("--tokenize affects only BLEU, which --metrics omits{}",
                                  by_spaces ? "; WER and TER take only --tokenize none" : ""));
   }
+  if (input_format_ == "lines" && !input_column_.empty()) {
+    throw InputError("--input-format lines has no columns, so leave out --input-column");
+  }
   if (!options_.wants("aer")) {
     if (gold_from_ || input_from_ || reversed_) {
       throw InputError("--gold-from, --input-from and --reversed need --metrics aer");
@@ -108,8 +116,8 @@ void Scoring::check_flags() const {
       reference_paths_.size() > 1) {
     throw InputError("aer scores links against one file of gold links, and no other metric does");
   }
-  if (options_.lowercase || options_.literal || nfc_ || !(subwords_ + input_column_).empty() ||
-      reading_.any_given()) {
+  if (options_.lowercase || options_.literal || nfc_ ||
+      !(subwords_ + input_format_ + input_column_).empty() || reading_.any_given()) {
     throw InputError("aer scores links, so flags about text and columns have no effect on it");
   }
 }
@@ -153,7 +161,10 @@ Scoring::Files Scoring::load_text(const std::vector<std::string>& paths) {
   std::vector<text::RecordFile> files;
   files.reserve(reference_paths_.size() + paths.size());
   for (const std::string& path : reference_paths_) files.push_back(reading_.targets(path));
-  for (const std::string& path : paths) files.push_back(ReadingFlags::output(path, input_column_));
+  for (const std::string& path : paths) {
+    files.push_back(ReadingFlags::output(path, input_column_));
+    if (!input_format_.empty()) files.back().format = text::formats().at(input_format_);
+  }
   const Location where{text::input_name(reference_paths_.front())};
   references_ = read_in_step(files);
   if (references_.empty()) throw InputError(where, "there are no lines to score");
@@ -185,11 +196,11 @@ void Scoring::suit(const Files& outputs) {
   follow(references_, {});
   // Another toolkit's output may be in pieces, or in another normal form, where they are not.
   follow(outputs, {"tokenize", "metrics"});
+  if (!subwords_.empty()) return;
   for (const Files* files : {&std::as_const(references_), &outputs}) {
     for (const std::vector<std::string>& lines : *files) {
       const text::Subwords style = text::find_subwords(lines);
-      if (!subwords_.empty() || style == text::Subwords::none || style == options_.subwords)
-        continue;
+      if (style == text::Subwords::none || style == options_.subwords) continue;
       throw InputError(fmt::format(
           "the files are cut into subwords in two styles, {} and {}; join the pieces of one, or "
           "choose with --subwords",
@@ -200,6 +211,14 @@ void Scoring::suit(const Files& outputs) {
 
 void Scoring::check_output(const std::string& path, const std::vector<std::string>& lines) const {
   const Location where{text::input_name(path)};
+  // References that look so were asked to be read whole, and then the output should match them.
+  if (const auto appearance = text::not_sentences(lines);
+      appearance && (input_format_ + input_column_).empty() &&
+      !text::not_sentences(references_.front())) {
+    throw InputError(where, *appearance +
+                                "; choose the translation with --input-format and --input-column, "
+                                "or score whole lines with --input-format lines");
+  }
   if (const auto mismatch = metrics::word_mismatch(lines, references_, options_)) {
     if (tokenizer_.empty()) {
       throw InputError(where, *mismatch +

@@ -50,6 +50,7 @@ class Scoring {
   std::string subwords_;
   std::optional<bool> nfc_;
   ReadingFlags reading_;
+  std::string input_format_;
   std::string input_column_;
   std::optional<int64_t> gold_from_;
   std::optional<int64_t> input_from_;

@@ -166,6 +166,16 @@ TEST_CASE_METHOD(ScoringFolder, "score reads columns and markup, and warns of th
   check_refusal(run({"score", "ref", "--header"}, line), {"not read as a table"});
 }
 
+TEST_CASE_METHOD(ScoringFolder, "an output with columns is refused until its format is given") {
+  folder.write("one", "A dog runs home.\n");
+  const std::string row = "-0.4\tA dog runs home.\n";
+  check_refusal(run({"score", "one"}, row), {"tabs", "--input-column", "--input-format lines"});
+  CHECK(json({"score", "one", "--input-format", "lines"}, row)["bleu"]["hypothesis_length"] == 6);
+  check_number(json({"score", "one", "--input-format", "jsonl", "--input-column", "mt"},
+                    R"({"id": 1, "mt": "A dog runs home."})")["bleu"]["score"],
+               100);
+}
+
 TEST_CASE_METHOD(ScoringFolder, "score takes links, counted from 1 or with the target first") {
   folder.write("gold", "1-2 2-3 3p1\n");
   const Words command{"score", "gold", "-m", "aer", "--gold-from", "1"};
