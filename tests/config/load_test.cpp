@@ -91,6 +91,26 @@ TEST_CASE("--set takes a dotted key and any YAML value", "[config]") {
   }
 }
 
+TEST_CASE("--set takes a text as it was typed, whatever YAML would make of it", "[config]") {
+  const auto language = [](const std::string& typed) {
+    return with_sets("data: {language: de}", {"data.language=" + typed})
+        .tree.find("data.language")
+        ->text;
+  };
+  for (const std::string typed :
+       {"translate English to German:", "a: b", "a #b", "#", "[EN]", "{x}", "[a] to [b]", ">>de<<",
+        "*a", "&a b", "- a", "|", ",", "\"a\" b"}) {
+    CHECK(language(typed) == typed);
+  }
+  CHECK(language("' a: '") == " a: ");
+  CHECK(language("null") == "en");
+  const config::Node paths = with_sets("", {"data.train=take #2: a"}).tree;
+  CHECK(paths.find("data.train")->children.at(0).text.ends_with("/take #2: a"));
+  CHECK(with_sets("", {"data.train=[a, b]"}).tree.find("data.train")->children.size() == 2);
+  CHECK_THAT(refusal([&] { with_sets("", {"train.betas=[0.1}"}); }),
+             ContainsSubstring("not valid YAML"));
+}
+
 TEST_CASE("the keys of the last layer that a config lacks can be listed", "[config]") {
   const config::Layers layers = {config::set_layer({"model.type=rnn"}),
                                  config::set_layer({"model.cell=lstm", "model.d_ff=8"})};

@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/config/load.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/config/reading.h>
@@ -97,6 +98,8 @@ void assign(Node& layer, const std::string& path, const Node& value) {
     for (const Node& child : value.children) {
       assign(layer, join_path(path, escape_key(child.key)), child);
     }
+    layer.make(path).typed = value.typed;
+    layer.make(path).folder = value.folder;
     return;
   }
   Node& slot = layer.make(path);
@@ -107,6 +110,32 @@ void assign(Node& layer, const std::string& path, const Node& value) {
   }
   for (std::string_view part = path; !part.empty(); part = parent_path(part)) {
     layer.find(part)->where = value.where;
+  }
+}
+
+/// Only the key's reader knows whether it wants YAML or text, so this keeps both.
+Node typed_value(const std::string& typed, const Location& where) {
+  Node value{.kind = Node::Kind::scalar, .text = typed, .is_string = true};
+  try {
+    value = parse_yaml(typed, where.file, fs::current_path());
+    const bool is_quoted = value.is_string && (typed.starts_with('"') || typed.starts_with('\''));
+    if (!is_quoted && value.kind != Node::Kind::null && value.text != typed) value.typed = typed;
+  } catch (const InputError&) {
+    if (valid_utf8_length(typed) < typed.size()) throw;
+    value.typed = typed;
+  }
+  change_all(value, [&](Node& node) {
+    node.where = where;
+    node.folder = fs::current_path();
+  });
+  return value;
+}
+
+/// Throws for a value of `--set` that is not YAML, unless it was read as text.
+void require_yaml(const Reading& reading) {
+  for (const auto& [path, leaf] : leaves(reading.tree)) {
+    if (leaf->typed.empty() || reading.as_typed.contains(path)) continue;
+    parse_yaml(leaf->typed, leaf->where.file, {});
   }
 }
 
@@ -143,12 +172,12 @@ Node set_layer(const std::vector<std::string>& assignments) {
   for (const std::string& assignment : assignments) {
     const Location where{"--set " + assignment};
     const size_t equals = assignment.find('=');
-    if (equals == std::string::npos ||
-        assignment.find_first_not_of(' ', equals + 1) == std::string::npos) {
+    const size_t start = assignment.find_first_not_of(' ', equals + 1);
+    if (equals == std::string::npos || start == std::string::npos) {
       throw InputError(where, "expected KEY=VALUE; the value null restores the default");
     }
-    Node value = parse_yaml(assignment.substr(equals + 1), where.file, fs::current_path());
-    change_all(value, [&](Node& node) { node.where = where; });
+    Node value =
+        typed_value(assignment.substr(start, assignment.find_last_not_of(' ') + 1 - start), where);
     value.key = assignment.substr(0, equals);
     value.key.erase(value.key.find_last_not_of(' ') + 1);
     map.children.push_back(std::move(value));
@@ -159,6 +188,7 @@ Node set_layer(const std::vector<std::string>& assignments) {
 Resolved load(const Layers& layers, const Reader& reader) {
   std::vector<Dropped> dropped;
   const std::shared_ptr<Reading> reading = Reading::run(merge(layers, reader, dropped), reader);
+  require_yaml(*reading);
   if (reading->bad_value) throw InputError(*reading->bad_value);
   if (const std::vector<std::string> unread = reading->unread(); !unread.empty()) {
     throw explain_unread(*reading, unread.front(), reader);

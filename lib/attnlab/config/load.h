@@ -28,7 +28,8 @@ Layers map_layers(const Node& map);
 /// One layer from a map whose keys are dotted paths. Of two that overlap, the later wins.
 Node dotted_layer(const Node& map);
 
-/// The layer of all `--set KEY=VALUE` flags. KEY is dotted and VALUE is YAML.
+/// The layer of all `--set KEY=VALUE` flags. KEY is dotted and VALUE is YAML; but a key that holds
+/// text or a path takes VALUE as typed, unless that is quoted or null.
 Node set_layer(const std::vector<std::string>& assignments);
 
 /// A key that a reader asked for.

@@ -26,6 +26,9 @@ struct Node {
   std::filesystem::path folder = {};  ///< What a path written here is relative to.
   size_t layer = 0;                   ///< Which of the merged layers set it.
   bool is_default = false;            ///< Whether the user left it to attnlab, now or in the past.
+  /// What `--set` was given, where YAML reads it otherwise or not at all. A key that holds text
+  /// takes this.
+  std::string typed = {};
 
   /// The value at a dotted path below this map, or null. The empty path is this node.
   const Node* find(std::string_view path) const;

@@ -35,6 +35,7 @@ class Reading {
   Resolved resolved;
   std::set<std::string> lists;     ///< Lists of maps that `tree` now holds as numbered maps.
   std::set<std::string> read;      ///< Values that were taken.
+  std::set<std::string> as_typed;  ///< Those of them whose `Node::typed` was.
   std::set<std::string> known;     ///< Keys and maps that were looked for.
   std::set<std::string> declared;  ///< The paths in `resolved.declarations`.
   std::set<std::string> cleared;   ///< Keys that lost to another of their exclusive group.

@@ -121,6 +121,7 @@ struct Type {
   std::string expected;  ///< For a message: "a whole number, at least 1".
   std::function<std::optional<Value>(const Node&)> parse;
   std::function<std::string(const std::string&)> hint = {};
+  bool takes_any_text = false;
 };
 
 template <typename Number>
@@ -148,13 +149,18 @@ Type<Number> number_type(const Range& range) {
 }
 
 Type<std::string> text_type() {
-  return {"text", "", "text", [](const Node& node) { return std::optional(node.text); }};
+  return {"text", "", "text", [](const Node& node) { return std::optional(node.text); }, {}, true};
 }
 
 Type<std::filesystem::path> path_type() {
-  return {"path", "", "a path", [](const Node& node) {
+  return {"path",
+          "",
+          "a path",
+          [](const Node& node) {
             return node.text.empty() ? std::nullopt : std::optional(parse_path(node));
-          }};
+          },
+          {},
+          true};
 }
 
 /// It refers to both arguments.
@@ -181,6 +187,10 @@ Type<std::string> name_type(const std::vector<std::string>& names,
 template <typename Value>
 std::optional<Value> convert(Reading& reading, const Key& key, const Node& node,
                              const Type<Value>& type) {
+  if (type.takes_any_text && !node.typed.empty()) {
+    reading.as_typed.insert(key.source());
+    return type.parse({.kind = Node::Kind::scalar, .text = node.typed, .folder = node.folder});
+  }
   std::optional<Value> value = node.kind == Node::Kind::scalar ? type.parse(node) : std::nullopt;
   if (!value) {
     refuse(reading, node.where,
