@@ -59,25 +59,51 @@ class TinyT5 {
   }
 
   void save(const TempFolder& folder, const std::string& name) const {
+    folder.write(name + "/model.safetensors", safetensors(""));
+    folder.write(name + "/config.json", config.dump());
+    folder.write(name + "/spiece.model", spiece_);
+  }
+
+  /// The weights whose names start with `start`. A bfloat16 is the upper half of a float.
+  std::string safetensors(const std::string& start, bool as_bfloat16 = false) const {
     nlohmann::json header;
     std::string data;
     for (const auto& [key, matrix] : weights) {
-      const size_t start = data.size();
+      if (!key.starts_with(start)) continue;
+      const size_t first = data.size();
       for (const Row& row : matrix) {
         for (const double value : row) {
-          data.append(std::bit_cast<std::array<char, 4>>(static_cast<float>(value)).data(), 4);
+          const auto bytes = std::bit_cast<std::array<char, 4>>(static_cast<float>(value));
+          data.append(bytes.begin() + (as_bfloat16 ? 2 : 0), bytes.end());
         }
       }
       std::vector<size_t> shape{matrix.size(), matrix[0].size()};
       if (key.ends_with("layer_norm")) shape.erase(shape.begin());
-      header[key + ".weight"] = {
-          {"dtype", "F32"}, {"shape", shape}, {"data_offsets", {start, data.size()}}};
+      header[key + ".weight"] = {{"dtype", as_bfloat16 ? "BF16" : "F32"},
+                                 {"shape", shape},
+                                 {"data_offsets", {first, data.size()}}};
     }
     const std::string text = header.dump();
     const auto length = std::bit_cast<std::array<char, 8>>(uint64_t{text.size()});
-    folder.write(name + "/model.safetensors", std::string(length.data(), 8) + text + data);
-    folder.write(name + "/config.json", config.dump());
-    folder.write(name + "/spiece.model", spiece_);
+    return std::string(length.data(), 8) + text + data;
+  }
+
+  /// tokenizer.json, as `transformers` 5 saves it, but with no normalizer.
+  nlohmann::json tokenizer() const {
+    auto json =
+        nlohmann::json::parse(R"({"normalizer": null, "model": {"type": "Unigram", "unk_id": 2},
+      "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"},
+        {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}]}})");
+    nlohmann::json& vocab = json["model"]["vocab"];
+    for (int id = 0; id < pieces.GetPieceSize(); ++id) {
+      vocab.push_back({pieces.IdToPiece(id), pieces.GetScore(id)});
+    }
+    for (int number = 99; number >= 0; --number) {
+      const std::string text = fmt::format("<extra_id_{}>", number);
+      json["added_tokens"].push_back({{"id", vocab.size()}, {"content", text}, {"special", true}});
+      vocab.push_back({text, 0.0});
+    }
+    return json;
   }
 
   /// With the end token.
@@ -109,7 +135,10 @@ class TinyT5 {
 
   void add(const std::string& name, int rows, int columns) {
     for (Row& row : weights[name] = Rows(rows, Row(columns))) {
-      for (double& value : row) value = 1.6 * random_.uniform() - 0.8 + (rows == 1 ? 1 : 0);
+      for (double& value : row) {
+        // In steps that a bfloat16 holds.
+        value = (std::round((1.6 * random_.uniform() - 0.8) * 128) / 128) + (rows == 1 ? 1 : 0);
+      }
     }
   }
 

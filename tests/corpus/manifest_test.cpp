@@ -1,65 +1,30 @@
-#include <arpa/inet.h>
 #include <attnlab/corpus/obtain.h>
 #include <corpus/helpers.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <support/loopback.h>
 
-#include <array>
-#include <atomic>
 #include <cstdlib>
 #include <optional>
-#include <thread>
 
 namespace attnlab::corpus {
 namespace {
 
 /// Gives every request on a loopback port the same reply.
-class LoopbackServer {
+class LoopbackServer : public testing::Loopback {
  public:
   /// The first `failures` requests get a server's error instead.
-  explicit LoopbackServer(const std::string& reply, int failures = 0) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    socklen_t size = sizeof address;
-    auto* const generic = reinterpret_cast<sockaddr*>(&address);
-    REQUIRE(bind(socket_, generic, size) == 0);
-    REQUIRE(getsockname(socket_, generic, &size) == 0);
-    REQUIRE(listen(socket_, 1) == 0);
-    address_ = "http://127.0.0.1:" + std::to_string(ntohs(address.sin_port)) + "/";
-    thread_ = std::thread([this, reply, failures] {
-      for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
-        std::array<char, 4096> request{};
-        if (recv(client, request.data(), request.size(), 0) > 0) ++requests_;
-        const std::string sent =
-            requests_ > failures ? reply : "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n";
-        send(client, sent.data(), sent.size(), MSG_NOSIGNAL);
-      }
-    });
-  }
-  ~LoopbackServer() {
-    shutdown(socket_, SHUT_RDWR);
-    thread_.join();
-    close(socket_);
-  }
-
-  const std::string& address() const { return address_; }
-  int requests() const { return requests_; }
+  explicit LoopbackServer(const std::string& reply, int failures = 0)
+      : Loopback([reply, failures](const std::string& /*request*/) mutable {
+          return failures-- > 0 ? "HTTP/1.1 503 Busy\r\nContent-Length: 0\r\n\r\n" : reply;
+        }) {}
 
   /// A corpus of one file, which holds "abc" (the checksum is the example in FIPS 180-2).
   Manifest manifest() const {
     Manifest toy;
     toy.name = "toy";
-    toy.addresses["/"] = {address_};
+    toy.addresses["/"] = {address()};
     toy.sha256["raw/a"] = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     return toy;
   }
-
- private:
-  int socket_ = socket(AF_INET, SOCK_STREAM, 0);
-  std::string address_;
-  std::atomic<int> requests_ = 0;
-  std::thread thread_;
 };
 
 class ScopedVariable {

@@ -96,7 +96,7 @@ fs::path obtain_file(const Manifest& manifest, const std::string& file) {
   std::string failures;
   for (const std::string& address : addresses) {
     try {
-      download(address, checksum, cached);
+      download(address, {.sha256 = checksum}, cached);
       return cached;
     } catch (const DownloadError& error) {
       failures += fmt::format("cannot download {}: {}\n", address, error.what());

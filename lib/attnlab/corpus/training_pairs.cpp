@@ -22,7 +22,7 @@ namespace attnlab::corpus {
 namespace {
 
 /// Part of the cache's key: raise it when the layout or the encoding changes.
-constexpr int encoded_version = 1;
+constexpr int encoded_version = 2;
 
 template <typename Number>
 std::string_view bytes_of(const std::vector<Number>& numbers) {

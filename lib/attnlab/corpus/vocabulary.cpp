@@ -1,8 +1,10 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/utf8.h>
+#include <attnlab/corpus/model_bytes.h>
 #include <attnlab/corpus/vocabulary.h>
 #include <attnlab/text/unicode.h>
+#include <fmt/format.h>
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
@@ -22,32 +24,56 @@ void check(const sentencepiece::util::Status& status) {
   if (!status.ok()) throw std::runtime_error("SentencePiece: " + status.ToString());
 }
 
-std::string with_spaces(std::string piece) {
-  constexpr std::string_view mark = "▁";
-  for (size_t at = 0; (at = piece.find(mark, at)) != std::string::npos;) {
-    piece.replace(at, mark.size(), " ");
+std::unique_ptr<sentencepiece::SentencePieceProcessor> load_processor(std::string_view model,
+                                                                      const std::string& name) {
+  auto processor = std::make_unique<sentencepiece::SentencePieceProcessor>();
+  if (processor->LoadFromSerializedProto(model).ok()) return processor;
+  throw InputError({name}, "the file is not a SentencePiece model, or is damaged");
+}
+
+/// Some models of T5 hold its sentinels only as pieces.
+void add_sentinel_pieces(const sentencepiece::SentencePieceProcessor& processor,
+                         std::vector<AddedToken>& tokens) {
+  for (int number = 0;; ++number) {
+    const std::string text = fmt::format("<extra_id_{}>", number);
+    const int32_t id = processor.PieceToId("▁" + text);
+    if (processor.IsUnknown(id)) return;
+    tokens.push_back({id, text});
   }
-  return piece;
 }
 
 }  // namespace
 
 Vocabulary::Vocabulary(std::string model, const std::string& name)
-    : model_(std::move(model)),
-      processor_(std::make_unique<sentencepiece::SentencePieceProcessor>()) {
-  if (!processor_->LoadFromSerializedProto(model_).ok()) {
-    throw InputError({name}, "the file is not a SentencePiece model, or is damaged");
-  }
+    : model_(std::move(model)), processor_(load_processor(model_, name)) {
   if (end_id() < 0) {
     throw InputError({name}, "the SentencePiece model has no end token; train it with an eos_id");
   }
   decomposes_ = processor_->IsControl(processor_->PieceToId(decomposed_mark));
-  whole_words_ = cannot_spell_new_words();
-  // An imported T5, known by its sentinels, was trained to write the unknown token.
-  const bool writes_unknown =
-      whole_words_ || !processor_->IsUnknown(processor_->PieceToId("▁<extra_id_0>"));
+  ModelTraits traits = read_traits(model_);
+  whole_words_ = traits.whole_words;
+
+  std::vector<AddedToken>& tokens = traits.added_tokens;
+  add_sentinel_pieces(*processor_, tokens);
+  // No text gives a control id.
+  std::erase_if(tokens, [&](const AddedToken& token) {
+    return token.id < 0 || token.id >= size() || processor_->IsControl(token.id) ||
+           processor_->IsUnknown(token.id);
+  });
+  for (const AddedToken& token : tokens) {
+    added_pieces_.try_emplace(token.id, (token.strips_left ? "▁" : "") + token.text);
+  }
+  added_ = std::make_unique<const AddedTokens>(
+      tokens, [this](std::string_view text) { return after_normalizer(text); });
+  if (!std::ranges::all_of(tokens, &AddedToken::ends_word)) {
+    within_word_ = load_processor(model_ + within_word_bytes(), name);
+  }
+
+  // T5, known by its added tokens, was trained to write the unknown token.
+  const bool writes_unknown = whole_words_ || !added_->empty();
   for (int32_t id = 0; id < size(); ++id) {
-    const bool silent = processor_->IsControl(id) || processor_->IsUnused(id);
+    const bool silent =
+        processor_->IsControl(id) || (processor_->IsUnused(id) && added_->find(id) == nullptr);
     if ((silent && id != end_id()) || (processor_->IsUnknown(id) && !writes_unknown)) {
       forbidden_ids_.push_back(id);
     }
@@ -56,35 +82,76 @@ Vocabulary::Vocabulary(std::string model, const std::string& name)
 
 Vocabulary::~Vocabulary() = default;
 
-// The processor does not tell its model's type, so it is given a long word made of its last piece.
-bool Vocabulary::cannot_spell_new_words() const {
-  const std::string known = decode(std::vector{static_cast<int32_t>(size() - 1)});
-  std::string word;
-  for (int copy = 0; copy < 64; ++copy) word += known;
-  Encoded encoded;
-  append_pieces(word, encoded);
-  return encoded.ids == std::vector{unknown_id()};
-}
-
 int64_t Vocabulary::size() const { return processor_->GetPieceSize(); }
 
 int32_t Vocabulary::end_id() const { return processor_->eos_id(); }
 
 int32_t Vocabulary::unknown_id() const { return processor_->unk_id(); }
 
-void Vocabulary::append_pieces(std::string_view text, Encoded& encoded) const {
-  sentencepiece::ImmutableSentencePieceText found;
-  check(processor_->Encode(text, found.mutable_proto()));
-  for (const auto& piece : found.pieces()) {
-    const auto id = static_cast<int32_t>(piece.id());
-    encoded.ids.push_back(processor_->IsControl(id) ? unknown_id() : id);
-    if (encoded.ids.back() == unknown_id()) encoded.unknowns.push_back(with_spaces(piece.piece()));
+bool Vocabulary::has_piece(std::string_view piece) const {
+  return processor_->IdToPiece(processor_->PieceToId(piece)) == piece;
+}
+
+std::vector<float> Vocabulary::scores() const {
+  std::vector<float> scores;
+  for (int32_t id = 0; id < size(); ++id) {
+    if (processor_->IsControl(id) || processor_->IsUnknown(id)) continue;
+    scores.push_back(processor_->GetScore(id));
+  }
+  return scores;
+}
+
+std::string Vocabulary::prepared(std::string_view text) const {
+  if (text::is_blank(text)) return "";
+  return decomposes_ ? text::decomposed(text::normalize(text)) : text::normalize(text);
+}
+
+std::string Vocabulary::after_normalizer(std::string_view text) const {
+  std::string normal;
+  check(processor_->Normalize(text, &normal));
+  return text::tidy_spaces(with_spaces(normal));
+}
+
+std::vector<std::string> Vocabulary::changed_characters(std::string_view text) const {
+  std::vector<std::string> changed;
+  for (const AddedTokens::Stretch& stretch : added_->split(prepared(text))) {
+    if (after_normalizer(stretch.text) == text::tidy_spaces(stretch.text)) continue;
+    for (const char32_t code_point : decode_utf8(stretch.text)) {
+      std::string character;
+      append_utf8(static_cast<int32_t>(code_point), character);
+      if (character != " " && after_normalizer(character) != character)
+        changed.push_back(character);
+    }
+  }
+  return changed;
+}
+
+void Vocabulary::append_piece(int32_t id, std::string_view piece, Encoded& encoded) const {
+  encoded.ids.push_back(processor_->IsControl(id) ? unknown_id() : id);
+  if (encoded.ids.back() == unknown_id()) encoded.unknowns.push_back(with_spaces(piece));
+}
+
+void Vocabulary::append_block(std::string_view block, Encoded& encoded) const {
+  for (const auto& [text, token] : added_->split(block)) {
+    if (token != nullptr) encoded.ids.push_back(token->id);
+    std::string_view inside = text;
+    const bool ends_in_space = inside.ends_with(' ');
+    if (ends_in_space) inside.remove_suffix(1);
+    if (!inside.empty()) {
+      const bool starts_word = inside.starts_with(' ');
+      sentencepiece::ImmutableSentencePieceText found;
+      check((starts_word ? processor_ : within_word_)
+                ->Encode(inside.substr(starts_word ? 1 : 0), found.mutable_proto()));
+      for (const auto& piece : found.pieces()) {
+        append_piece(static_cast<int32_t>(piece.id()), piece.piece(), encoded);
+      }
+    }
+    if (ends_in_space) append_piece(processor_->PieceToId("▁"), "▁", encoded);
   }
 }
 
 Vocabulary::Encoded Vocabulary::cut(std::string_view text, int64_t enough) const {
-  std::string normal = text::is_blank(text) ? "" : text::normalize(text);
-  if (decomposes_) normal = text::decomposed(normal);
+  const std::string normal = prepared(text);
   Encoded encoded;
   // Words go one at a time, since SentencePiece makes a run of unknown pieces into one token. It
   // also takes a hundred times its input's memory, so other text goes in blocks.
@@ -96,7 +163,7 @@ Vocabulary::Encoded Vocabulary::cut(std::string_view text, int64_t enough) const
     }
     if (!whole_words_ && size > 2 * block_bytes)
       size = valid_utf8_length(rest.substr(0, block_bytes));
-    append_pieces(rest.substr(0, size), encoded);
+    append_block(rest.substr(0, size), encoded);
     rest.remove_prefix(size);
     if (rest.starts_with(' ')) rest.remove_prefix(1);
   }
@@ -116,14 +183,19 @@ std::string Vocabulary::decode(std::span<const int32_t> ids,
                                std::span<const std::string> unknowns) const {
   sentencepiece::ImmutableSentencePieceText found;
   check(processor_->Decode(std::vector<int>(ids.begin(), ids.end()), found.mutable_proto()));
-  if (unknowns.empty()) {
+  const auto is_added = [&](int32_t id) { return added_->find(id) != nullptr; };
+  if (unknowns.empty() && std::ranges::none_of(ids, is_added)) {
     return decomposes_ ? text::normalize(found.text()) : text::tidy_spaces(found.text());
   }
   std::string text;
   for (const auto& piece : found.pieces()) {
-    const bool is_next = std::cmp_equal(piece.id(), unknown_id()) && !unknowns.empty();
-    text += is_next && !unknowns.front().empty() ? unknowns.front() : piece.surface();
-    if (is_next) unknowns = unknowns.subspan(1);
+    const auto id = static_cast<int32_t>(piece.id());
+    std::string surface = is_added(id) ? with_spaces(added_pieces_.at(id)) : piece.surface();
+    if (id == unknown_id() && !unknowns.empty()) {
+      if (!unknowns.front().empty()) surface = unknowns.front();
+      unknowns = unknowns.subspan(1);
+    }
+    text += surface;
   }
   return text::normalize(text);
 }
@@ -133,6 +205,7 @@ const std::string& Vocabulary::piece(int32_t id) const {
   static const std::string unknown = "<unk>";
   if (id < 0 || id >= size()) throw std::out_of_range("no piece has the id " + std::to_string(id));
   if (id == end_id()) return end;
+  if (added_pieces_.contains(id)) return added_pieces_.at(id);
   return processor_->IsUnknown(id) ? unknown : processor_->IdToPiece(id);
 }
 

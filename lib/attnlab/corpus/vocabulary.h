@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,6 +15,8 @@ class SentencePieceProcessor;
 }
 
 namespace attnlab::corpus {
+
+class AddedTokens;
 
 /// A model that has this control piece holds decomposed text (NFD), and so says it by itself.
 inline constexpr const char* decomposed_mark = "<decomposed text>";
@@ -31,7 +34,7 @@ class Vocabulary {
   int32_t unknown_id() const;
 
   /// Ids that search must never write: control pieces other than the end token, and the unknown
-  /// token unless the pieces are whole words.
+  /// token unless the pieces are whole words or T5's.
   const std::vector<int32_t>& forbidden_ids() const { return forbidden_ids_; }
 
   /// The ids of `normalize(text)`, then the end token, which is all that a blank line gives.
@@ -43,6 +46,9 @@ class Vocabulary {
   /// where it starts a word.
   std::vector<std::string> unknown_texts(std::string_view text) const;
 
+  /// Each character of `text` that the model's own normaliser changes, as NFKC makes "²" a "2".
+  std::vector<std::string> changed_characters(std::string_view text) const;
+
   /// One line of valid UTF-8. End tokens are skipped. The n-th unknown token is written as
   /// `unknowns[n]`, spaced as by `unknown_texts`, unless that is absent or empty.
   std::string decode(std::span<const int32_t> ids,
@@ -50,6 +56,12 @@ class Vocabulary {
 
   /// The piece as SentencePiece spells it, such as "▁dog"; or "</s>" or "<unk>".
   const std::string& piece(int32_t id) const;
+
+  bool has_piece(std::string_view piece) const;
+  bool has_whole_words() const { return whole_words_; }
+
+  /// SentencePiece's score of each piece that it may cut from a text.
+  std::vector<float> scores() const;
 
   /// The bytes of the model.
   const std::string& model() const { return model_; }
@@ -60,12 +72,18 @@ class Vocabulary {
     std::vector<std::string> unknowns;
   };
 
+  std::string prepared(std::string_view text) const;
+  std::string after_normalizer(std::string_view text) const;
   Encoded cut(std::string_view text, int64_t enough) const;
-  void append_pieces(std::string_view text, Encoded& encoded) const;
-  bool cannot_spell_new_words() const;
+  void append_block(std::string_view block, Encoded& encoded) const;
+  void append_piece(int32_t id, std::string_view piece, Encoded& encoded) const;
 
   std::string model_;
   std::unique_ptr<sentencepiece::SentencePieceProcessor> processor_;
+  /// For the rest of a word after an added token; null unless one of those needs it.
+  std::unique_ptr<sentencepiece::SentencePieceProcessor> within_word_;
+  std::unique_ptr<const AddedTokens> added_;
+  std::map<int32_t, std::string> added_pieces_;  ///< As `piece` spells them.
   std::vector<int32_t> forbidden_ids_;
   bool whole_words_ = false;
   bool decomposes_ = false;

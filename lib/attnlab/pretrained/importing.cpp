@@ -1,5 +1,6 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
+#include <attnlab/base/json_text.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/config/values.h>
 #include <attnlab/pretrained/importing.h>
@@ -46,10 +47,12 @@ constexpr std::string_view fine_tuning_tail = R"(train:
 
 }  // namespace
 
-int64_t import_model(const std::string& model, const std::string& prefix, const RunFolder& folder) {
+int64_t import_model(const ImportOptions& options, const RunFolder& folder) {
+  const std::string& model = options.model;
   require_empty(folder);
-  const Pretrained pretrained = read_t5(model);
-  const std::string sections = model_sections(pretrained, prefix);
+  const ModelFiles files(model, options.revision);
+  const Pretrained pretrained = read_t5(files);
+  const std::string sections = model_sections(pretrained, options.prefix);
   const RunConfig config = load_run_config({config::parse_yaml(
       sections, "the settings of " + model, std::filesystem::absolute(folder.path))});
   const auto vocabulary = std::make_shared<const corpus::Vocabulary>(pretrained.vocabulary, model);
@@ -64,6 +67,7 @@ int64_t import_model(const std::string& model, const std::string& prefix, const 
   corpus::save_vocabularies(vocabularies, folder.path);
   write_file(folder.path / "fine-tune.yaml",
              fmt::format("{}{}{}", fine_tuning_head, sections, fine_tuning_tail));
+  write_file(folder.path / "origin.json", json_text(files.origin(), 2) + '\n');
   RunRecord record;
   record.config = saved_form(config);
   record.vocabulary = vocabulary_hash(vocabularies);

@@ -1,7 +1,5 @@
-#include <attnlab/base/files.h>
-#include <attnlab/corpus/vocabulary.h>
-#include <attnlab/pretrained/hub.h>
 #include <attnlab/pretrained/t5.h>
+#include <attnlab/pretrained/t5_vocabulary.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -25,9 +23,9 @@ constexpr std::array t5_activations{
 /// config.json. The defaults are those of `transformers`.
 class T5Config {
  public:
-  explicit T5Config(const std::filesystem::path& file)
-      : where_{file.string()}, json_(nlohmann::json::parse(read_file(file), nullptr, false)) {
-    require(json_.is_object(), "damaged, or not a model's JSON");
+  explicit T5Config(const ModelFiles& files)
+      : where_(files.where("config.json")), json_(files.json("config.json")) {
+    if (json_.is_null()) throw files.lacks("config.json");
     const auto type = get<std::string>("model_type", "");
     require(type == "t5", fmt::format(R"(model_type is {:?}; only "t5" can be imported)", type));
     require(get<int64_t>("decoder_start_token_id", 0) == 0, "decoder_start_token_id must be 0");
@@ -81,11 +79,11 @@ class T5Config {
                        count("relative_attention_max_distance", 128));
   }
 
+ private:
   void require(bool holds, const std::string& cause) const {
     if (!holds) throw InputError(where_, cause);
   }
 
- private:
   template <typename Value>
   Value get(const char* key, Value fallback) const {
     const auto found = json_.find(key);
@@ -123,43 +121,11 @@ class T5Config {
   T5Activation activation_;
 };
 
-enum class PieceType : uint8_t { control = 3, user_defined = 4 };
-
-/// A SentencePiece model of one short piece, as a protocol buffer: appended to another model, it
-/// adds that piece.
-std::string serialized_piece(const std::string& text, PieceType type) {
-  const auto first_field = [](const std::string& bytes) {
-    return std::string{'\x0A', static_cast<char>(bytes.size())} + bytes;
-  };
-  return first_field(first_field(text) + '\x18' + static_cast<char>(type));
-}
-
-/// The embedding has more rows than spiece.model has pieces, and the softmax covers them all: 100
-/// sentinels, numbered downwards, and then spare rows that search never writes.
-std::string read_t5_vocabulary(const std::filesystem::path& file, const T5Config& config) {
-  const std::shared_ptr<const corpus::Vocabulary> own = corpus::read_vocabulary(file);
-  const int64_t extra = config.rows() - own->size();
-  config.require(extra >= 0, fmt::format("vocab_size is {}, but spiece.model has {} pieces",
-                                         config.rows(), own->size()));
-  config.require(config.end_token() == own->end_id(),
-                 fmt::format("eos_token_id is {}, but that of spiece.model is {}",
-                             config.end_token(), own->end_id()));
-  const int64_t sentinels = extra >= 100 ? 100 : 0;
-  std::string model = own->model();
-  for (int64_t row = 0; row < extra; ++row) {
-    model += row < sentinels
-                 ? serialized_piece(fmt::format("▁<extra_id_{}>", sentinels - 1 - row),
-                                    PieceType::user_defined)
-                 : serialized_piece(fmt::format("<spare_{}>", row - sentinels), PieceType::control);
-  }
-  return model;
-}
-
 /// Takes each of a checkpoint's tensors once, under attnlab's name for it.
 class T5Weights {
  public:
-  T5Weights(const std::filesystem::path& file, const T5Config& config)
-      : config_(config), where_{file.string()}, theirs_(load_safetensors(file).tensors) {}
+  T5Weights(const ModelFiles& files, const T5Config& config)
+      : config_(config), where_(files.where("model.safetensors")), theirs_(files.weights()) {}
 
   NamedTensors convert() {
     take_embeddings();
@@ -187,8 +153,15 @@ class T5Weights {
 
   void take_embeddings() {
     const std::vector<int64_t> shape{config_.rows(), config_.width()};
-    take("shared", "target_embedding", shape);
-    // A tied matrix may be saved under each of its names.
+    // A tied matrix may be saved under any of its names.
+    std::string saved = "shared";
+    for (const char* other : {"encoder.embed_tokens", "decoder.embed_tokens"}) {
+      if (!theirs_.contains(saved + ".weight") &&
+          theirs_.contains(other + std::string(".weight"))) {
+        saved = other;
+      }
+    }
+    take(saved, "target_embedding", shape);
     const at::Tensor shared = own_.at("target_embedding.weight");
     std::erase_if(theirs_, [&](const auto& entry) {
       const auto& [name, tensor] = entry;
@@ -242,12 +215,12 @@ class T5Weights {
 
 }  // namespace
 
-Pretrained read_t5(const std::string& model) {
+Pretrained read_t5(const ModelFiles& files) {
   // The small files come first, so that another kind of model is refused before a long download.
-  const T5Config config(model_file(model, "config.json"));
+  const T5Config config(files);
   Pretrained t5;
-  t5.vocabulary = read_t5_vocabulary(model_file(model, "spiece.model"), config);
-  t5.weights = T5Weights(model_file(model, "model.safetensors"), config).convert();
+  t5.vocabulary = read_t5_vocabulary(files, {config.rows(), config.end_token()});
+  t5.weights = T5Weights(files, config).convert();
   t5.settings = config.settings(t5.weights.contains("output.weight"));
   return t5;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/pretrained/model_files.h>
 #include <attnlab/weights/safetensors.h>
 
 #include <string>
@@ -13,8 +14,8 @@ struct Pretrained {
   NamedTensors weights;
 };
 
-/// Reads a T5 (Raffel et al., 2020) as `transformers` saves it. `model` is as for `model_file`.
+/// Reads a T5 (Raffel et al., 2020) as `transformers` saves it.
 /// Throws InputError for any setting or weight that it cannot carry over.
-Pretrained read_t5(const std::string& model);
+Pretrained read_t5(const ModelFiles& files);
 
 }  // namespace attnlab
