@@ -27,7 +27,7 @@ class CheckCommand final : public Command {
 
   void run() override {
     int failures = 0;
-    for (const auto& [system, config] : load_each_config(config_, assignments_)) {
+    for (const auto& [system, config, ancestors] : load_each_config(config_, assignments_)) {
       if (!system.empty()) write_stdout(fmt::format("\n{}:\n", system));
       failures += count_failures(config);
     }

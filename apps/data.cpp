@@ -2,6 +2,8 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/obtain.h>
+#include <attnlab/run/fine_tuning.h>
+#include <attnlab/setup/settings.h>
 #include <attnlab/study/plan.h>
 #include <fmt/ranges.h>
 
@@ -67,11 +69,15 @@ class DataCommand : public Command {
   void inspect() const {
     std::vector<SystemConfig> configs = load_each_config(config_, assignments_);
     std::set<std::string> seen;
-    std::erase_if(configs,
-                  [&](const auto& one) { return !seen.insert(inputs_key(one.config)).second; });
-    for (const auto& [system, config] : configs) {
+    std::erase_if(configs, [&](const SystemConfig& one) {
+      const std::string start = one.config.settings->train.init_from.value_or("").string();
+      return !seen.insert(inputs_key(one.config) + start).second;
+    });
+    for (const auto& [system, config, ancestors] : configs) {
+      const corpus::TrainingText train = corpus::open_train(config.settings->data);
       const std::vector<report::Table> tables =
-          report_on_data(config, lines_, threads_ > 0 ? threads_ : available_cores());
+          report_on_data(config, train, vocabularies_of(config, train, ancestors), lines_,
+                         threads_ > 0 ? threads_ : available_cores());
       if (configs.size() > 1) write_stdout(fmt::format("\n{}:\n", system));
       write_stdout(report::to_text(tables.front()) + "\n" + report::to_text(tables.back()));
     }

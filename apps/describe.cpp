@@ -132,7 +132,8 @@ class DescribeCommand final : public Command {
         const ModelDescription model =
             study.matches.empty()
                 ? describe_model(*config.settings, runtime)
-                : describe_model(*config.settings, real_vocabularies(config, reader), runtime);
+                : describe_model(*config.settings, real_vocabularies(study, system, 0, reader),
+                                 runtime);
         assumes = assumes || model.assumes_vocabulary;
         const double rate = std::stod(settings.find("train.optimizer.lr")->text);
         table.rows.push_back(

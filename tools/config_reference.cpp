@@ -70,6 +70,7 @@ const std::vector<Opening>& openings() {
       {"model", "{share_layers: true, layer_sets: 2}", "`share_layers: true`", "transformer"},
       {"model.attention", "{positions: alibi, heads: 3, d_k: 8, d_v: 8}",
        "`positions: alibi`, with heads that are no power of 2", "transformer"},
+      {"train.init_from", "a", "`train.init_from`"},
       {"train.clip_norm", "1", "`clip_norm`"},
       {"train.epochs", "1"},
       {"train.steps", "1"},

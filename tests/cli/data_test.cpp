@@ -49,6 +49,19 @@ systems: {bare: {}, prefixed: {set: {model.source_prefix: b b}}}
   CHECK(table.find(row) > table.find("prefixed:"));
 }
 
+TEST_CASE("data inspect gives a system the vocabulary of the one that it starts from") {
+  const TempFolder folder;
+  folder.write("old", "ab ab\tAB\n");
+  folder.write("new", "abab\tЖ\n");
+  folder.write("study.yaml", R"(
+base: {data: {train: {tsv: old}, dev: {tsv: old}}}
+systems: {first: {}, second: {set: {train.init_from: first, data.train.tsv: new}}}
+)");
+  const Outcome outcome = require_exit(run_attnlab({"data", "inspect", folder / "study.yaml"}));
+  CHECK(count_in(outcome.err, "gets 1 new piece for the training text: Ж") == 1);
+  CHECK(count_in(outcome.out, "not survive") == 0);
+}
+
 TEST_CASE("data fetch verifies the files that it finds") {
   // Every file is present, so nothing is downloaded.
   const TempFolder data;

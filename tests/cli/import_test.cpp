@@ -29,6 +29,8 @@ struct Imported {
     return run_attnlab(words, {.input = input,
                                .folder = folder.path(),
                                .environment = {{"HF_ENDPOINT", "none://hub"},
+                                               {"HF_HUB_CACHE", folder / "hub"},
+                                               {"HF_HUB_OFFLINE", ""},
                                                {"XDG_CACHE_HOME", folder / "cache"}}});
   }
 
@@ -83,6 +85,85 @@ TEST_CASE("an imported T5 follows its equations, wherever its folder is moved", 
   }
   CHECK(found == Catch::Approx(greedy[0] + greedy[1]).margin(2e-4));
   CHECK(best.out.ends_with("\n2\t0.000000\t0.000000\t\n"));
+}
+
+TEST_CASE("a T5 is imported from each form that save_pretrained writes", "[import]") {
+  const Imported imported(true);
+  const TinyT5& t5 = imported.t5;
+  const TempFolder& folder = imported.folder;
+  const int first_added = t5.pieces.GetPieceSize() + 100;
+  const std::string file = GENERATE("tokenizer.json", "added_tokens.json", "tokenizer_config.json");
+  CAPTURE(file);
+  Json tokens = file == "tokenizer.json" ? t5.tokenizer() : Json();
+  for (int id = first_added; const char* text : {"{", "<ORG>"}) {
+    if (file == "tokenizer.json") tokens["added_tokens"].push_back({{"id", id}, {"content", text}});
+    if (file == "added_tokens.json") tokens[text] = id;
+    if (file == "tokenizer_config.json")
+      tokens["added_tokens_decoder"][std::to_string(id)]["content"] = text;
+    ++id;
+  }
+  folder.write("t5/" + file, tokens.dump());
+  if (file == "tokenizer.json") std::filesystem::remove(folder / "t5/spiece.model");
+  std::filesystem::remove(folder / "t5/model.safetensors");
+  Json index;
+  for (const auto& [name, weight] : t5.weights) {
+    const std::string part = name.substr(0, 1);
+    index["weight_map"][name + ".weight"] = part + ".safetensors";
+    folder.write("t5/" + part + ".safetensors", t5.safetensors(part, /*as_bfloat16=*/true));
+  }
+  folder.write("t5/model.safetensors.index.json", index.dump());
+  require_exit(imported.command({"import", "t5", "--out=saved"}));
+
+  folder.write("target", "{ a dog<extra_id_1>a cat <ORG>\n");
+  std::vector<int> ids{first_added};
+  for (const auto& [text, token] :
+       {std::pair{"a dog", first_added - 2}, {"a cat", first_added + 1}}) {
+    for (const int id : t5.pieces.EncodeAsIds(text)) ids.push_back(id);
+    ids.push_back(token);
+  }
+  ids.push_back(1);
+  check_logs(imported.forced("saved"), t5.log_probabilities(t5.encode(source), ids));
+
+  std::filesystem::remove(folder / "t5/e.safetensors");
+  check_refusal(imported.command({"import", "t5", "--out=new"}), {"has no e.safetensors"});
+}
+
+TEST_CASE("a tokenizer that no SentencePiece model equals is refused with the cause", "[import]") {
+  const Imported imported(false);
+  const std::vector<std::pair<std::string, std::string>> changes{
+      {R"({"model": {"type": "BPE"}})", "BPE"},
+      {R"({"normalizer": {"type": "Lowercase"}})", "Lowercase"},
+      {R"({"pre_tokenizer": {"type": "Digits"}})", "Digits"},
+      {R"({"pre_tokenizer": null})", "start every word"},
+      {R"({"model": {"vocab": [1]}})", "tokenizer.json: damaged"},
+      {R"({"added_tokens": [{"id": 900, "content": "<ORG>"}]})", "\"<ORG>\" has the id 900"}};
+  for (const auto& [change, cause] : changes) {
+    Json tokenizer = imported.t5.tokenizer();
+    tokenizer.merge_patch(Json::parse(change));
+    imported.folder.write("t5/tokenizer.json", tokenizer.dump());
+    check_refusal(imported.command({"import", "t5", "--out=new"}), {cause});
+  }
+}
+
+TEST_CASE("fine-tuning teaches a T5 characters that it lacks, or that its normaliser changes",
+          "[import]") {
+  const Imported imported(GENERATE(false, true));
+  const std::string unusual = "a {dog} sees²";
+  imported.folder.write("target", unusual + "\n");
+  imported.folder.write("tune.yaml", R"(
+extends: run/fine-tune.yaml
+data: {train: {source: source, target: target}, dev: {source: source, target: target}}
+model: {dropout: 0, activation_dropout: 0, attention: {dropout: 0}}
+train: {label_smoothing: 0, epochs: 150, optimizer: {lr: 0.02}}
+)");
+  const Outcome inspected = require_exit(imported.command({"data", "inspect", "tune.yaml"}));
+  CHECK_THAT(inspected.err, ContainsSubstring("3 new pieces for the training text: ² { }"));
+  CHECK_THAT(inspected.out, !ContainsSubstring("not survive"));
+  CHECK_THAT(
+      imported.command({"data", "inspect", "tune.yaml", "--set=vocab.missing_pieces=ignore"}).out,
+      ContainsSubstring("the target does not survive"));
+  require_exit(imported.run({"train", "tune.yaml", "--out=tuned"}));
+  CHECK(imported.run({"translate", "tuned"}, source).out == unusual + "\n");
 }
 
 TEST_CASE("an imported T5 draws maps, aligns words and masks heads", "[import]") {
@@ -174,7 +255,7 @@ TEST_CASE("a model that cannot be imported is refused with the cause, and leaves
   refuses("../no/such", {"not a folder"});
   refuses("owner/name", {"none://hub/owner/name/resolve/main/config.json"});
 
-  // What was downloaded once is found again.
+  // What a mirror gave once is found again.
   imported.t5.save(imported.folder, "cache/attnlab/models/owner/name");
   require_exit(imported.command({"import", "owner/name", "--out=new"}));
 }

@@ -60,6 +60,13 @@ TEST_CASE("unknown tokens tell their text, which decoding can put back") {
         "<unk> c é <unk>");
 }
 
+TEST_CASE("a tag is one piece, whatever commas it holds") {
+  const std::string line = "go <V><NOM(1,SG)><,>";
+  const auto vocabulary = learn_from("{type: char, tags: true}", text_of({line}, {"x"})).source;
+  CHECK(pieces_of(*vocabulary, line) ==
+        Lines{"▁", "g", "o", "▁", "<V>", "<NOM(1,SG)>", "<,>", "</s>"});
+}
+
 TEST_CASE("the target's vocabulary can have a size of its own") {
   const Vocabularies both =
       learn_from("{type: word, joint: false, size: 30, target_size: 20}", fifty_pairs());

@@ -20,7 +20,7 @@ TEST_CASE("a run starts from another's vocabulary and weights, and lists the res
   const FileRun parent;
   parent.execute({"train.seed=5"});
   const FileRun child;
-  child.files.write("train.src", "a q c\nb c\nc a q b\nb\n");
+  child.files.write("train.src", "a a c\nb c\nc a c b\nb\n");
   const std::string messages = child.messages_of(
       {from(parent), "train.optimizer.lr=1e-12", "model.attention.source.score=general"});
   CHECK((child.files.read("run/vocab.model") == parent.files.read("run/vocab.model")));
@@ -33,9 +33,74 @@ TEST_CASE("a run starts from another's vocabulary and weights, and lists the res
     ++added;
   }
   CHECK(added > 0);
-  CHECK_THAT(messages, !ContainsSubstring("has no effect"));
-  CHECK_THAT(FileRun().messages_of({from(parent), "vocab.size=99"}),
-             ContainsSubstring("vocab.size has no effect"));
+}
+
+TEST_CASE("a vocab key must agree with the vocabulary that a run starts from", "[run]") {
+  const FileRun parent;
+  parent.execute({"vocab.size=50"});
+  const FileRun child;
+  CHECK_THROWS_WITH(child.execute({from(parent), "vocab.size=99"}),
+                    ContainsSubstring("vocab.size has no effect") && ContainsSubstring("was 50"));
+  child.execute({from(parent)});
+  CHECK_NOTHROW(FileRun().execute({from(child), "vocab.size=50"}));
+}
+
+TEST_CASE("pieces that fine-tuning adds get new rows, and the old rows stay", "[run]") {
+  const auto [vocab, model] = GENERATE(table<std::string, std::string>(
+      {{"vocab.joint=true", "model={tie_embeddings: all}"},
+       {"vocab.joint=false", "model={tie_embeddings: none, output_bias: true}"}}));
+  const FileRun parent;
+  parent.execute({vocab, model});
+  const FileRun child;
+  child.files.write("train.src", "a q c\n");
+  child.files.write("train.tgt", "C Ж Ю A\n");
+  const std::vector<std::string> keys{from(parent), vocab, model, "train.optimizer.lr=1e-12"};
+  CHECK_THAT(child.messages_of(keys),
+             ContainsSubstring("▁Ж ▁Ю") && !ContainsSubstring("new weights"));
+  const NamedTensors before = weights_of(parent);
+  for (const auto& [name, weight] : weights_of(child)) {
+    CAPTURE(name);
+    const at::Tensor& old = before.at(name);
+    const bool is_by_piece = name.ends_with("embedding.weight") || name.starts_with("output.");
+    const int64_t added = vocab.ends_with("true") ? 3 : (name.starts_with("source") ? 1 : 2);
+    REQUIRE(weight.size(0) == old.size(0) + (is_by_piece ? added : 0));
+    CHECK(weight.slice(0, 0, old.size(0)).allclose(old, 0, 1e-9));
+    if (!is_by_piece) continue;
+    const at::Tensor gaps = (weight.slice(0, old.size(0)) - old.mean(0)).abs();
+    CHECK((gaps <= old.std(0)).all().item<bool>());
+    CHECK(gaps.max().item<float>() > 0);
+  }
+
+  const std::string file = vocab.ends_with("true") ? "run/vocab.model" : "run/vocab.target.model";
+  const std::string made = child.files.read(file);
+  std::filesystem::remove(child.files / file);
+  child.execute(keys);
+  CHECK((child.files.read(file) == made));
+}
+
+TEST_CASE("a given vocabulary that cannot spell the targets is refused, or gets pieces", "[run]") {
+  const FileRun first;
+  first.execute({"vocab.type=char"});
+  const std::string given = "vocab.model=" + (first.files / "run/vocab.model").string();
+  const bool adds = GENERATE(false, true);
+  const FileRun run;
+  run.files.write("train.tgt", "Ж B A\nC B\nB A A C\nB\n");
+  CHECK_THROWS_WITH(run.execute({given}), ContainsSubstring("vocab.missing_pieces"));
+  run.execute({given, adds ? "vocab.missing_pieces=add" : "vocab.missing_pieces=ignore"});
+  CHECK(corpus::load_vocabularies(run.folder.path).target->has_piece("Ж") == adds);
+}
+
+TEST_CASE("a start that leaves most parameters random is refused, unless that is meant", "[run]") {
+  const FileRun parent;
+  parent.execute({"model.layers=1"});
+  const FileRun child;
+  CHECK_THROWS_WITH(child.execute({from(parent), "model.layers=3"}),
+                    ContainsSubstring("would start at random") &&
+                        ContainsSubstring("layers was 1 and is now 3") &&
+                        ContainsSubstring("train.max_random_share"));
+  CHECK_THROWS_WITH(child.execute({from(parent), "model.d_model=48"}),
+                    ContainsSubstring("model.d_model was") && ContainsSubstring("had the shape"));
+  CHECK(child.execute({from(parent), "model.layers=3", "train.max_random_share=1"}).updates == 4);
 }
 
 TEST_CASE("fine-tuning gets further than the same updates from scratch", "[run]") {

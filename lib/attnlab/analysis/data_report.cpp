@@ -99,15 +99,14 @@ report::Table findings_table(const std::vector<PartInspection>& parts,
 
 }  // namespace
 
-std::vector<report::Table> report_on_data(const RunConfig& config, size_t lines_listed,
-                                          int threads) {
+std::vector<report::Table> report_on_data(const RunConfig& config,
+                                          const corpus::TrainingText& train,
+                                          const corpus::Vocabularies& vocabularies,
+                                          size_t lines_listed, int threads) {
   const Settings& settings = *config.settings;
-  const corpus::TrainingText train = corpus::open_train(settings.data);
   const corpus::InspectionOptions options{longest_in_training(settings), lines_listed, threads};
-  const corpus::Vocabularies vocabularies =
-      corpus::cached_vocabularies(settings.vocab, train).with_prefix(settings.model.source_prefix);
-  const std::vector<PartInspection> parts =
-      corpus::inspect_data(settings.data, train, vocabularies, options);
+  const std::vector<PartInspection> parts = corpus::inspect_data(
+      settings.data, train, vocabularies.with_prefix(settings.model.source_prefix), options);
   return {lengths_table(parts), findings_table(parts, options)};
 }
 

@@ -26,7 +26,7 @@ constexpr int32_t word_start_mark = 0x2581;  // SentencePiece's space.
 constexpr int32_t reserved_mark = 0x2585;    // SentencePiece skips a line that has this character.
 
 /// Part of the cache's key: raise it when the same settings and text give another model.
-constexpr int recipe_version = 1;
+constexpr int recipe_version = 2;
 
 enum class Sides : uint8_t { source, target, both };
 
@@ -40,7 +40,7 @@ struct Sample {
 
 void note_tags(std::string_view line, std::set<std::string>& tags) {
   for (size_t start = 0; (start = line.find('<', start)) != std::string_view::npos; ++start) {
-    const size_t end = line.find_first_of("<> ,\"", start + 1);
+    const size_t end = line.find_first_of("<> \"", start + 1);
     if (end == std::string_view::npos || line[end] != '>' || end == start + 1) continue;
     tags.emplace(line.substr(start, end + 1 - start));
   }
@@ -117,8 +117,10 @@ std::string train_model(VocabularyType type, int64_t size, Sample sample) {
       {"unk_surface", " <unk> "},
       {"minloglevel", "2"},
   };
-  if (!sample.tags.empty())
-    options["user_defined_symbols"] = fmt::to_string(fmt::join(sample.tags, ","));
+  if (!sample.tags.empty()) {
+    // The trainer reads them as a row of CSV.
+    options["user_defined_symbols"] = fmt::format(R"("{}")", fmt::join(sample.tags, R"(",")"));
+  }
   if (sample.decomposed) options["control_symbols"] = decomposed_mark;
   std::string model;
   const auto status = sentencepiece::SentencePieceTrainer::Train(options, sample.lines, &model);
@@ -207,6 +209,19 @@ VocabularySettings read_vocabulary_settings(config::Section vocab) {
   return settings;
 }
 
+void read_missing_pieces(config::Section vocab, bool fine_tunes, VocabularySettings& settings) {
+  if (!fine_tunes && settings.models.empty()) return;
+  settings.missing = vocab.choice(
+      "missing_pieces", fine_tunes ? MissingPieces::add : MissingPieces::refuse,
+      {{"add", MissingPieces::add},
+       {"refuse", MissingPieces::refuse},
+       {"ignore", MissingPieces::ignore}},
+      "If the vocabulary of `model` or `train.init_from` cannot spell the training text: append "
+      "pieces, which is the default under `init_from`; refuse if over 1% of the targets is lost; "
+      "or go on.");
+  vocab.affects("missing_pieces", config::Affects::weights);
+}
+
 Vocabularies learn_vocabularies(const VocabularySettings& settings, const TrainingText& train) {
   if (!settings.models.empty()) {
     const auto source = read_vocabulary(settings.models.front());
@@ -228,16 +243,21 @@ Vocabularies cached_vocabularies(const VocabularySettings& settings, const Train
                   type_name(settings.of_target().type), settings.tags, settings.size,
                   settings.target_size.value_or(0), settings.joint, train.hash,
                   settings.decompose ? " decomposed" : "");
+  return vocabularies_in_cache(key, [&] { return learn_vocabularies(settings, train); });
+}
+
+Vocabularies vocabularies_in_cache(const std::string& key,
+                                   const std::function<Vocabularies()>& make) {
   const CacheEntry entry("vocabulary", key);
   const std::filesystem::path& folder = entry.folder();
   if (has_vocabularies(folder)) {
     try {
       return load_vocabularies(folder);
     } catch (const InputError& error) {
-      log::warn("{}; learning it again", error.what());
+      log::warn("{}; making it again", error.what());
     }
   }
-  Vocabularies vocabularies = learn_vocabularies(settings, train);
+  Vocabularies vocabularies = make();
   save_vocabularies(vocabularies, folder);
   return vocabularies;
 }

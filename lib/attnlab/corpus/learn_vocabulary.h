@@ -6,12 +6,17 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace attnlab::corpus {
 
 enum class VocabularyType : uint8_t { bpe, unigram, word, character };
+
+/// What to do where a vocabulary that was made from other text cannot spell the training text.
+enum class MissingPieces : uint8_t { add, refuse, ignore };
 
 /// The `vocab` section.
 struct VocabularySettings {
@@ -24,6 +29,7 @@ struct VocabularySettings {
   bool joint = true;  ///< Also set to match `models`.
   /// The user's own SentencePiece models, in place of learning: one for both sides, or two.
   std::vector<std::filesystem::path> models;
+  MissingPieces missing = MissingPieces::ignore;
   Location location;
 
   /// The settings of the target's vocabulary alone.
@@ -33,10 +39,17 @@ struct VocabularySettings {
 /// Touches no files.
 VocabularySettings read_vocabulary_settings(config::Section vocab);
 
+/// The one key that depends on whether the run starts from another.
+void read_missing_pieces(config::Section vocab, bool fine_tunes, VocabularySettings& settings);
+
 /// Learns the vocabularies, or loads the user's own. The result depends only on the arguments.
 Vocabularies learn_vocabularies(const VocabularySettings& settings, const TrainingText& train);
 
 /// The same, but kept in the cache, so that runs that share a vocabulary learn it once.
 Vocabularies cached_vocabularies(const VocabularySettings& settings, const TrainingText& train);
+
+/// What `make` gives, or gave before. `key` spells out all that the result depends on.
+Vocabularies vocabularies_in_cache(const std::string& key,
+                                   const std::function<Vocabularies()>& make);
 
 }  // namespace attnlab::corpus

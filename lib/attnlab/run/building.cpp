@@ -133,10 +133,14 @@ ModelDescription describe_model(const RunModel& run) {
 }
 
 ModelDescription describe_model(const Settings& settings, const Runtime& runtime) {
-  const VocabularySizes sizes = expected_sizes(settings.vocab);
+  const std::optional<std::filesystem::path>& start = settings.train.init_from;
+  const bool has_start = start && corpus::has_vocabularies(*start);
+  const VocabularySizes sizes =
+      has_start ? sizes_of(corpus::load_vocabularies(*start)) : expected_sizes(settings.vocab);
   ModelDescription model =
       description_of(*construct_if_it_fits(settings.model, sizes, 1), sizes, runtime);
-  model.assumes_vocabulary = settings.vocab.models.empty();
+  model.assumes_vocabulary = (!has_start && settings.vocab.models.empty()) ||
+                             settings.vocab.missing == corpus::MissingPieces::add;
   return model;
 }
 

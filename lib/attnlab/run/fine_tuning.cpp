@@ -1,10 +1,18 @@
+#include <ATen/ops/cat.h>
 #include <attnlab/base/log.h>
+#include <attnlab/base/random.h>
+#include <attnlab/corpus/missing_pieces.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/record.h>
 #include <attnlab/run/saved_model.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/weights/weights.h>
 #include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
 
 namespace attnlab {
 namespace {
@@ -18,14 +26,92 @@ InputError start_fault(const RunConfig& config, const std::string& cause) {
           fmt::format("train.init_from is {}, {}", start_of(config).path.string(), cause)};
 }
 
-void warn_of_idle_vocab(const RunConfig& config) {
-  const config::Node theirs = saved_config(start_of(config));
-  for (const auto& [key, leaf] : config::leaves(config.resolved.tree)) {
-    if (!key.starts_with("vocab.") || leaf->is_default) continue;
-    const config::Node* other = theirs.find(key);
-    if (other != nullptr && config::to_flow(*other) == config::to_flow(*leaf)) continue;
-    log::warn("{} has no effect: the vocabulary comes from train.init_from", key);
+corpus::Vocabularies starting_vocabularies(const RunConfig& config,
+                                           std::span<const RunConfig> ancestors) {
+  if (!ancestors.empty()) {
+    const RunConfig& parent = ancestors.front();
+    return vocabularies_of(parent, corpus::open_train(parent.settings->data), ancestors.subspan(1));
   }
+  require_finished_start(config);
+  return load_run_vocabularies(start_of(config));
+}
+
+/// The config of the run that first had the vocabulary; nothing if that run is gone.
+std::optional<config::Node> origin_of_vocabulary(const RunConfig& config,
+                                                 std::span<const RunConfig> ancestors) {
+  constexpr int most_generations = 100;  // Moved folders may name each other.
+  config::Node tree = (ancestors.empty() ? config : ancestors.back()).resolved.tree;
+  for (int generation = 0; generation < most_generations; ++generation) {
+    const config::Node* start = tree.find("train.init_from");
+    if (start == nullptr) return tree;
+    const RunFolder folder{start->text};
+    if (!std::filesystem::exists(folder.config())) break;
+    tree = saved_config(folder);
+  }
+  return std::nullopt;
+}
+
+/// A config may repeat how the vocabulary was made, as one does that extends its start's.
+void require_same_vocabulary(const RunConfig& config, const corpus::Vocabularies& vocabularies,
+                             std::span<const RunConfig> ancestors) {
+  const std::optional<config::Node> origin = origin_of_vocabulary(config, ancestors);
+  if (!origin) return;
+  const auto holds_given_models = [&] {
+    const corpus::Vocabularies given = corpus::learn_vocabularies(config.settings->vocab, {});
+    return vocabularies.source->model().starts_with(given.source->model()) &&
+           vocabularies.target->model().starts_with(given.target->model());
+  };
+  for (const auto& [key, leaf] : config::leaves(config.resolved.tree)) {
+    if (!key.starts_with("vocab.") || leaf->is_default || key == "vocab.missing_pieces") continue;
+    const config::Node* other = origin->find(key);
+    const std::string theirs = other == nullptr ? "unset" : config::to_flow(*other);
+    if (theirs == config::to_flow(*leaf) || (key == "vocab.model" && holds_given_models()))
+      continue;
+    throw InputError(leaf->where,
+                     fmt::format("{0} has no effect: the vocabulary comes from train.init_from, "
+                                 "where {0} was {1}; remove the key, or set vocab: null",
+                                 key, theirs));
+  }
+}
+
+/// The weights that have a row for each piece of a vocabulary.
+constexpr std::array weights_by_piece{"source_embedding.weight", "target_embedding.weight",
+                                      "output.weight", "output.bias"};
+
+/// A row at the mean gets the mean logit, so it takes little probability from the old pieces
+/// (Hewitt, 2021). The noise tells the new pieces apart from the first update on.
+at::Tensor with_new_rows(const at::Tensor& old, int64_t rows, uint64_t seed) {
+  constexpr double noise = 0.5;  // Times the spread of each column.
+  std::vector<int64_t> shape = old.sizes().vec();
+  shape.front() = rows - shape.front();
+  const at::Tensor draws = old.new_empty(shape, at::kFloat);
+  Random random(seed);
+  for (float& draw : std::span(draws.data_ptr<float>(), draws.numel())) {
+    draw = static_cast<float>(noise * std::sqrt(12.0) * (random.uniform() - 0.5));
+  }
+  return at::cat({old, old.mean(0) + (draws * old.std(0))});
+}
+
+/// Names what differs between the two models: the settings, and the largest weight.
+std::string what_differs(const RunConfig& config, const std::vector<std::string>& fresh,
+                         const NamedTensors& own, const NamedTensors& theirs) {
+  const std::string name =
+      std::ranges::max(fresh, {}, [&](const std::string& one) { return own.at(one).numel(); });
+  std::vector<std::string> causes;
+  config::Node before = saved_config(start_of(config));
+  auto changes = config::differences(before.make("model"), *config.resolved.tree.find("model"));
+  // A key deep in the tree mostly follows from one above, as d_k does from d_model.
+  std::ranges::stable_sort(changes, {},
+                           [](const auto& one) { return std::ranges::count(one.path, '.'); });
+  for (const auto& [key, was, now] : changes) {
+    if (was == "unset" || now == "unset" || causes.size() == 4) continue;
+    causes.push_back(fmt::format("model.{} was {} and is now {}", key, was, now));
+  }
+  causes.push_back(theirs.contains(name)
+                       ? fmt::format("{} had the shape {} and now has {}", name,
+                                     theirs.at(name).sizes().vec(), own.at(name).sizes().vec())
+                       : fmt::format("{} is new", name));
+  return fmt::format("{}", fmt::join(causes, "; "));
 }
 
 }  // namespace
@@ -46,33 +132,69 @@ void require_finished_start(const RunConfig& config) {
   }
 }
 
-corpus::Vocabularies starting_vocabularies(const RunConfig& config) {
-  require_finished_start(config);
-  warn_of_idle_vocab(config);
-  corpus::Vocabularies vocabularies = load_run_vocabularies(start_of(config));
-  if (ties_source(config.settings->model.tying) && !vocabularies.joint()) {
-    throw start_fault(config, "which has two vocabularies; this model.tie_embeddings needs one");
+corpus::Vocabularies vocabularies_of(const RunConfig& config, const corpus::TrainingText& train,
+                                     std::span<const RunConfig> ancestors) {
+  const Settings& settings = *config.settings;
+  corpus::Vocabularies vocabularies = settings.train.init_from
+                                          ? starting_vocabularies(config, ancestors)
+                                          : corpus::cached_vocabularies(settings.vocab, train);
+  if (settings.train.init_from && !vocabularies.joint() &&
+      (ties_source(settings.model.tying) || settings.model.copies)) {
+    throw start_fault(config, fmt::format("which has two vocabularies; this model.{} needs one",
+                                          settings.model.copies ? "copy" : "tie_embeddings"));
+  }
+  if (settings.vocab.missing != corpus::MissingPieces::add) return vocabularies;
+  return corpus::add_missing_pieces(vocabularies, train);
+}
+
+corpus::Vocabularies checked_vocabularies(const RunConfig& config,
+                                          const corpus::TrainingText& train,
+                                          std::span<const RunConfig> ancestors) {
+  const Settings& settings = *config.settings;
+  corpus::Vocabularies vocabularies = vocabularies_of(config, train, ancestors);
+  if (settings.train.init_from) require_same_vocabulary(config, vocabularies, ancestors);
+  if (settings.vocab.missing == corpus::MissingPieces::refuse) {
+    const char* const key = settings.train.init_from ? "train.init_from" : "vocab.model";
+    corpus::require_spellable_targets(*vocabularies.target, train,
+                                      config.resolved.tree.find(key)->where);
   }
   return vocabularies;
 }
 
 void copy_starting_weights(const RunConfig& config, Model& model) {
   require_finished_start(config);
+  const TrainSettings& train = config.settings->train;
   NamedTensors theirs = load_safetensors(start_of(config).model()).tensors;
   const NamedTensors own = named_weights(model);
   std::vector<std::string> fresh;
+  double random_count = 0;
+  double all_count = 0;
   const at::NoGradGuard no_grad;
   for (const auto& [name, weight] : own) {
-    const auto found = theirs.find(name);
-    if (found == theirs.end() || found->second.sizes() != weight.sizes()) {
+    all_count += static_cast<double>(weight.numel());
+    at::Tensor start = theirs.contains(name) ? theirs.at(name) : at::Tensor();
+    if (start.defined() && std::ranges::count(weights_by_piece, name) > 0 &&
+        start.size(0) < weight.size(0)) {
+      start = with_new_rows(start, weight.size(0), derive_seed(train.seed, name));
+    }
+    if (!start.defined() || start.sizes() != weight.sizes()) {
       fresh.push_back(name);
+      random_count += static_cast<double>(weight.numel());
       continue;
     }
-    weight.copy_(found->second);
-    theirs.erase(found);
+    weight.copy_(start);
+    theirs.erase(name);
   }
   if (fresh.size() == own.size()) {
-    throw start_fault(config, "but none of its weights has a name and shape that this model has");
+    throw start_fault(config, "but none of its weights has a name and shape that this model has: " +
+                                  what_differs(config, fresh, own, theirs));
+  }
+  if (random_count > train.max_random_share * all_count) {
+    throw start_fault(
+        config,
+        fmt::format("but {:.1f}% of this model's parameters would start at random: {}. If "
+                    "you mean that, set train.max_random_share: 1",
+                    100 * random_count / all_count, what_differs(config, fresh, own, theirs)));
   }
   log::info("took {} of {} weights from {}", own.size() - fresh.size(), own.size(),
             start_of(config).path.string());

@@ -29,8 +29,7 @@ namespace attnlab {
 namespace {
 
 corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs& inputs) {
-  if (config.settings->train.init_from) return starting_vocabularies(config);
-  return corpus::cached_vocabularies(config.settings->vocab, inputs.texts->train);
+  return checked_vocabularies(config, inputs.texts->train);
 }
 
 corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
@@ -155,7 +154,7 @@ corpus::Vocabularies mend_vocabularies(Inspection& run) {
   const RunFolder& folder = run.folder;
   std::string& own = run.record.vocabulary;
   if (!own.empty() && vocabulary_hash(folder) == own) return corpus::load_vocabularies(folder.path);
-  corpus::Vocabularies made = make_vocabularies(run.config, run.inputs);
+  corpus::Vocabularies made = vocabularies_of(run.config, run.inputs.texts->train);
   if (!own.empty() && vocabulary_hash(made) != own) {
     throw InputError({folder.path.string()},
                      "its vocabulary is lost, and cannot be made again; restore vocab*.model");
@@ -191,8 +190,8 @@ RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
   // In a study, the run that it starts from may be yet to come.
   const RunModel run =
       new_run_model(settings,
-                    inputs.hashes.contains("init")
-                        ? starting_vocabularies(config)
+                    inputs.hashes.contains("init") || !settings.train.init_from
+                        ? make_vocabularies(config, inputs)
                         : corpus::cached_vocabularies(settings.vocab, inputs.texts->train),
                     options.runtime);
   freeze_weights(*run.model, settings.train);

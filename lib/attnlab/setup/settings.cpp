@@ -100,6 +100,8 @@ Settings read_settings(config::Section root) {
       "tie only the output");
   settings.train = read_train_settings(root.section("train"), settings.model);
   if (settings.train.init_from) root.affects("vocab", Affects::nothing);
+  corpus::read_missing_pieces(root.section("vocab"), settings.train.init_from.has_value(),
+                              settings.vocab);
   settings.decode = read_search_settings(root.section("decode"));
   root.affects("decode", Affects::decoding);
   settings.validate_decode = settings.decode;

@@ -43,6 +43,24 @@ bool is_always_given(const config::Node& saved, const std::string& path, const c
          (leaf.key == "type" || text_at(saved, path.substr(0, layers + 1) + leaf.key) != leaf.text);
 }
 
+void add_default(config::Node& saved, const std::string& path, const std::string& value) {
+  config::Node& added = saved.make(path);
+  added.kind = config::Node::Kind::scalar;
+  added.text = value;
+  added.is_default = true;
+}
+
+/// Format 1 took another's vocabulary as it was, and any share of its weights.
+void upgrade_fine_tuning(config::Node& saved) {
+  const auto has = [&](const char* path) { return saved.find(path) != nullptr; };
+  // Unlike a person, a run lists these too.
+  if (!has("train.label_smoothing") || !has("train.checkpoint_every")) return;
+  if ((has("train.init_from") || has("vocab.model")) && !has("vocab.missing_pieces"))
+    add_default(saved, "vocab.missing_pieces", "ignore");
+  if (has("train.init_from") && !has("train.max_random_share"))
+    add_default(saved, "train.max_random_share", "1");
+}
+
 }  // namespace
 
 void upgrade_config(config::Node& layer) {
@@ -61,12 +79,8 @@ void upgrade_config(config::Node& layer) {
       lacking.push_back(site + ".clamp_centre");
     }
   }
-  for (const std::string& path : lacking) {
-    config::Node& clamps = layer.make(path);
-    clamps.kind = config::Node::Kind::scalar;
-    clamps.text = "false";
-    clamps.is_default = true;
-  }
+  for (const std::string& path : lacking) add_default(layer, path, "false");
+  upgrade_fine_tuning(layer);
 }
 
 bool is_whole_config(const config::Node& saved) {

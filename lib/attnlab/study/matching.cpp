@@ -1,6 +1,8 @@
 #include <attnlab/config/values.h>
+#include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/ancestors.h>
 #include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <fmt/ranges.h>
@@ -107,12 +109,14 @@ class SizeMatcher {
     for (size_t dataset = 0; dataset < study_.datasets.size(); ++dataset) {
       const int64_t target = naming_system(baseline.name, [&] {
         const RunConfig config = load_run_config(study_.layers_of(baseline, dataset));
-        return describe_model(*config.settings, real_vocabularies(config, reader_), {}).parameters;
+        return describe_model(*config.settings,
+                              real_vocabularies(study_, baseline, dataset, reader_), {})
+            .parameters;
       });
       naming_system(system.name, [&] {
         const config::Layers own = study_.layers_of(system, dataset);
         SizeSearch search(own, *system.matched_key,
-                          real_vocabularies(load_run_config(own), reader_));
+                          real_vocabularies(study_, system, dataset, reader_));
         const SizeSearch::Found found = search.nearest_to(target);
         layers.push_back(search.layer_of(found.value));
         const std::string& name = study_.datasets[dataset].name;
@@ -135,8 +139,11 @@ class SizeMatcher {
 
 }  // namespace
 
-corpus::Vocabularies real_vocabularies(const RunConfig& config, InputReader& reader) {
-  return corpus::cached_vocabularies(config.settings->vocab, reader.read(config).texts->train);
+corpus::Vocabularies real_vocabularies(const StudyFile& study, const StudySystem& system,
+                                       size_t dataset, InputReader& reader) {
+  const RunConfig config = load_run_config(study.layers_of(system, dataset));
+  return vocabularies_of(config, reader.read(config).texts->train,
+                         ancestors_of(study, system, dataset));
 }
 
 void match_sizes(StudyFile& study, InputReader& reader) {

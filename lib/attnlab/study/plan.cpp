@@ -3,6 +3,7 @@
 #include <attnlab/run/identity.h>
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/ancestors.h>
 #include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <attnlab/study/trials.h>
@@ -26,10 +27,7 @@ RunConfig final_config(const StudyPlan& plan, const StudySystem& system, size_t 
   config::Layers layers = plan.file.layers_of(system, dataset);
   if (tuned) layers.push_back(config::dotted_layer(*tuned));
   if (seed) layers.push_back(config::set_layer({fmt::format("train.seed={}", *seed)}));
-  config::Node* start = nullptr;
-  for (config::Node& layer : layers) {
-    if (config::Node* own = layer.find("train.init_from")) start = own;
-  }
+  config::Node* const start = written_start(layers);
   if (start == nullptr) return load_run_config(layers);
   const auto parent = std::ranges::find(plan.file.systems, start->text, &StudySystem::name);
   if (parent == plan.file.systems.end()) return load_run_config(layers);
@@ -168,10 +166,11 @@ std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
   for (const StudySystem& system : study.systems) {
     for (size_t dataset = 0; dataset < study.datasets.size(); ++dataset) {
       const std::string& name = study.datasets[dataset].name;
-      configs.push_back(
-          {name.empty() ? system.name : system.name + "/" + name, naming_system(system.name, [&] {
-             return load_run_config(study.layers_of(system, dataset));
-           })});
+      naming_system(system.name, [&] {
+        configs.push_back({name.empty() ? system.name : system.name + "/" + name,
+                           load_run_config(study.layers_of(system, dataset)),
+                           ancestors_of(study, system, dataset)});
+      });
     }
   }
   return configs;

@@ -76,6 +76,7 @@ RunOptions study_run_options(const StudyOptions& options, bool is_trial);
 struct SystemConfig {
   std::string system;  ///< Empty for a file that is one config.
   RunConfig config;
+  std::vector<RunConfig> ancestors = {};  ///< As by `ancestors_of`.
 };
 
 /// The config that a file holds, or that of each system on each data set if it is a study.

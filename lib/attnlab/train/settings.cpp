@@ -191,6 +191,13 @@ void read_fine_tuning(config::Section& train, TrainSettings& settings) {
       "init_from",
       "A finished run, or in a study a system, whose vocabulary and weights to start from.");
   train.affects("init_from", Affects::inputs);
+  if (settings.init_from) {
+    settings.max_random_share =
+        train.number("max_random_share", 0.5, config::between(0, 1),
+                     "The share of the parameters that may start at random, for lack of a weight "
+                     "with their name and shape.");
+    train.affects("max_random_share", Affects::nothing);
+  }
   const config::Node* freeze = train.node(
       "freeze", "A list of the weights, or modules, that training leaves alone; * is any text.");
   if (freeze == nullptr) return;

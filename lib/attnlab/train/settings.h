@@ -66,7 +66,8 @@ struct TrainSettings {
   int64_t average_last = 0;  ///< 0 unless the final weights are an average.
 
   std::optional<std::filesystem::path> init_from;  ///< A finished run's folder.
-  std::vector<std::string> freeze;                 ///< Patterns of weights' names.
+  double max_random_share = 1;      ///< Of the parameters, where `init_from` gives no weight.
+  std::vector<std::string> freeze;  ///< Patterns of weights' names.
   Location freeze_location;
 
   /// Whether validation can change the final weights.
