@@ -11,6 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(ATTNLAB_MPI "Train on several processes under mpirun or srun" ON)
+option(ATTNLAB_PARQUET "Read Parquet files, with libparquet" ON)
 option(ATTNLAB_PDF "Save each figure as PDF too, with librsvg" ON)
 option(BUILD_TESTING "Build the tests" ON)
 set(ATTNLAB_WHEEL "" CACHE PATH "The folder torch/ of a PyTorch wheel, to use in place of LibTorch")

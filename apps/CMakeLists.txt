@@ -12,5 +12,8 @@ target_link_libraries(attnlab_commands PUBLIC attnlab PRIVATE CLI11::CLI11 nlohm
 
 add_executable(attnlab_app main.cpp allocator.cpp)
 set_target_properties(attnlab_app PROPERTIES OUTPUT_NAME attnlab)
+if(ATTNLAB_PARQUET)
+  add_dependencies(attnlab_app attnlab_parquet)
+endif()
 # Each command registers itself, so nothing refers to it.
 target_link_libraries(attnlab_app PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,attnlab_commands> mimalloc)

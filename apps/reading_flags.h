@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ class ReadingFlags {
 
   void declare(CLI::App& flags, Sides sides);
 
-  /// With `--target-column`, only of the records that have that column too.
+  /// With `--target-column`, only of the records that have that column, as `targets` gives them.
   text::RecordFile sources(const std::string& path) const;
 
   /// A field for each reference.
@@ -28,7 +29,8 @@ class ReadingFlags {
   std::pair<NamedLines, NamedLines> read_pairs(const std::string& sources,
                                                const std::string& targets) const;
 
-  /// A file to which no flag applies but its own `column`, which may be empty.
+  /// A system's output, to which no flag applies but its own `column`, which may be empty. Its
+  /// lines are taken whatever they look like.
   static text::RecordFile output(const std::string& path, const std::string& column);
 
   bool any_given() const;
@@ -40,7 +42,9 @@ class ReadingFlags {
   std::string format_;
   std::string encoding_;
   std::string delimiter_;
-  bool header_ = false;
+  std::optional<bool> header_;
+  std::string untranslated_;
+  std::string line_break_codes_;
   std::vector<std::string> source_columns_;
   std::string tags_column_;
   std::vector<std::string> target_columns_;

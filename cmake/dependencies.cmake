@@ -29,6 +29,10 @@ endif()
 find_path(boost_headers boost/math/distributions/students_t.hpp REQUIRED)
 include_directories(SYSTEM ${boost_headers})
 
+if(ATTNLAB_PARQUET)
+  pkg_check_modules(parquet REQUIRED IMPORTED_TARGET parquet)
+endif()
+
 if(ATTNLAB_PDF)
   pkg_check_modules(rsvg REQUIRED librsvg-2.0 cairo-pdf)
 endif()

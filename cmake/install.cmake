@@ -34,6 +34,9 @@ set_target_properties(attnlab_app PROPERTIES
   INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/../lib)
 
 install(TARGETS attnlab EXPORT attnlab LIBRARY DESTINATION lib FILE_SET HEADERS DESTINATION include)
+if(ATTNLAB_PARQUET)
+  install(TARGETS attnlab_parquet LIBRARY DESTINATION lib)
+endif()
 install(TARGETS attnlab_app RUNTIME DESTINATION bin)
 install(DIRECTORY experiments/papers experiments/multi30k experiments/suite experiments/slurm
         DESTINATION share/attnlab PATTERN results EXCLUDE)

@@ -7,7 +7,6 @@
   defaults:
     format: 1
     data.*.format: auto
-    data.*.header: false
     data.*.source_column: "1"
     data.*.target_column: "2"
     data.dev_size: 200

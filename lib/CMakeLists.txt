@@ -14,7 +14,19 @@ target_link_libraries(attnlab_text
   PUBLIC fmt::fmt
   PRIVATE CURL::libcurl indicators::indicators LibArchive::LibArchive nlohmann_json::nlohmann_json
           OpenSSL::Crypto PkgConfig::icu PkgConfig::sentencepiece pugixml::pugixml spdlog::spdlog
-          yaml-cpp::yaml-cpp ZLIB::ZLIB)
+          yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+if(ATTNLAB_PARQUET)
+  add_library(attnlab_parquet MODULE)
+  attnlab_sources(attnlab_parquet attnlab/text/parquet)
+  set_target_properties(attnlab_parquet PROPERTIES
+    SUFFIX .so BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(attnlab_parquet PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(attnlab_parquet PRIVATE fmt::fmt PkgConfig::parquet)
+else()
+  # The program takes the module's presence for the option's value.
+  file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libattnlab_parquet.so)
+endif()
 
 add_library(attnlab_report OBJECT)
 attnlab_sources(attnlab_report attnlab/findings+attnlab/report)

@@ -34,6 +34,7 @@ requirements:
     - libarchive 3.8.* lgpl*
     - icu 78.*
     - pugixml 1.15.*
+    - libparquet 25.*
     - reproc-cpp 14.2.8.*
     - libcurl 8.23.*
     - openssl 3.6.*

@@ -28,6 +28,12 @@ target_link_libraries(test_support PUBLIC mimalloc PRIVATE Catch2::Catch2)
 attnlab_tests(text_tests base+config+formula text+tasks+corpus metrics findings+report)
 target_link_libraries(text_tests PRIVATE test_support attnlab_text attnlab_report
                       LibArchive::LibArchive ZLIB::ZLIB)
+if(ATTNLAB_PARQUET)
+  set_source_files_properties(text/parquet_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS ATTNLAB_PARQUET SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(text_tests PRIVATE PkgConfig::parquet)
+  add_dependencies(text_tests attnlab_parquet)
+endif()
 add_test(NAME text_tests COMMAND text_tests)
 # It draws a hundred million sentences, which would take minutes unoptimised.
 set_source_files_properties(metrics/simulation_test.cpp PROPERTIES

@@ -63,6 +63,7 @@ const std::vector<Opening>& openings() {
       {"data", "{train: {source: a, target: a}, dev: {tsv: a}}"},
       {"data", "{train: {file: a.csv}, dev: {source: a, target: a, format: lines, links: a}}"},
       {"data", "{train: {tsv: a}, dev: {hold_out: 1}}"},
+      {"data", "{train: {file: a.xlf}, dev: {source: '*', target: '*'}}"},
       {"data.corpus", "multi30k", "`corpus`"},
       {"data.task", "copy", "`task`"},
       {"vocab.model", "a"},

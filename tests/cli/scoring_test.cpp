@@ -156,7 +156,7 @@ TEST_CASE_METHOD(ScoringFolder, "score reads columns and markup, and warns of th
   folder.write("refs.sgm", "<refset><seg id=1>A dog runs home.</seg></refset>");
   folder.write("nbest", "1\t-0.4\t-1.2\tA dog runs home.\n");
   const std::string line = "A dog runs home.\n";
-  CHECK_THAT(run({"score", "refs.tsv"}, line).err, ContainsSubstring("tabs"));
+  check_number(json({"score", "refs.tsv"}, line)["bleu"]["score"], 100);
   CHECK_THAT(run({"score", "refs.sgm", "-i", "nbest"}).err, ContainsSubstring("tabs"));
   check_number(json({"score", "refs.tsv", "--target-column", "1", "--target-column", "2"},
                     line)["bleu"]["score"],

@@ -110,13 +110,81 @@ TEST_CASE("blank lines that end only one file are ignored with a notice") {
   CHECK(load_dev(data).size() == 2);
 }
 
-TEST_CASE("training text that is cut into subwords, or is markup, draws a warning") {
+TEST_CASE("training text that is cut into subwords draws a warning") {
   const TempFolder folder;
-  folder.write("s", "<seg>a</seg>\n");
+  folder.write("s", "a\n");
   folder.write("t", "x@@ y\n");
   CHECK_THAT(logged([&] { open_train(files_in(folder, "{source: s, target: t}")); }),
-             ContainsSubstring("markup") &&
-                 ContainsSubstring("targets are already cut into subwords (bpe)"));
+             ContainsSubstring("targets are already cut into subwords (bpe)"));
+}
+
+TEST_CASE("wildcards pair files by their stems") {
+  const auto [source, target, names] = GENERATE(table<std::string, std::string, Lines>({
+      {"*.en", "*.fr", {"news.en", "news.fr", "news.extra.en", "news.extra.fr"}},
+      {"s/*", "t/*", {"s/news.en", "t/news.fr", "s/news.extra.en", "t/news.extra.fr"}},
+      {"*/en/[ab]", "*/fr/?.x", {"1/en/b", "1/fr/b.x", "2/en/a", "2/fr/a.x"}},
+  }));
+  const TempFolder folder;
+  for (size_t file = 0; file < 4; ++file) folder.write(names[file], file < 2 ? "one\n" : "two\n");
+  const ParallelText text =
+      load_dev(files_in(folder, fmt::format("{{source: '{}', target: '{}'}}", source, target)));
+  CHECK(text.size() == 2);
+  CHECK(text.sources == text.targets());
+}
+
+TEST_CASE("files of other stems, or of opposite directions, are refused until a key settles it") {
+  const TempFolder folder;
+  for (const char* name : {"a.en", "b.en", "a.fr", "c.fr"}) folder.write(name, name);
+  const std::string sides = "{source: '*.en', target: '*.fr'";
+  CHECK_THAT(refusal([&] { load_dev(files_in(folder, sides + "}")); }),
+             ContainsSubstring("b.en: no file of") && ContainsSubstring("pair_by: order"));
+  CHECK(load_dev(files_in(folder, sides + ", pair_by: order}")).targets() == Lines{"a.fr", "c.fr"});
+
+  folder.write("1.csv", "en,de\ndog,Hund\n");
+  folder.write("2.csv", "de,en\nKatze,cat\n");
+  CHECK_THAT(refusal([&] { load_dev(files_in(folder, "{file: '*.csv'}")); }),
+             ContainsSubstring("2.csv: its source is \"de\""));
+  CHECK(load_dev(files_in(folder, "{file: '*.csv', source_column: en}")).targets() ==
+        Lines{"Hund", "Katze"});
+}
+
+TEST_CASE("an archive of many members is unpacked once") {
+  const TempFolder folder;
+  std::map<std::string, std::string> members;
+  for (const std::string name : {"1.s", "1.t", "2.s", "2.t", "3.s", "3.t"}) members[name] = name;
+  const std::filesystem::path archive = folder / "a.tgz";
+  write_archive(archive, members);
+  const DataSettings data = files_in(folder, "{archive: a.tgz, source: '*.s', target: '*.t'}");
+  CHECK(load_dev(data).targets() == Lines{"1.t", "2.t", "3.t"});
+
+  // Damage that keeps the size and the time would show if the archive were opened again.
+  const auto modified = last_write_time(archive);
+  folder.write("a.tgz", std::string(file_size(archive), 'x'));
+  last_write_time(archive, modified);
+  CHECK(load_dev(data).sources == Lines{"1.s", "2.s", "3.s"});
+
+  members["2.s"] = "another text";
+  write_archive(archive, members);
+  CHECK(load_dev(data).sources.at(1) == "another text");
+}
+
+TEST_CASE("sources that differ only in case and punctuation are held out together") {
+  const TempFolder folder;
+  std::string plain;
+  std::string capital;
+  for (int row = 0; row < 100; ++row) {
+    plain += fmt::format("élan, no {0}\tt {0}\n", row);
+    capital += fmt::format("«Élan no {0} !»\tt {0}\n", row);
+  }
+  const auto held_out = [&](const std::string& rows, const std::string& more) {
+    folder.write("t", rows);
+    return load_dev(data_in(folder, "train: {tsv: t}\ndev: {hold_out: 21" + more + "}")).targets();
+  };
+  const Lines together = held_out(plain + capital, "");
+  CHECK(together.size() == 20);
+  CHECK(std::set(together.begin(), together.end()).size() == 10);
+  CHECK(held_out(plain + capital, ", compare_sources: exactly").size() == 21);
+  CHECK(held_out(plain, "") == held_out(plain, ", compare_sources: exactly"));
 }
 
 TEST_CASE("a held-out dev set has its size, shares no source with training, and loses no pair") {

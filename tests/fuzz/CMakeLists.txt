@@ -18,14 +18,15 @@ set(sources
   base/files base/hash base/log base/utf8
   config/load config/node config/parse config/reading config/section config/values
   formula/functions formula/parser formula/program formula/scanner
-  text/byte_source text/formats text/json_file text/lines text/paths text/records text/rows
-  text/table_file text/unicode text/xml_elements text/xml_file)
+  text/appearance text/byte_source text/formats text/headings text/json_file text/json_values
+  text/lines text/members text/parquet_file text/paths text/records text/rows text/table_file
+  text/table_layout text/unicode text/xml_elements text/xml_file)
 list(TRANSFORM sources REPLACE ".+" "${lib}/attnlab/\\0.cpp")
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${lib} ..)
 target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto
                       LibArchive::LibArchive PkgConfig::icu pugixml::pugixml spdlog::spdlog
-                      yaml-cpp::yaml-cpp ZLIB::ZLIB)
+                      yaml-cpp::yaml-cpp ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 foreach(name config formula lines safetensors)
   add_executable(${name} ${name}_fuzzer.cpp)

@@ -19,13 +19,20 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
   std::ofstream(file, std::ios::binary).write(bytes, static_cast<std::streamsize>(size));
   std::vector<std::string> lines;
   attnlab::log::set_quiet(true);
-  for (const Format format : {Format::lines, Format::tsv, Format::csv, Format::json, Format::xml,
-                              Format::sgml, Format::scan}) {
-    try {
-      const std::vector<std::string> read = read_records({file, format, {{{"2"}}}}).front();
-      lines.insert(lines.end(), read.begin(), read.end());
-    } catch (const attnlab::InputError&) {
-      continue;
+  for (const Format format : {Format::lines, Format::tsv, Format::csv, Format::bars, Format::json,
+                              Format::xml, Format::sgml, Format::scan}) {
+    for (const bool stated : {true, false}) {
+      try {
+        const std::vector<std::string> read =
+            read_records({.path = file,
+                          .format = format,
+                          .fields = {{{stated ? "2" : auto_target}}},
+                          .format_is_guess = !stated})
+                .front();
+        lines.insert(lines.end(), read.begin(), read.end());
+      } catch (const attnlab::InputError&) {
+        continue;
+      }
     }
   }
   std::filesystem::remove(file);

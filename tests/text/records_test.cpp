@@ -123,10 +123,10 @@ TEST_CASE("a faulty file is refused with its line and cause") {
              ContainsSubstring("the file has de, en"));
 }
 
-TEST_CASE("what a table leaves out or may be misread is mentioned") {
+TEST_CASE("what a table leaves out is mentioned") {
   CHECK_THAT(logged([] { read("a.tsv", "a\tb\tc\n"); }), ContainsSubstring("not used: 3"));
   CHECK_THAT(logged([] { read("a.csv", "English,German\na,b\n"); }),
-             ContainsSubstring("looks like a header"));
+             ContainsSubstring(R"(the header is "English", "German")"));
   CHECK_THAT(logged([] { CHECK(read("a.csv", "Title,\na,b\n") == Sides{{"a"}, {"b"}}); }),
              ContainsSubstring("a title"));
   CHECK(logged([] { read("a.csv", "no,nein\n"); }).empty());

@@ -5,8 +5,10 @@
 #include <attnlab/text/paths.h>
 #include <attnlab/text/unicode.h>
 #include <fmt/ranges.h>
+#include <fmt/std.h>
 
 #include <algorithm>
+#include <map>
 
 namespace attnlab::corpus {
 namespace {
@@ -15,17 +17,45 @@ using text::RecordFile;
 using text::RecordReader;
 using Row = std::vector<std::string>;
 
+using Paths = std::vector<std::filesystem::path>;
+
+/// `targets` in the order in which they meet `sources`, which are equally many.
+Paths by_stems(const RecordFile& source, const Paths& sources, const RecordFile& target,
+               const Paths& targets) {
+  const std::vector<std::string> wanted = text::stems_of(source.path, sources);
+  const std::vector<std::string> stems = text::stems_of(target.path, targets);
+  std::multimap<std::string, std::filesystem::path> left;
+  for (size_t index = 0; index < stems.size(); ++index) left.emplace(stems[index], targets[index]);
+  Paths ordered;
+  for (size_t index = 0; index < sources.size(); ++index) {
+    const auto found = left.lower_bound(wanted[index]);
+    if (found == left.end() || found->first != wanted[index]) {
+      throw InputError({sources[index].string()},
+                       fmt::format("no file of {} has the same stem; rename the files, list each "
+                                   "pair of them, or pair them in name order with pair_by: order",
+                                   target.path.string()));
+    }
+    ordered.push_back(left.extract(found).mapped());
+  }
+  return ordered;
+}
+
 /// The sides, once for each file that their wildcards match.
 std::vector<std::vector<RecordFile>> expand_sides(const PairFiles& files) {
   std::vector<std::vector<RecordFile>> groups;
+  Paths sources;
   for (const RecordFile& side : files.sides) {
-    const std::vector<std::filesystem::path> paths = text::expand(side.path);
-    if (groups.empty()) groups.resize(paths.size());
+    Paths paths = text::expand(side.path);
+    if (groups.empty()) {
+      groups.resize(paths.size());
+      sources = paths;
+    }
     if (paths.size() != groups.size()) {
       throw InputError(
           fmt::format("{} matches {} but {} matches {}", files.sides.front().path.string(),
                       counted(groups.size(), "file"), side.path.string(), paths.size()));
     }
+    if (!files.pairs_by_order) paths = by_stems(files.sides.front(), sources, side, paths);
     for (size_t index = 0; index < paths.size(); ++index) {
       groups[index].emplace_back(side).path = paths[index];
     }
@@ -54,7 +84,7 @@ void require_same_end(std::span<RecordReader> readers, std::span<Row> rows, int6
   }
 }
 
-/// Gives each row with its line.
+/// Gives each row with the reader of its source.
 template <typename Take>
 void read_side_by_side(const std::vector<RecordFile>& sides, const Take& take) {
   std::vector<RecordReader> readers(sides.begin(), sides.end());
@@ -68,9 +98,29 @@ void read_side_by_side(const std::vector<RecordFile>& sides, const Take& take) {
     if (!whole) return require_same_end(readers, rows, pairs);
     row.clear();
     for (Row& fields : rows) std::ranges::move(fields, std::back_inserter(row));
-    take(row, readers.front().line());
+    take(row, readers.front());
   }
 }
+
+/// Refuses files that each choose their own columns, and choose opposite directions.
+class Directions {
+ public:
+  void add(const RecordFile& file, const RecordReader& reader) {
+    const std::vector<text::Field> chosen{{{text::auto_source}}, {{text::auto_target}}};
+    const Row names = reader.column_names();
+    if (file.fields != chosen || names.size() != 2 || names[0] == names[1]) return;
+    files_.try_emplace(names, reader.name());
+    const auto opposite = files_.find({names[1], names[0]});
+    if (opposite == files_.end()) return;
+    throw InputError({reader.name()},
+                     fmt::format(R"(its source is "{}", but that of {} is "{}"; choose with )"
+                                 "source_column and target_column",
+                                 names[0], opposite->second, names[1]));
+  }
+
+ private:
+  std::map<Row, std::string> files_;
+};
 
 bool has_wanted_length(const PairFiles& files, const std::string& target) {
   if (files.target_words.empty()) return true;
@@ -95,10 +145,13 @@ TextPlace stream_part(const PartFiles& part, const TakeRow& take) {
   TextPlace place{part_name(part)};
   int64_t pairs = 0;
   int64_t groups = 0;
+  Directions directions;
   for (const PairFiles& files : part) {
     for (const std::vector<RecordFile>& sides : expand_sides(files)) {
       ++groups;
-      read_side_by_side(sides, [&](const Row& row, int64_t line) {
+      read_side_by_side(sides, [&](const Row& row, const RecordReader& reader) {
+        if (reader.count() == 1) directions.add(sides.front(), reader);
+        const int64_t line = reader.line();
         if (!has_wanted_length(files, row[1])) return;
         if (pairs == 0) place.first_line = line;
         if (groups > 1 || line != place.first_line + pairs) place.first_line = 0;
@@ -123,10 +176,11 @@ std::vector<std::filesystem::path> paths_of(const PartFiles& part) {
 std::string describe_reading(const PartFiles& part) {
   std::string text;
   for (const PairFiles& files : part) {
-    text += fmt::format("{}\n", files.target_words);
+    text += fmt::format("{} {}\n", files.target_words, files.pairs_by_order);
     for (const RecordFile& side : files.sides) {
-      text += fmt::format("{:?} {} {} {:?} {:?}", side.path.string(), static_cast<int>(side.format),
-                          side.header, side.encoding, side.delimiter);
+      text += fmt::format("{:?} {} {} {:?} {:?} {} {} {}", side.path.string(),
+                          static_cast<int>(side.format), side.header, side.encoding, side.delimiter,
+                          side.format_is_guess, side.keeps_untranslated, side.drops_line_breaks);
       for (const text::Field& field : side.fields) {
         text += fmt::format(" {} {:?}", field.columns, field.tags);
       }

@@ -22,6 +22,7 @@ struct Manifest;
 struct PairFiles {
   std::vector<text::RecordFile> sides;
   std::vector<int64_t> target_words = {};  ///< Empty, or the least and most of a pair that is kept.
+  bool pairs_by_order = false;  ///< Of the names that wildcards match, and not by their stems.
   std::optional<text::LinkFile> links = {};
   const Manifest* corpus = nullptr;   ///< If the paths are those within a named corpus.
   std::filesystem::path folder = {};  ///< Where that corpus is, if the user brings it.

@@ -1,3 +1,4 @@
+#include <attnlab/config/values.h>
 #include <attnlab/corpus/pair_files.h>
 #include <attnlab/text/paths.h>
 #include <fmt/format.h>
@@ -30,34 +31,60 @@ std::optional<fs::path> read_path(Section& part, const std::optional<fs::path>& 
 }
 
 /// `usual` is what the file's name suggests.
-Format read_format(Section& part, Format usual) {
-  std::vector<std::string> names{"auto"};
+RecordFile read_format(Section& part, const fs::path& path, Format usual) {
+  std::vector<std::string> names{"auto", "by_name"};
   std::ranges::copy(text::formats() | std::views::keys, std::back_inserter(names));
-  const std::string name = part.name("format", "auto", names, "`auto` follows the file's name.");
-  return name == "auto" ? usual : text::formats().at(name);
+  const std::string name =
+      part.name("format", "auto", names,
+                "`auto` follows the file's name and what it holds, and refuses lines that are a "
+                "table or markup. `by_name` follows the name alone.");
+  const auto stated = text::formats().find(name);
+  return {.path = path,
+          .format = stated != text::formats().end() ? stated->second : usual,
+          .format_is_guess = name == "auto"};
 }
 
-RecordFile read_columns(Section& part, const fs::path& path, Format format) {
-  RecordFile file{.path = path, .format = format};
-  const auto sources = part.texts(
-      "source_column", {"1"},
-      "The source's column: a number from 1, a name in the header, a JSON key or a language. "
-      "Several are joined by spaces.");
-  const auto targets =
-      part.texts("target_column", {"2"}, "The target's column. Several are several references.");
+void read_xml_keys(Section& part, RecordFile& file) {
+  if (file.format != Format::xml) return;
+  file.keeps_untranslated =
+      part.choice("untranslated", false, {{"skip", false}, {"keep", true}},
+                  "For XLIFF units with a target whose state or segments say that it is not done.");
+  file.drops_line_breaks =
+      part.choice("line_break_codes", false, {{"space", false}, {"drop", true}},
+                  "What the code for a line break in XLIFF or TMX becomes.");
+}
+
+RecordFile read_columns(Section& part, RecordFile file) {
+  const Format format = file.format;
+  auto sources = part.texts(
+      "source_column", {"auto"},
+      "The source's column: a number from 1, a name in the header, a key or a language. "
+      "Several are joined by spaces. `auto` takes it only where the file shows which it is.");
+  auto targets =
+      part.texts("target_column", {"auto"}, "The target's column. Several are several references.");
   part.require(!sources.empty() && !targets.empty(), "source_column", "a list of columns is empty");
+  const auto is_name = [](const std::string& column) {
+    return column != "auto" && !text::column_number(column);
+  };
+  const bool names_a_side =
+      std::ranges::any_of(sources, is_name) || std::ranges::any_of(targets, is_name);
+  std::ranges::replace(sources, std::string("auto"), text::auto_source);
+  std::ranges::replace(targets, std::string("auto"), text::auto_target);
   const auto tags = part.optional_text(
       "tags_column", "A column such as `N;PL`, which follows the source as `<N><PL>`.");
   file.fields = {{sources, tags.value_or("")}};
   for (const std::string& target : targets) file.fields.push_back({{target}});
-  if (format == Format::tsv || format == Format::csv) {
-    const auto is_name = [](const std::string& column) { return !text::column_number(column); };
-    const bool named = std::ranges::any_of(sources, is_name) ||
-                       std::ranges::any_of(targets, is_name) || (tags && is_name(*tags));
-    file.header = part.flag("header", named,
-                            "Whether the first row names the columns. True if a column is named.");
-    part.require(file.header || !named, "header", "columns can be named only with a header row");
+  if (text::is_table(format)) {
+    const std::string header =
+        part.name("header", "auto", {"auto", "true", "false"},
+                  "Whether the first row names the columns. `auto` goes by the first rows.",
+                  {{"yes", "true"}, {"on", "true"}, {"no", "false"}, {"off", "false"}});
+    if (header != "auto")
+      part.resolve("header", config::to_node(file.header.emplace(header == "true")));
+    part.require(header != "false" || !(names_a_side || (tags && is_name(*tags))), "header",
+                 "columns can be named only with a header row");
   }
+  read_xml_keys(part, file);
   if (format == Format::csv) {
     file.delimiter = part.optional_text("delimiter",
                                         "Between CSV's fields, where the first rows "
@@ -72,14 +99,15 @@ RecordFile read_one_file(Section& part, const std::optional<fs::path>& archive) 
   if (part.one_of({{"file"}, {"tsv"}}) == 1U) {
     const auto path =
         read_path(part, archive, "tsv", "One tab-separated file that holds both sides.");
-    return read_columns(part, path.value_or(""), Format::tsv);
+    return read_columns(part, {.path = path.value_or(""), .format = Format::tsv});
   }
-  const auto path = read_path(part, archive, "file",
-                              "One file that holds both sides: CSV, JSON, TMX, XLIFF, XML or TSV.");
+  const auto path =
+      read_path(part, archive, "file",
+                "One file that holds both sides: CSV, JSON, Parquet, TMX, XLIFF, XML or TSV.");
   part.require(path.has_value(), "file",
                fmt::format("columns are named, but \"{}\" is missing", part.path_of("file")));
   const Format usual = text::format_by_name(path.value_or("")).value_or(Format::tsv);
-  return read_columns(part, path.value_or(""), read_format(part, usual));
+  return read_columns(part, read_format(part, path.value_or(""), usual));
 }
 
 std::vector<RecordFile> read_two_sides(Section& part, const std::optional<fs::path>& archive) {
@@ -96,12 +124,14 @@ std::vector<RecordFile> read_two_sides(Section& part, const std::optional<fs::pa
   paths.insert(paths.begin(), source.value_or(""));
   std::vector<RecordFile> sides;
   for (const fs::path& path : paths) {
-    Format format = text::format_by_name(path).value_or(Format::lines);
-    if (format != Format::xml && format != Format::sgml) format = Format::lines;
-    if (part.has("format")) format = read_format(part, format);
-    part.require(format == Format::lines || format == Format::xml || format == Format::sgml,
-                 "format", "a source and a target are lines or segments; give a table as \"file\"");
-    sides.push_back({.path = path, .format = format, .fields = {{{sides.empty() ? "1" : "2"}}}});
+    const auto has_segments = [](Format one) { return one == Format::xml || one == Format::sgml; };
+    const Format named = text::format_by_name(path).value_or(Format::lines);
+    RecordFile side = read_format(part, path, has_segments(named) ? named : Format::lines);
+    part.require(side.format == Format::lines || has_segments(side.format), "format",
+                 "a source and a target are lines or segments; give a table as \"file\"");
+    side.fields = {{{sides.empty() ? text::auto_source : text::auto_target}}};
+    read_xml_keys(part, side);
+    sides.push_back(std::move(side));
   }
   return sides;
 }
@@ -114,6 +144,12 @@ PairFiles read_pair_files(Section part, bool training) {
        {"file", "tsv", "source_column", "target_column", "tags_column", "header", "delimiter"}});
   PairFiles files{group == 1U ? std::vector{read_one_file(part, archive)}
                               : read_two_sides(part, archive)};
+  if (files.sides.size() > 1 && text::has_wildcard(files.sides.front().path)) {
+    files.pairs_by_order =
+        part.choice("pair_by", false, {{"stem", false}, {"order", true}},
+                    "How the files that wildcards match are paired: by what the wildcards stand "
+                    "for, or in name order.");
+  }
   const auto encoding =
       part.optional_text("encoding", "Of files without a byte-order mark, such as `latin1`.");
   for (RecordFile& side : files.sides) side.encoding = encoding.value_or("");

@@ -13,8 +13,9 @@ namespace attnlab::corpus {
 
 /// Which of the training files' pairs `hold_out` moves to dev, and which `subset` leaves out.
 ///
-/// Dev takes sources in the order of their hashes, each with all its pairs, so that none is on both
-/// sides. A smaller subset lies within a larger one. Neither depends on any seed.
+/// Dev takes sources in the order of their hashes, each with all its pairs and with those of the
+/// sources that differ from it only in case and punctuation, so that none is on both sides. A
+/// smaller subset lies within a larger one. Neither depends on any seed.
 class Selection {
  public:
   /// Reads the pairs once. Throws InputError if there are too few.
@@ -26,7 +27,10 @@ class Selection {
   bool is_in_subset(uint64_t number) const;
 
  private:
-  std::vector<uint64_t> held_out_;  ///< Sorted hashes.
+  uint64_t group_of(std::string_view source) const;
+
+  bool loosely_;
+  std::vector<uint64_t> held_out_;  ///< Sorted groups.
   uint64_t subset_limit_ = std::numeric_limits<uint64_t>::max();
 };
 

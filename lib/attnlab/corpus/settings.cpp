@@ -33,6 +33,10 @@ void read_train_and_dev(const Section& data, DataSettings& settings) {
   if (dev.one_of({{"source", "target", "file", "tsv"}, {"hold_out"}}) == 1U) {
     settings.hold_out = read_amount(
         dev, "hold_out", "Makes dev of this many training pairs; under 1, of this share.");
+    settings.holds_out_loosely =
+        dev.choice("compare_sources", true, {{"loosely", true}, {"exactly", false}},
+                   "`loosely` holds out together the sources that differ only in case, punctuation "
+                   "and spaces.");
   } else {
     settings.dev = read_part_files(data, "dev", /*training=*/false);
   }
@@ -83,7 +87,14 @@ void read_named_data(Section data, DataSettings& settings) {
       manifest.is_brought() ? data.path("folder", "Holds the corpus's archives, as distributed.")
                             : std::nullopt;
   const auto placed = [&](PartFiles part) {
-    for (PairFiles& files : part) files.folder = folder.value_or("");
+    for (PairFiles& files : part) {
+      files.folder = folder.value_or("");
+      // Its files are known, and a config has no key with which to settle a doubt about them.
+      for (text::RecordFile& side : files.sides) {
+        side.header = false;
+        side.format_is_guess = false;
+      }
+    }
     return part;
   };
   settings.train = placed(whole.train);

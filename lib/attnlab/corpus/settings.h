@@ -23,6 +23,8 @@ struct DataSettings {
   /// Pairs that move from training to dev, and that are kept of the rest. Under 1, a share.
   std::optional<double> hold_out;
   std::optional<double> subset;
+  /// Whether sources that differ only in case, punctuation and spaces are held out together.
+  bool holds_out_loosely = true;
   int64_t max_length = 256;  ///< Pieces on either side of a training pair.
   Location location;
 

@@ -9,7 +9,6 @@
 #include <attnlab/corpus/selection.h>
 #include <attnlab/corpus/training_text.h>
 #include <attnlab/tasks/tasks.h>
-#include <attnlab/text/appearance.h>
 #include <attnlab/text/subwords.h>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -109,7 +108,8 @@ PairSource selected_source(const DataSettings& data) {
   PairSource pairs = whole_source(data);
   if (!data.hold_out && !data.subset) return pairs;
   if (pairs.identity) {
-    *pairs.identity += fmt::format(" {} {}", data.hold_out.value_or(0), data.subset.value_or(0));
+    *pairs.identity += fmt::format(" {} {} {}", data.hold_out.value_or(0), data.holds_out_loosely,
+                                   data.subset.value_or(0));
   }
   const auto selection = std::make_shared<std::optional<Selection>>();
   pairs.read = [data, selection, read = pairs.read](const TakePair& take) -> int64_t {
@@ -145,12 +145,8 @@ Summary summarise(const PairSource& pairs, const TakePair& take) {
 /// Returns whether it warned.
 bool doubt_side(const std::string& name, std::string_view side,
                 std::span<const std::string> lines) {
-  const auto appearance = text::not_sentences(lines);
-  if (appearance) {
-    log::once(log::Level::warning, fmt::format("{}: in the {}, {}", name, side, *appearance));
-  }
   const text::Subwords style = text::find_subwords(lines);
-  if (style == text::Subwords::none) return appearance.has_value();
+  if (style == text::Subwords::none) return false;
   log::once(
       log::Level::warning,
       fmt::format("{}: the {} are already cut into subwords ({}), and attnlab cuts its own; {}",

@@ -25,6 +25,8 @@ bool is_derived(const config::Node& saved, const std::string& path) {
   const auto number = [&](const char* key) {
     return config::parse_number(text_at(saved, key)).value_or(0);
   };
+  // A column that was named implied it.
+  if (path.starts_with("data.") && path.ends_with(".header")) return true;
   if (path == "train.validate_every")
     return number(path.c_str()) == number("train.checkpoint_every");
   if (path == "train.schedule.after_epochs")
@@ -61,16 +63,13 @@ void upgrade_fine_tuning(config::Node& saved) {
     add_default(saved, "train.max_random_share", "1");
 }
 
-}  // namespace
-
-void upgrade_config(config::Node& layer) {
-  if (text_at(layer, "format") != "1" || !is_whole_config(layer)) return;
-  // Before local_m had `clamp_centre`, its centre moved on past the source.
+/// Before local_m had `clamp_centre`, its centre moved on past the source.
+void upgrade_windows(config::Node& saved) {
   std::vector<std::string> lacking;
-  for (const auto& [path, leaf] : config::leaves(layer)) {
+  for (const auto& [path, leaf] : config::leaves(saved)) {
     if (leaf->key != "window" || leaf->text != "local_m") continue;
     const std::string site(config::parent_path(path));
-    const auto has = [&](const char* key) { return layer.find(site + "." + key) != nullptr; };
+    const auto has = [&](const char* key) { return saved.find(site + "." + key) != nullptr; };
     // Unlike a person, a run lists every other key of the site.
     if (std::ranges::all_of(
             std::array{"type", "score", "heads", "projections", "dropout", "radius", "normalizer"},
@@ -79,7 +78,36 @@ void upgrade_config(config::Node& layer) {
       lacking.push_back(site + ".clamp_centre");
     }
   }
-  for (const std::string& path : lacking) add_default(layer, path, "false");
+  for (const std::string& path : lacking) add_default(saved, path, "false");
+}
+
+/// How format 1 read files. A default that does not apply to its part is left unread.
+void upgrade_reading(config::Node& saved) {
+  // Unlike a person, a run lists these too.
+  if (saved.find("data.max_length") == nullptr || saved.find("train.log_every") == nullptr) return;
+  std::vector<std::pair<std::string, const char*>> lacking;
+  for (const auto& [path, leaf] : config::leaves(saved)) {
+    const std::string part = std::string(config::parent_path(path)) + '.';
+    if (!path.starts_with("data.") || part == "data.") continue;
+    if (leaf->key == "hold_out") lacking.emplace_back(part + "compare_sources", "exactly");
+    if (leaf->key != "source" && leaf->key != "file") continue;
+    lacking.insert(lacking.end(), {{part + "untranslated", "keep"},
+                                   {part + "line_break_codes", "drop"},
+                                   {part + "pair_by", "order"}});
+    if (leaf->key == "source") lacking.emplace_back(part + "format", "by_name");
+  }
+  for (const auto& [path, value] : lacking) {
+    if (saved.find(path) == nullptr || text_at(saved, path) == "auto")
+      add_default(saved, path, value);
+  }
+}
+
+}  // namespace
+
+void upgrade_config(config::Node& layer) {
+  if (text_at(layer, "format") != "1" || !is_whole_config(layer)) return;
+  upgrade_windows(layer);
+  upgrade_reading(layer);
   upgrade_fine_tuning(layer);
 }
 

@@ -1,12 +1,16 @@
 #include <attnlab/text/appearance.h>
+#include <attnlab/text/records.h>
 #include <attnlab/text/unicode.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 namespace attnlab::text {
 namespace {
+
+using Views = std::vector<std::string_view>;
 
 bool holds(std::string_view line, std::string_view part) {
   return line.find(part) != std::string_view::npos;
@@ -18,27 +22,61 @@ bool is_markup(std::string_view line) {
          (holds(line, "</") || holds(line, "=") || line == "<p>");
 }
 
-bool is_json(std::string_view line) { return line.starts_with("{\"") && holds(line, "}"); }
+bool is_json(std::string_view line) {
+  return ((line.starts_with("{\"") || line.starts_with("[{\"")) && holds(line, "}")) ||
+         (line.starts_with('"') && holds(line, "\": ")) || line == "{" || line == "},";
+}
+
 bool has_tab(std::string_view line) { return holds(line, "\t"); }
 bool has_bars(std::string_view line) { return holds(line, " ||| "); }
+
+/// As in a CSV file, below any header: "7,...", "8,...".
+bool are_numbered(const Views& lines) {
+  const auto number = [&](size_t index) {
+    const size_t end = lines[index].find_first_of(",;");
+    return end == std::string_view::npos ? std::nullopt
+                                         : column_number(lines[index].substr(0, end));
+  };
+  size_t steps = 0;
+  for (size_t index = 1; index < lines.size(); ++index) {
+    const auto before = number(index - 1);
+    steps += before && number(index) == *before + 1 ? 1 : 0;
+  }
+  return steps > 1 && 2 * steps >= lines.size();
+}
+
+/// A column's name above sentences. A title would have a capital.
+bool has_heading(const Views& lines) {
+  constexpr std::array names{"source", "target", "src", "tgt", "text", "sentence", "reference"};
+  const auto is_sentence = [](std::string_view line) { return words_of(line).size() > 2; };
+  return lines.size() > 2 && std::ranges::count(names, lines.front()) > 0 &&
+         std::all_of(lines.begin() + 1, lines.end(), is_sentence);
+}
 
 }  // namespace
 
 std::optional<std::string> not_sentences(std::span<const std::string> lines) {
   using Kind = std::pair<bool (*)(std::string_view), const char*>;
   constexpr std::array<Kind, 4> kinds{{
-      {is_markup, "most lines are SGML or XML markup, which is read as text; give the format"},
-      {is_json, "most lines are JSON, which is read as text; give the format"},
-      {has_tab, "most lines have tabs, but each is read as one sentence; choose a column"},
-      {has_bars, "most lines have columns between \"|||\", but each is read as one sentence"},
+      {is_markup, "most lines are SGML or XML markup"},
+      {is_json, "most lines are JSON"},
+      {has_tab, "most lines have tabs between columns"},
+      {has_bars, "most lines have columns between \"|||\""},
   }};
-  const auto written = std::ssize(lines) - std::ranges::count_if(lines, is_blank);
-  for (const Kind& kind : kinds) {
-    const auto passed = std::ranges::count_if(lines, [&](std::string_view line) {
-      return kind.first(line.substr(std::min(line.find_first_not_of(" \t"), line.size())));
-    });
-    if (2 * passed > written) return kind.second;
+  Views written;
+  for (std::string_view line : lines) {
+    if (is_blank(line)) continue;
+    line.remove_prefix(line.find_first_not_of(" \t"));
+    written.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
   }
+  if (written.empty()) return std::nullopt;
+  if (written.front().starts_with("<?xml ")) return "the text is XML markup";
+  for (const Kind& kind : kinds) {
+    const auto passed = std::ranges::count_if(written, kind.first);
+    if (2 * passed > std::ssize(written)) return kind.second;
+  }
+  if (are_numbered(written)) return "most lines start with a column of row numbers";
+  if (has_heading(written)) return "the first line is a header";
   return std::nullopt;
 }
 

@@ -6,7 +6,7 @@
 
 namespace attnlab::text {
 
-/// Says what most of `lines` look like, if that is columns or markup and not sentences.
+/// Says what the first `lines` of a file look like, if that is a table or markup and not sentences.
 std::optional<std::string> not_sentences(std::span<const std::string> lines);
 
 }  // namespace attnlab::text

@@ -4,9 +4,10 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/byte_source.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/members.h>
 #include <attnlab/text/paths.h>
 #include <fcntl.h>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -143,12 +144,12 @@ class GzipBytes : public ByteSource {
 };
 
 /// Undoes xz, bzip2 and zstd, and passes anything else on; or reads the members of an archive.
-class UnpackedBytes : public ByteSource {
+class UnpackedBytes : public ArchiveBytes {
  public:
   enum class Kind : uint8_t { stream, archive };
 
   UnpackedBytes(std::unique_ptr<ByteSource> source, std::string name, Kind kind = Kind::stream)
-      : source_(std::move(source)), name_(std::move(name)) {
+      : source_(std::move(source)), name_(std::move(name)), kind_(kind) {
     if (kind == Kind::archive) {
       archive_read_support_format_tar(archive_.get());
       archive_read_support_format_zip(archive_.get());
@@ -159,11 +160,11 @@ class UnpackedBytes : public ByteSource {
       archive_read_support_format_raw(archive_.get());
     }
     check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr));
-    if (kind == Kind::stream) next_member();
+    if (kind == Kind::stream) UnpackedBytes::next_member();
   }
 
-  /// Moves to the next file, other than those that macOS adds, and returns its name.
-  std::optional<std::string> next_member() {
+  std::optional<std::string> next_member() override {
+    ended_ = false;
     // libarchive gives names in the thread's locale.
     static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
     while (true) {
@@ -189,9 +190,12 @@ class UnpackedBytes : public ByteSource {
     if (ended_) return false;
     ended_ = !check(archive_read_data_block(archive_.get(), &block, &size, &offset));
     if (!ended_) bytes.append(static_cast<const char*>(block), size);
-    // A compressed archive's checksum comes after its last member.
-    while (ended_ && source_->read(input_)) input_.clear();
+    if (ended_ && kind_ == Kind::stream) finish();
     return !ended_;
+  }
+
+  void finish() override {
+    while (source_->read(input_)) input_.clear();
   }
 
  private:
@@ -222,6 +226,7 @@ class UnpackedBytes : public ByteSource {
 
   std::unique_ptr<ByteSource> source_;
   std::string name_;
+  Kind kind_;
   std::string input_;
   bool ended_ = false;
   std::exception_ptr failure_;
@@ -258,46 +263,34 @@ std::unique_ptr<Lookahead> decompressed(std::unique_ptr<Lookahead> source,
   return looking_at<UnpackedBytes>(std::move(source), name);
 }
 
-std::unique_ptr<UnpackedBytes> open_archive(const std::filesystem::path& file) {
+}  // namespace
+
+std::unique_ptr<ArchiveBytes> open_archive(const std::filesystem::path& file) {
   return std::make_unique<UnpackedBytes>(decompressed(looking_at<FileBytes>(file, file), file),
                                          file, UnpackedBytes::Kind::archive);
 }
-
-std::unique_ptr<Lookahead> open_member(const Member& member) {
-  std::unique_ptr<UnpackedBytes> archive = open_archive(member.file);
-  std::vector<std::string> others;
-  while (const auto name = archive->next_member()) {
-    if (name == member.name) return std::make_unique<Lookahead>(std::move(archive));
-    if (others.size() < 12) others.push_back(*name);
-  }
-  throw InputError({member.file}, fmt::format("no member is named \"{}\"; the archive holds: {}",
-                                              member.name, fmt::join(others, ", ")));
-}
-
-}  // namespace
 
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
                                             const std::string& encoding) {
   const std::string name = input_name(path);
   const Member member = split_member(path);
-  auto source = decompressed(
-      member.name.empty() ? looking_at<FileBytes>(path, name) : open_member(member), name);
+  auto source = decompressed(member.name.empty() ? looking_at<FileBytes>(path, name)
+                                                 : std::make_unique<Lookahead>(open_member(member)),
+                             name);
   if (source->head().starts_with("PK\x03\x04")) {
     throw InputError({name},
                      "the file is a zip archive or an office document; name a member, as in "
                      "ARCHIVE/MEMBER, or save a spreadsheet as CSV");
   }
+  if (source->head().starts_with(parquet_mark)) {
+    throw InputError({name},
+                     "the file is Parquet, which is not read as text, nor from a pipe, an archive "
+                     "or a compressed file; give the plain file");
+  }
   const std::string mark = marked_encoding(source->head());
   if (mark == "UTF-8" || (mark.empty() && encoding.empty())) return source;
   return std::make_unique<DecodedBytes>(std::move(source),
                                         Decoder(name, mark.empty() ? encoding : mark));
-}
-
-std::vector<std::string> archive_members(const std::filesystem::path& archive) {
-  const std::unique_ptr<UnpackedBytes> members = open_archive(archive);
-  std::vector<std::string> names;
-  while (const auto name = members->next_member()) names.push_back(*name);
-  return names;
 }
 
 }  // namespace attnlab::text

@@ -2,10 +2,14 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 namespace attnlab::text {
+
+/// How every Parquet file starts.
+inline constexpr std::string_view parquet_mark = "PAR1\x15";
 
 class ByteSource {
  public:
@@ -20,7 +24,16 @@ class ByteSource {
 std::unique_ptr<ByteSource> open_text_bytes(const std::filesystem::path& path,
                                             const std::string& encoding);
 
-/// The names of the files in a zip or tar archive.
-std::vector<std::string> archive_members(const std::filesystem::path& archive);
+/// A zip or tar archive, which gives the bytes of one member after another.
+class ArchiveBytes : public ByteSource {
+ public:
+  /// Moves to the next file, other than those that macOS adds, and returns its name.
+  virtual std::optional<std::string> next_member() = 0;
+
+  /// Reads on to a compressed archive's checksum, which comes after its last member.
+  virtual void finish() = 0;
+};
+
+std::unique_ptr<ArchiveBytes> open_archive(const std::filesystem::path& file);
 
 }  // namespace attnlab::text

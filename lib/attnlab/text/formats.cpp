@@ -1,9 +1,15 @@
 #include <attnlab/text/formats.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/unicode.h>
+#include <strings.h>
 
 #include <algorithm>
 
 namespace attnlab::text {
+
+bool same_name(const std::string& first, const std::string& second) {
+  return strcasecmp(normalize(first).c_str(), normalize(second).c_str()) == 0;
+}
 
 std::string on_one_line(std::string_view text) {
   constexpr std::string_view line_ends("\n\r\0", 3);

@@ -17,6 +17,14 @@ using Columns = std::vector<std::string>;
 std::unique_ptr<ColumnReader> read_table(const RecordFile& file, const Columns& wanted);
 std::unique_ptr<ColumnReader> read_json(const RecordFile& file, const Columns& wanted);
 std::unique_ptr<ColumnReader> read_xml(const RecordFile& file, const Columns& wanted);
+std::unique_ptr<ColumnReader> read_parquet(const RecordFile& file, const Columns& wanted);
+
+inline bool is_auto(const std::string& column) {
+  return column == auto_source || column == auto_target;
+}
+
+/// But for case, spaces and normal form.
+bool same_name(const std::string& first, const std::string& second);
 
 /// With each line end, and the white space around it, as one space; and no space at the end.
 std::string on_one_line(std::string_view text);

@@ -1,160 +1,228 @@
 #include <attnlab/text/formats.h>
+#include <attnlab/text/json_values.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/text/table_layout.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 namespace attnlab::text {
 namespace {
 
-using Json = nlohmann::ordered_json;
+constexpr const char* pandas_advice =
+    R"(save a record for each pair, as pandas does with to_json(orient="records"))";
 
-constexpr int64_t deepest_record = 100;
+bool is_key(const std::string& column) { return !is_auto(column) && !column_number(column); }
 
-/// The dotted paths of the values in `record`.
-void list_keys(const Json& record, const std::string& path, Columns& keys) {
-  if (!record.is_structured()) keys.push_back(path);
-  for (auto item = record.begin(); record.is_structured() && item != record.end(); ++item) {
-    const std::string key =
-        record.is_array() ? fmt::to_string(item - record.begin() + 1) : item.key();
-    list_keys(*item, path.empty() ? key : fmt::format("{}.{}", path, key), keys);
-  }
+bool has_text_at(const Json& record, const std::string& path) {
+  const Json* const value = value_at(record, path);
+  return value != nullptr && !value->is_structured();
 }
 
-/// Null if there is none. A key may have dots of its own, and a list's items count from 1.
-const Json* value_at(const Json& record, std::string_view path) {
-  for (size_t end = path.size(); end != std::string_view::npos && end > 0;
-       end = path.rfind('.', end - 1)) {
-    const std::string_view key = path.substr(0, end);
-    const Json* child = nullptr;
-    if (const auto found = record.find(key); found != record.end()) child = &*found;
-    if (const size_t item = column_number(key).value_or(0); record.is_array() && item > 0) {
-      child = item <= record.size() ? &record[item - 1] : nullptr;
-    }
-    if (child != nullptr && end < path.size()) child = value_at(*child, path.substr(end + 1));
-    if (child != nullptr) return child;
-  }
-  return nullptr;
+bool has_list_of_records(const Json& value) {
+  if (value.is_array()) return !value.empty() && value.front().is_structured();
+  return value.is_object() && std::any_of(value.begin(), value.end(), has_list_of_records);
 }
 
-/// Cuts the file at the ends of its records, and parses one at a time.
+/// As {"en": {"0": ...}, "de": ...}, {"0": {...}, "1": ...} and {"en": [...], "de": [...]} do.
+bool has_only_collections(const Json& object) {
+  return object.size() > 1 && std::all_of(object.begin(), object.end(), [&](const Json& value) {
+           return value.is_structured() &&
+                  (value.is_array() || column_number(object.begin().key()) ||
+                   (!value.empty() && column_number(value.begin().key())));
+         });
+}
+
+std::string quoted_keys(Columns keys) {
+  keys.resize(std::min<size_t>(keys.size(), 20));
+  return fmt::format(R"("{:.60}")", fmt::join(keys, "\", \""));
+}
+
+/// The records follow one another, or are a list, which may lie within one enclosing object.
 class JsonColumns : public ColumnReader {
  public:
-  JsonColumns(const RecordFile& file, Columns wanted) : scanner_(file), paths_(std::move(wanted)) {
-    if (skip_to_value() != '[') return;
-    size_t inside = 1;
-    while (is_space(scanner_.view(inside, 1))) ++inside;
-    // Lines of lists start with a bracket too, and then a string or a number.
-    in_array_ = scanner_.view(inside, 1).find_first_of("{[]") == 0;
-    if (in_array_) scanner_.drop(1);
+  JsonColumns(const RecordFile& file, const Columns& wanted)
+      : values_(file), wanted_(wanted), paths_(wanted) {
+    if (values_.peek() == '{' && is_enclosing()) {
+      values_.drop(1);
+      enclosing_.emplace_back();
+    } else if (values_.peek() == '[') {
+      // Lines of lists start with a bracket too, and then a string or a number.
+      in_list_ = std::string_view("{[]").find(values_.peek_from(1)) != std::string_view::npos;
+      if (in_list_) values_.drop(1);
+    }
   }
 
   bool next(Columns& columns) override {
-    if (in_array_ && skip_to_value() == ']') {
-      in_array_ = false;
-      scanner_.drop(1);
+    if (in_list_ && values_.peek() == ']') {
+      in_list_ = false;
+      values_.drop(1);
     }
-    const char first = skip_to_value();
-    if (scanner_.view(0, 1).empty()) {
-      if (in_array_) fail("the JSON list does not end; is the file truncated?");
+    if (!in_list_ && !enclosing_.empty()) find_list();
+    const char first = values_.peek();
+    if (first == 0) {
+      if (in_list_) values_.fail("the JSON list does not end; is the file truncated?");
       return false;
     }
-    if (first != '{' && first != '[') fail(R"(expected a JSON object, as in {"source": "..."})");
-    const size_t size = record_size();
-    const Json record = parse(scanner_.view(0, size));
-    if (line_ == 0) name_numbered_columns(record);
+    if (first != '{' && first != '[') {
+      values_.fail(R"(expected a JSON object, as in {"source": "..."})");
+    }
+    const size_t size = values_.size();
+    const Json record = with_names(values_.parse(size));
+    if (line_ == 0) choose_paths(record);
     for (size_t index = 0; index < paths_.size(); ++index) {
       columns[index] = text_at(record, paths_[index]);
     }
-    line_ = scanner_.where().line;
-    scanner_.drop(size);
+    line_ = values_.where().line;
+    values_.drop(size);
     return true;
   }
 
   int64_t line() const override { return line_; }
+  Columns names() const override { return paths_; }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw InputError(scanner_.where(), cause);
+  /// Whether the first object is the whole file, and is not itself a record.
+  bool is_enclosing() {
+    constexpr size_t small = size_t{1} << 16U;
+    const size_t size = values_.size(max_line_bytes - small);
+    if (size == Scanner::npos) return true;
+    if (size < small) {
+      const Json object = values_.parse(size);
+      const auto is_there = [&](const std::string& column) { return has_text_at(object, column); };
+      if (std::ranges::any_of(wanted_, is_there)) return false;
+      if (!has_list_of_records(object) && !has_only_collections(object)) return false;
+    }
+    return values_.peek_from(size) == 0;
   }
 
-  static bool is_space(std::string_view letter) { return letter.find_first_of(" \t\r\n") == 0; }
-
-  /// Returns the value's first byte, or 0 at the end.
-  char skip_to_value() {
-    while (true) {
-      const std::string_view letter = scanner_.view(0, 1);
-      if (letter.empty()) return 0;
-      if (is_space(letter) || letter == ",") {
-        scanner_.drop(1);
-      } else if (letter == "\xEF" && scanner_.view(0, 3) == "\xEF\xBB\xBF") {
-        scanner_.drop(3);
-      } else {
-        return scanner_.view(0, 1).front();
+  /// Moves into the next list that has the wanted columns, or else past the enclosing object.
+  void find_list() {
+    while (!enclosing_.empty()) {
+      if (values_.peek() == '}') {
+        values_.drop(1);
+        enclosing_.pop_back();
+        continue;
+      }
+      const Json key = values_.take();
+      if (!key.is_string()) values_.fail("expected a JSON key in quotation marks");
+      const std::string path = enclosing_.back() + key.get<std::string>();
+      if (list_.empty() && key == "0") refuse_shape();
+      const char first = values_.peek();
+      if (path == "columns" || path == "schema") {
+        note_columns(values_.take());
+      } else if (first == '{') {
+        if (enclosing_.size() == 100) values_.fail("the JSON nests deeper than the limit of 100");
+        values_.drop(1);
+        enclosing_.push_back(path + '.');
+      } else if (first != '[') {
+        values_.drop(values_.size());
+      } else if (enter_list(path)) {
+        return;
       }
     }
+    if (list_.empty()) refuse_shape();
   }
 
-  size_t record_size() {
-    size_t size = 0;
-    int64_t depth = 0;
-    bool in_string = false;
-    do {
-      size = scanner_.find_any(in_string ? "\"\\\n" : "\"{}[]", size);
-      if (size == Scanner::npos) fail("the JSON record does not end; is the file truncated?");
-      const char letter = scanner_.view(size++, 1).front();
-      if (letter == '\n') fail("a JSON string does not end on its line");
-      if (letter == '\\') ++size;
-      if (letter == '"') in_string = !in_string;
-      if (letter == '{' || letter == '[') ++depth;
-      if (letter == '}' || letter == ']') --depth;
-      if (depth > deepest_record) fail("the JSON record nests deeper than the limit of 100");
-    } while (depth > 0);
-    return size;
-  }
-
-  Json parse(std::string_view text) const {
-    require_utf8(text, scanner_.where());
-    try {
-      return Json::parse(text);
-    } catch (const Json::exception& error) {
-      const std::string_view cause = error.what();
-      fail(fmt::format("the record is not JSON: {:.200}", cause.substr(cause.find(": ") + 2)));
+  /// pandas' orient="split" names the columns once, and gives each row as a list.
+  void note_columns(const Json& names) {
+    if (!names.is_array()) return;
+    for (const Json& name : names) {
+      column_names_.push_back(name.is_string() ? name.get<std::string>() : name.dump());
     }
   }
 
-  /// Keys have no order, so numbers are taken only where there are just two.
-  void name_numbered_columns(const Json& record) {
-    Columns keys;
-    list_keys(record, "", keys);
-    for (std::string& path : paths_) {
-      const size_t number = column_number(path).value_or(0);
-      if (number == 0 || value_at(record, path) != nullptr || number > 2 || keys.size() > 2)
-        continue;
-      if (keys.empty() || (keys.size() == 1 && paths_.size() > 1)) continue;
-      path = keys[std::min(number, keys.size()) - 1];
-      log::once(log::Level::info,
-                fmt::format("{}: column {} is \"{}\"", scanner_.where().file, number, path));
+  Json with_names(Json record) const {
+    if (!record.is_array() || column_names_.empty() || record.size() != column_names_.size()) {
+      return record;
+    }
+    Json named;
+    for (size_t place = 0; place < record.size(); ++place) {
+      named[column_names_[place]] = std::move(record[place]);
+    }
+    return named;
+  }
+
+  /// Or moves past it, if it does not have the wanted columns.
+  bool enter_list(const std::string& path) {
+    values_.drop(1);
+    if (values_.peek() == '{' || values_.peek() == '[') {
+      const Json record = with_names(values_.parse(values_.size()));
+      Columns paths = wanted_;
+      for (std::string& column : paths) {
+        if (column.starts_with(path + '.')) column.erase(0, path.size() + 1);
+      }
+      in_list_ = std::ranges::all_of(paths, [&](const std::string& column) {
+        return !is_key(column) || has_text_at(record, column);
+      });
+      if (in_list_ && !list_.empty()) {
+        values_.fail(fmt::format(R"(both "{0}" and "{1}" are lists of records; choose one in the )"
+                                 R"(columns' names, as in "{0}.{2}")",
+                                 list_, path, paths_.front()));
+      }
+      if (in_list_) {
+        list_ = path;
+        paths_ = paths;
+        return true;
+      }
+      for (const std::string& key : keys_of(record)) {
+        if (other_keys_.size() < 20) other_keys_.push_back(fmt::format("{}.{}", path, key));
+      }
+    }
+    while (values_.peek() != ']') values_.drop(values_.size());
+    values_.drop(1);
+    return false;
+  }
+
+  [[noreturn]] void refuse_shape() const {
+    throw InputError(
+        {values_.where().file},
+        other_keys_.empty()
+            ? fmt::format("the JSON is one object, and has no list of records; {}", pandas_advice)
+            : fmt::format("no list of records has {}; the columns are {}",
+                          fmt::join(wanted_, " and "), quoted_keys(other_keys_)));
+  }
+
+  void choose_paths(const Json& record) {
+    const Columns keys = keys_of(record);
+    TableSample sample{values_.where(), record.is_array() ? Columns() : keys, {{}}};
+    for (const std::string& key : keys) {
+      sample.rows.front().push_back(has_text_at(record, key) ? text_at(record, key) : "");
+    }
+    const auto place_of = [&](const std::string& column) -> size_t {
+      // Keys have no order, so numbers are taken only where there are just two.
+      const size_t number = column_number(column).value_or(0);
+      if (number > 0 && number <= 2 && value_at(record, column) == nullptr &&
+          (keys.size() == 2 || (keys.size() == 1 && paths_.size() == 1))) {
+        return std::min(number, keys.size()) - 1;
+      }
+      text_at(record, column);
+      return std::ranges::find(keys, column) - keys.begin();
+    };
+    const std::vector<size_t> places = place_columns(paths_, sample, place_of);
+    for (size_t index = 0; index < places.size(); ++index) {
+      if (places[index] < keys.size()) paths_[index] = keys[places[index]];
     }
   }
 
   std::string text_at(const Json& record, const std::string& path) const {
     const Json* const value = value_at(record, path);
     if (value == nullptr || value->is_structured()) {
-      Columns keys;
-      list_keys(record, "", keys);
-      keys.resize(std::min<size_t>(keys.size(), 20));
-      fail(fmt::format(R"(the record has no text at "{}"; its columns are "{:.60}")", path,
-                       fmt::join(keys, "\", \"")));
+      values_.fail(fmt::format(R"(the record has no text at "{}"; its columns are {})", path,
+                               quoted_keys(keys_of(record))));
     }
     if (value->is_null()) return "";
     return value->is_string() ? on_one_line(value->get_ref<const std::string&>()) : value->dump();
   }
 
-  Scanner scanner_;
-  Columns paths_;
-  bool in_array_ = false;
+  JsonValues values_;
+  Columns wanted_;
+  Columns paths_;      ///< Of `wanted_`, within a record.
+  Columns enclosing_;  ///< The paths of the objects that are open, each with a last dot.
+  std::string list_;   ///< The path of the list of records in them.
+  Columns column_names_;
+  Columns other_keys_;  ///< For a message.
+  bool in_list_ = false;
   int64_t line_ = 0;
 };
 

@@ -18,6 +18,8 @@ class LineReader::State {
 
   const Location& where() const { return where_; }
 
+  std::string_view at_hand() const { return std::string_view(buffer_).substr(start_); }
+
   bool next(std::string& line) {
     const size_t end = find_line_end();
     std::string_view text = std::string_view(buffer_).substr(start_, end - start_);
@@ -77,6 +79,7 @@ LineReader::LineReader(const std::filesystem::path& path, const std::string& enc
 LineReader::~LineReader() = default;
 
 bool LineReader::next(std::string& line) { return state_->next(line); }
+std::string_view LineReader::at_hand() const { return state_->at_hand(); }
 const std::string& LineReader::name() const { return state_->where().file; }
 int64_t LineReader::line_number() const { return state_->where().line; }
 

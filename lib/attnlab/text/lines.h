@@ -30,6 +30,9 @@ class LineReader {
   /// pipe than that line.
   bool next(std::string& line);
 
+  /// What has arrived after that line, unchecked. It lasts until the next call.
+  std::string_view at_hand() const;
+
   /// The path, or "standard input".
   const std::string& name() const;
 

@@ -1,5 +1,5 @@
 #include <attnlab/base/error.h>
-#include <attnlab/text/byte_source.h>
+#include <attnlab/text/members.h>
 #include <attnlab/text/paths.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
@@ -14,12 +14,16 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-bool has_wildcard(const std::string& name) { return name.find_first_of("*?[") != name.npos; }
-
 std::string listed(std::span<const std::string> names) {
   constexpr size_t most = 12;
   return fmt::format("{}{}", fmt::join(names.first(std::min(names.size(), most)), ", "),
                      names.size() > most ? ", ..." : "");
+}
+
+bool is_named_as_archive(const fs::path& file) {
+  const std::string suffix = format_suffix(file);
+  return suffix == ".zip" || suffix == ".tar" || suffix == ".tgz" || suffix == ".txz" ||
+         suffix == ".tbz2";
 }
 
 /// Leaves the wildcards that lie inside archives.
@@ -42,13 +46,19 @@ Paths on_disk(const fs::path& pattern) {
     }
     found = std::move(longer);
   }
+  // The wildcard for a folder also matches the plain files beside it.
+  if (found.size() > 1) {
+    std::erase_if(found, [](const fs::path& path) {
+      const Member member = split_member(path);
+      return !member.name.empty() && !is_named_as_archive(member.file);
+    });
+  }
   return found;
 }
 
 Paths in_archive(const fs::path& path) {
   const auto [file, pattern] = split_member(path);
-  const std::string suffix = format_suffix(file);
-  const bool whole = pattern.empty() && (suffix == ".zip" || suffix == ".tar" || suffix == ".tgz");
+  const bool whole = pattern.empty() && is_named_as_archive(file);
   if (!whole && !has_wildcard(pattern)) return {path};
   const std::vector<std::string> names = archive_members(file);
   if (std::ranges::count(names, pattern) > 0) return {path};
@@ -65,7 +75,43 @@ Paths in_archive(const fs::path& path) {
   return found;
 }
 
+/// The parts of `name` that the wildcards of `pattern` stand for.
+std::string wildcard_text(const std::string& pattern, const std::string& name) {
+  std::string text;
+  size_t done = 0;
+  for (size_t at = 0; at < pattern.size() && done < name.size(); ++at) {
+    if (pattern[at] == name[done]) {
+      ++done;
+      continue;
+    }
+    size_t end = done + (pattern[at] == '*' ? 0 : 1);
+    while (pattern[at] == '*' && end < name.size() &&
+           fnmatch(&pattern[at + 1], &name[end], 0) != 0) {
+      ++end;
+    }
+    if (pattern[at] == '[') at = std::min(pattern.find(']', at + 2), pattern.size());
+    text += name.substr(done, end - done) + '/';
+    done = end;
+  }
+  return text;
+}
+
 }  // namespace
+
+bool has_wildcard(const std::string& name) { return name.find_first_of("*?[") != name.npos; }
+
+std::vector<std::string> stems_of(const fs::path& pattern, std::span<const fs::path> paths) {
+  std::vector<std::string> stems;
+  for (const fs::path& path : paths) stems.push_back(wildcard_text(pattern, path));
+  // First the end, as ".en" in "news.en" and "news.extra.en"; then the start.
+  for (int turn = 0; turn < 2; ++turn) {
+    for (std::string& stem : stems) std::ranges::reverse(stem);
+    const auto [least, most] = std::ranges::minmax(stems);
+    const size_t shared = std::ranges::mismatch(least, most).in1 - least.begin();
+    for (std::string& stem : stems) stem.erase(0, shared);
+  }
+  return stems;
+}
 
 Member split_member(const fs::path& path) {
   std::error_code error;

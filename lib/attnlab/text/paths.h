@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ Member split_member(const std::filesystem::path& path);
 /// What `pattern` matches, in name order; a path that exists matches only itself. A pattern that
 /// matches nothing is an InputError.
 std::vector<std::filesystem::path> expand(const std::filesystem::path& pattern);
+
+bool has_wildcard(const std::string& name);
+
+/// What tells each of `paths`, which `pattern` matches, from the others: the text that its
+/// wildcards stand for, less any start and end that all of them share.
+std::vector<std::string> stems_of(const std::filesystem::path& pattern,
+                                  std::span<const std::filesystem::path> paths);
 
 /// The files that hold what it matches. It opens no archive.
 std::vector<std::filesystem::path> files_on_disk(const std::filesystem::path& pattern);

@@ -1,32 +1,73 @@
+#include <attnlab/text/appearance.h>
 #include <attnlab/text/formats.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/text/paths.h>
 #include <attnlab/text/records.h>
+#include <attnlab/text/table_layout.h>
 #include <attnlab/text/unicode.h>
 
+#include <algorithm>
 #include <charconv>
+#include <fstream>
 
 namespace attnlab::text {
 namespace {
 
 class WholeLines : public ColumnReader {
  public:
-  WholeLines(const RecordFile& file, const Columns& wanted) : lines_(file.path, file.encoding) {
+  WholeLines(const RecordFile& file, const Columns& wanted)
+      : lines_(file.path, file.encoding), judges_(file.format_is_guess) {
     if (wanted.size() > 1) throw InputError({lines_.name()}, "plain lines have no columns");
+    const std::optional<Format> named = format_by_name(file.path);
+    if (judges_ && (named == Format::csv || named == Format::json)) {
+      refuse("the file is named as a table");
+    }
   }
 
-  bool next(Columns& columns) override { return lines_.next(columns.front()); }
+  bool next(Columns& columns) override {
+    if (!lines_.next(columns.front())) return false;
+    if (judges_ && line() > std::ssize(sample_)) judge(columns.front());
+    return true;
+  }
+
   int64_t line() const override { return lines_.line_number(); }
 
  private:
+  /// By what has arrived, since whoever writes to a pipe may be waiting for an answer.
+  void judge(const std::string& first) {
+    sample_.push_back(first);
+    std::string_view rest = lines_.at_hand();
+    for (size_t end = 0; sample_.size() < sampled_rows && (end = rest.find('\n')) != rest.npos;) {
+      sample_.emplace_back(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+    }
+    judges_ = sample_.size() < sampled_rows;
+    const auto has_a_tab = [](const std::string& one) { return one.find('\t') != one.npos; };
+    if (std::ranges::count_if(sample_, has_a_tab) == 1 && sample_.size() < 3) return;  // A slip.
+    if (const auto appearance = not_sentences(sample_)) refuse(*appearance);
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(
+        {lines_.name()},
+        cause +
+            ", where a sentence a line is expected; give the file's format and column (in a config "
+            "as \"file\", with format and source_column or target_column; else with --format and "
+            "--source-column or --target-column), or take each line whole with format: lines or "
+            "--format lines");
+  }
+
   LineReader lines_;
+  bool judges_;
+  std::vector<std::string> sample_;
 };
 
 class ScanLines : public ColumnReader {
  public:
   ScanLines(const RecordFile& file, Columns wanted)
       : lines_(file.path, file.encoding), wanted_(std::move(wanted)) {
-    for (const std::string& column : wanted_) {
+    for (std::string& column : wanted_) {
+      if (is_auto(column)) column = column == auto_source ? "1" : "2";
       if (column != "1" && column != "2")
         throw InputError({lines_.name()}, "the columns are 1 and 2");
     }
@@ -57,13 +98,41 @@ class ScanLines : public ColumnReader {
   Columns wanted_;
 };
 
+bool is_parquet(const std::filesystem::path& path) {
+  std::string head(parquet_mark.size(), ' ');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  return head == parquet_mark;
+}
+
+/// Of a file that would be TSV only for want of anything else.
+Format format_by_content(const RecordFile& file) {
+  Scanner scanner(file);
+  std::string_view head = scanner.view(0, size_t{1} << 14U);
+  head.remove_prefix(std::min(head.find_first_not_of("\xEF\xBB\xBF \r\n"), head.size()));
+  const std::string_view first = head.substr(0, head.find_first_of("\r\n"));
+  if (first.find('\t') != std::string_view::npos) return Format::tsv;
+  for (const char* start : {"<?xml", "<xliff", "<tmx"}) {
+    if (first.starts_with(start)) return Format::xml;
+  }
+  for (const char* start : {"{\"", "[{", "[\"", "[["}) {
+    if (first.starts_with(start) || first == "{" || first == "[") return Format::json;
+  }
+  if (first.find("|||") != std::string_view::npos) return Format::bars;
+  const bool has_columns = file.fields.size() > 1 || head.find('\t') != std::string_view::npos ||
+                           !is_auto(file.fields.front().columns.front()) || file.header;
+  return has_columns ? Format::tsv : Format::lines;
+}
+
 std::unique_ptr<ColumnReader> open_format(const RecordFile& file, const Columns& wanted) {
   switch (file.format) {
     case Format::tsv:
     case Format::csv:
+    case Format::bars:
       return read_table(file, wanted);
     case Format::json:
       return read_json(file, wanted);
+    case Format::parquet:
+      return read_parquet(file, wanted);
     case Format::xml:
     case Format::sgml:
       return read_xml(file, wanted);
@@ -93,12 +162,14 @@ const std::map<std::string, Format>& formats() {
       {"json", Format::json},   {"jsonl", Format::json}, {"ndjson", Format::json},
       {"xml", Format::xml},     {"tmx", Format::xml},    {"xlf", Format::xml},
       {"xliff", Format::xml},   {"sgm", Format::sgml},   {"sgml", Format::sgml},
-      {"scan", Format::scan}};
+      {"scan", Format::scan},   {"bars", Format::bars},  {"parquet", Format::parquet}};
   return all;
 }
 
 std::optional<Format> format_by_name(const std::filesystem::path& path) {
   const std::string suffix = format_suffix(path);
+  // Such as Trados's .sdlxliff, memoQ's .mqxliff, Phrase's .mxliff and Wordfast's .txlf.
+  if (suffix.ends_with("xliff") || suffix.ends_with("xlf")) return Format::xml;
   const auto found = formats().find(suffix.empty() ? "" : suffix.substr(1));
   if (found == formats().end() || found->second == Format::scan) return std::nullopt;
   return found->second;
@@ -121,6 +192,11 @@ RecordReader::RecordReader(RecordFile file) : file_(std::move(file)) {
   }
   for (const std::string& column : columns_) {
     if (column_number(column) == 0U) throw InputError({name_}, "columns are numbered from 1");
+  }
+  if (!reads_once(file_.path)) {
+    if (is_parquet(file_.path)) file_.format = Format::parquet;
+    if (file_.format_is_guess && file_.format == Format::tsv)
+      file_.format = format_by_content(file_);
   }
   reader_ = open_format(file_, columns_);
 }

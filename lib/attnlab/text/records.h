@@ -18,17 +18,28 @@ enum class Format : uint8_t {
   lines,
   tsv,
   csv,
-  json,  ///< JSON lines, or one array.
+  bars,  ///< "source ||| target".
+  json,  ///< JSON lines, or one list, which may lie under a key.
+  parquet,
   xml,   ///< TMX, XLIFF, WMT's XML, or one side's segments: the root element says which.
   sgml,  ///< One side's segments, whose text need not be escaped.
   scan,  ///< "IN: source OUT: target".
 };
+
+/// Whether it may have a header row.
+inline bool is_table(Format format) {
+  return format == Format::tsv || format == Format::csv || format == Format::bars;
+}
 
 /// By the names that users write.
 const std::map<std::string, Format>& formats();
 
 /// The format that a file's name gives it, if any.
 std::optional<Format> format_by_name(const std::filesystem::path& path);
+
+/// Columns that the file's own first rows or header decide, or else an InputError.
+inline constexpr const char* auto_source = "the source";
+inline constexpr const char* auto_target = "the target";
 
 /// One sentence of each record. A column is a number from 1; or a name in a header row, a JSON
 /// key, or a language.
@@ -44,9 +55,17 @@ struct RecordFile {
   std::filesystem::path path;
   Format format = Format::lines;
   std::vector<Field> fields{{{"1"}}};
-  bool header = false;         ///< Of TSV and CSV. A named column implies it.
+  /// Of a table; empty to go by the first rows. A named column implies it.
+  std::optional<bool> header = {};
   std::string encoding = {};   ///< For a file without a byte-order mark; empty for UTF-8.
   std::string delimiter = {};  ///< Of CSV; empty to take it from the first rows.
+  /// Whether nobody stated `format`. Then a supposed TSV file is read as what it holds, and lines
+  /// that are plainly not sentences are refused.
+  bool format_is_guess = false;
+  bool keeps_untranslated = false;  ///< XLIFF units that have a target, but are still to be done.
+  bool drops_line_breaks = false;   ///< The codes for them in XML, which are otherwise spaces.
+  /// Whether an XML unit that lacks the first column gives a blank, and is not skipped.
+  bool keeps_sourceless = false;
 
   auto operator<=>(const RecordFile&) const = default;
 };
@@ -64,6 +83,9 @@ class ColumnReader {
 
   /// The line on which the last record starts.
   virtual int64_t line() const = 0;
+
+  /// What the file calls the columns, once a record has been read; or nothing.
+  virtual std::vector<std::string> names() const { return {}; }
 };
 
 /// Streams the records of a file or pipe. No field holds a line end. Every fault is an InputError
@@ -77,6 +99,7 @@ class RecordReader {
 
   const std::string& name() const { return name_; }
   int64_t line() const { return reader_->line(); }
+  std::vector<std::string> column_names() const { return reader_->names(); }
   int64_t count() const { return count_; }  ///< Of the records so far.
 
  private:

@@ -24,6 +24,17 @@ Fields split_at_tabs(std::string_view row) {
   return fields;
 }
 
+Fields split_at_bars(std::string_view row) {
+  constexpr std::string_view bars = "|||";
+  Fields fields;
+  for (size_t start = 0; start <= row.size();) {
+    const size_t end = std::min(row.find(bars, start), row.size());
+    fields.push_back(on_one_line('\n' + std::string(row.substr(start, end - start))));
+    start = end + bars.size();
+  }
+  return fields;
+}
+
 struct Evidence {
   size_t width = 1;    ///< The most common number of fields, if any is over 1.
   int64_t weight = 0;  ///< The rows of that width, less where it looks like punctuation.
@@ -69,10 +80,11 @@ std::optional<std::string> unquote(std::string_view field) {
 }
 
 RowReader::RowReader(const RecordFile& file)
-    : lines_(file.path, file.encoding), where_{lines_.name()}, csv_(file.format == Format::csv) {
+    : lines_(file.path, file.encoding), where_{lines_.name()}, format_(file.format) {
   peek(sampled_lines);
-  if (csv_) choose_separator(file.delimiter);
-  usual_width_ = weigh(ahead_, separator_, csv_).width;
+  if (format_ == Format::csv) choose_separator(file.delimiter);
+  usual_width_ =
+      format_ == Format::bars ? 2 : weigh(ahead_, separator_, format_ == Format::csv).width;
 }
 
 void RowReader::choose_separator(std::string stated) {
@@ -82,9 +94,12 @@ void RowReader::choose_separator(std::string stated) {
   }
   const auto weight = [this](char separator) { return weigh(ahead_, separator, true).weight; };
   separator_ = std::ranges::max(stated.empty() ? ",;\t" : stated, {}, weight);
+  // Bars also lie within fields, so they count only where no other separator is in every row.
+  if (stated.empty() && weight('|') > 4 * weight(separator_)) separator_ = '|';
 }
 
 std::string RowReader::separator_name() const {
+  if (format_ == Format::bars) return "\"|||\"";
   if (separator_ == ',') return "comma";
   if (separator_ == ';') return "semicolon";
   return separator_ == '\t' ? "tab" : fmt::format("\"{}\"", separator_);
@@ -100,9 +115,13 @@ const std::string* RowReader::peek(size_t index) {
 bool RowReader::next(Fields& fields) {
   if (peek(0) == nullptr) return false;
   where_.line = lines_.line_number() - std::ssize(ahead_) + 1;
-  for (size_t used = csv_ ? split_csv(fields) : split_tsv(fields); used > 0; --used) {
-    ahead_.pop_front();
+  size_t used = 1;
+  if (format_ == Format::bars) {
+    fields = split_at_bars(ahead_.front());
+  } else {
+    used = format_ == Format::csv ? split_csv(fields) : split_tsv(fields);
   }
+  for (; used > 0; --used) ahead_.pop_front();
   return true;
 }
 

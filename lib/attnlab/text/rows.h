@@ -15,8 +15,8 @@ namespace attnlab::text {
 /// form.
 std::optional<std::string> unquote(std::string_view field);
 
-/// Cuts a CSV or TSV file into rows of fields. Quotes are syntax in CSV (RFC 4180). In TSV they may
-/// be text, and stay on their fields.
+/// Cuts a table into rows of fields. Quotes are syntax in CSV (RFC 4180). Otherwise they may be
+/// text, and stay on their fields.
 class RowReader {
  public:
   explicit RowReader(const RecordFile& file);
@@ -40,7 +40,7 @@ class RowReader {
 
   LineReader lines_;
   Location where_;
-  bool csv_;
+  Format format_;
   char separator_ = '\t';
   size_t usual_width_ = 0;
   std::deque<std::string> ahead_;

@@ -1,59 +1,58 @@
 #include <attnlab/text/formats.h>
 #include <attnlab/text/paths.h>
 #include <attnlab/text/rows.h>
+#include <attnlab/text/table_layout.h>
 #include <attnlab/text/unicode.h>
 #include <fmt/ranges.h>
-#include <strings.h>
-#include <unicode/locid.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
-#include <set>
 
 namespace attnlab::text {
 namespace {
 
-bool same_name(const std::string& field, const std::string& name) {
-  return strcasecmp(normalize(unquote(field).value_or(field)).c_str(), normalize(name).c_str()) ==
-         0;
+/// Titles and notes may come before a header.
+constexpr size_t most_rows_above = 10;
+
+int64_t filled(const Columns& row) {
+  return std::ssize(row) - std::ranges::count_if(row, is_blank);
 }
 
-/// Such as "source", "de" or "English".
-bool is_usual_heading(const std::string& field) {
-  static const Columns headings = [] {
-    Columns names{"source", "target", "src",       "tgt",         "trg",      "input", "output",
-                  "text",   "id",     "reference", "translation", "sentence", "ref"};
-    for (const char* const* code = icu::Locale::getISOLanguages(); *code != nullptr; ++code) {
-      icu::UnicodeString language;
-      icu::Locale(*code).getDisplayLanguage(icu::Locale::getEnglish(), language);
-      language.toUTF8String(names.emplace_back());
-      if (std::string_view(*code).size() == 2) names.emplace_back(*code);
-    }
-    return names;
-  }();
-  return field.size() < 30 &&
-         std::ranges::any_of(headings, [&](const auto& name) { return same_name(field, name); });
+Columns unquoted(Columns row) {
+  for (std::string& field : row) field = unquote(field).value_or(field);
+  return row;
 }
 
 class TableColumns : public ColumnReader {
  public:
   TableColumns(const RecordFile& file, const Columns& wanted)
-      : rows_(file), csv_(file.format == Format::csv) {
+      : rows_(file),
+        where_(rows_.where()),
+        csv_(file.format == Format::csv),
+        skips_repeats_(!file.header) {
     Columns names = wanted;
-    std::erase_if(names, [](const std::string& column) { return column_number(column); });
-    header_ = file.header || !names.empty();
-    if (header_) find_header(names);
-    for (const std::string& column : wanted) places_.push_back(place_of(column));
+    std::erase_if(names,
+                  [](const auto& column) { return is_auto(column) || column_number(column); });
+    TableSample sample = look_ahead();
+    if (const auto above = find_header(sample.rows, names, file.header)) {
+      for (size_t passed = 0; passed <= *above && take_row();) passed += filled(row_) > 0 ? 1 : 0;
+      header_ = row_;
+      sample.names = sample.rows[*above];
+      sample.rows.erase(sample.rows.begin(), sample.rows.begin() + *above);
+      std::erase(sample.rows, sample.names);
+    } else if (!sample.rows.empty() && is_title(sample.rows.front())) {
+      sample.rows.erase(sample.rows.begin());
+    }
+    choose_places(wanted, sample);
     needed_ = std::ranges::max(places_) + 1;
-    if (header_) take_as_first_row();
-    line_ = rows_.where().line;
+    if (!header_.empty()) take_as_first_row();
+    line_ = where_.line;
   }
 
   bool next(Columns& columns) override {
     if (!waiting_ && !read_row()) return false;
     // A blank row of a TSV file is a pair, as a blank line of a plain file is.
     waiting_ = !csv_ && line_ < last_blank_;
-    line_ = waiting_ ? std::max(line_ + 1, first_blank_) : rows_.where().line;
+    line_ = waiting_ ? std::max(line_ + 1, first_blank_) : where_.line;
     for (size_t index = 0; index < places_.size(); ++index) {
       columns[index] = waiting_ ? "" : row_[places_[index]];
     }
@@ -62,44 +61,104 @@ class TableColumns : public ColumnReader {
 
   int64_t line() const override { return line_; }
 
- private:
-  int64_t filled() const { return std::ssize(row_) - std::ranges::count_if(row_, is_blank); }
-
-  /// Titles and notes may come before it.
-  void find_header(const Columns& names) {
-    constexpr int most_rows_above = 10;
-    const auto has = [this](const std::string& name) {
-      return std::ranges::any_of(row_, [&](const auto& field) { return same_name(field, name); });
-    };
-    Columns likeliest;
-    int64_t most_filled = 0;
-    for (int seen = 0; seen <= most_rows_above && rows_.next(row_);) {
-      if (filled() == 0) continue;
-      if (names.empty() ? filled() > 1 || (row_.size() == 1 && rows_.usual_width() == 1)
-                        : std::ranges::all_of(names, has))
-        return;
-      if (most_filled < 2 && filled() > most_filled) {
-        likeliest = row_;
-        most_filled = filled();
-      }
-      ++seen;
+  Columns names() const override {
+    Columns chosen;
+    for (const size_t place : places_) {
+      if (place < header_.size()) chosen.push_back(header_[place]);
     }
-    row_ = likeliest;
-    if (names.empty() && most_filled > 0) {
-      throw InputError({rows_.where().file}, "none of the first rows can be the header");
-    }
+    return unquoted(chosen);
   }
 
-  size_t place_of(const std::string& column) const {
-    if (const auto number = column_number(column)) return *number - 1;
-    const auto matches = [&](const std::string& field) { return same_name(field, column); };
-    const auto count = std::ranges::count_if(row_, matches);
-    if (count == 1) return std::ranges::find_if(row_, matches) - row_.begin();
-    throw InputError(
-        {rows_.where().file},
-        fmt::format(R"({} column is named "{}"; between its {}s the header has "{:.60}")",
-                    count == 0 ? "no" : "more than one", column, rows_.separator_name(),
-                    fmt::join(row_, "\", \"")));
+ private:
+  /// The first rows that are not blank. They are still to be read.
+  TableSample look_ahead() {
+    TableSample sample{{where_.file}, {}, {}};
+    for (Columns row; sample.rows.size() < sampled_rows && rows_.next(row);) {
+      if (filled(row) > 0) sample.rows.push_back(unquoted(row));
+      ahead_.emplace_back(rows_.where().line, row);
+    }
+    return sample;
+  }
+
+  bool take_row() {
+    if (ahead_.empty()) {
+      const bool more = rows_.next(row_);
+      where_.line = rows_.where().line;
+      return more;
+    }
+    std::tie(where_.line, row_) = std::move(ahead_.front());
+    ahead_.pop_front();
+    return true;
+  }
+
+  /// Which of `rows` is the header, if any.
+  std::optional<size_t> find_header(const std::vector<Columns>& rows, const Columns& names,
+                                    std::optional<bool> stated) const {
+    if (rows.empty() || (stated == false && names.empty())) return std::nullopt;
+    if (!stated && names.empty()) return guess_header(rows);
+    const auto first = std::span(rows).first(std::min(rows.size(), most_rows_above + 1));
+    auto found = std::ranges::find_if(first, [&](const Columns& row) {
+      const auto has = [&](const std::string& name) { return !places_named(row, name).empty(); };
+      if (!names.empty()) return std::ranges::all_of(names, has);
+      return filled(row) > 1 || (row.size() == 1 && rows_.usual_width() == 1);
+    });
+    if (found != first.end()) return found - first.begin();
+    if (names.empty()) throw InputError({where_.file}, "none of the first rows can be the header");
+    // The likeliest, for the message that a name is missing from it.
+    found = std::ranges::find_if(first, [](const Columns& row) { return filled(row) > 1; });
+    return found != first.end() ? found - first.begin() : 0;
+  }
+
+  /// A row is a candidate if those above it have fewer fields, as titles do.
+  std::optional<size_t> guess_header(std::span<const Columns> rows) const {
+    int64_t widest = 0;
+    for (size_t index = 0; index < std::min(rows.size(), most_rows_above + 1); ++index) {
+      const Columns& row = rows[index];
+      if (filled(row) <= widest) continue;
+      widest = filled(row);
+      if (widest == 1 && rows_.usual_width() > 1 && !is_blank(row.front())) continue;
+      std::vector<Columns> below(rows.begin() + index + 1, rows.end());
+      std::erase(below, row);
+      const IsHeader verdict = is_header(row, below);
+      if (verdict == IsHeader::no) continue;
+      const std::string shown = fmt::format(R"("{}")", fmt::join(row, "\", \""));
+      if (verdict == IsHeader::perhaps) {
+        throw InputError({where_.file},
+                         fmt::format("the first row, {}, may be a header; say which with header: "
+                                     "true or false, or with --header or --no-header",
+                                     shown));
+      }
+      log::once(log::Level::info, fmt::format("{}: the header is {}", where_.file, shown));
+      return index;
+    }
+    return std::nullopt;
+  }
+
+  static std::vector<size_t> places_named(const Columns& row, const std::string& name) {
+    std::vector<size_t> places;
+    for (size_t place = 0; place < row.size(); ++place) {
+      if (same_name(row[place], name)) places.push_back(place);
+    }
+    return places;
+  }
+
+  void choose_places(Columns wanted, const TableSample& sample) {
+    // With nothing to choose from, the rows themselves will show what is missing.
+    if (sample.rows.empty() || rows_.usual_width() == 1) {
+      for (std::string& column : wanted) {
+        if (is_auto(column)) column = column == auto_source || wanted.size() == 1 ? "1" : "2";
+      }
+    }
+    places_ = place_columns(wanted, sample, [&](const std::string& column) {
+      if (const auto number = column_number(column)) return *number - 1;
+      const std::vector<size_t> places = places_named(sample.names, column);
+      if (places.size() == 1) return places.front();
+      throw InputError(
+          sample.where,
+          fmt::format(R"({} column is named "{}"; between its {}s the header has "{:.60}")",
+                      places.empty() ? "no" : "more than one", column, rows_.separator_name(),
+                      fmt::join(sample.names, "\", \"")));
+    });
   }
 
   void take_as_first_row() {
@@ -107,54 +166,55 @@ class TableColumns : public ColumnReader {
     Columns unused;
     for (size_t place = 0; place < width_; ++place) {
       if (std::ranges::count(places_, place) > 0 || is_blank(row_[place])) continue;
-      unused.push_back(header_ ? fmt::format("\"{:.30}\"", row_[place])
-                               : fmt::to_string(place + 1));
+      unused.push_back(header_.empty() ? fmt::to_string(place + 1)
+                                       : fmt::format("\"{:.30}\"", row_[place]));
     }
-    if (!unused.empty()) {
-      log::once(log::Level::info, fmt::format("{}: columns that are not used: {}",
-                                              rows_.where().file, fmt::join(unused, ", ")));
-    }
-    if (!header_ && std::ranges::count_if(row_, is_usual_heading) >= 2) {
-      log::once(log::Level::warning,
-                rows_.where().str() +
-                    ": the first row looks like a header, but is read as text; name the columns, "
-                    "or use header: true or --header");
-    }
+    if (unused.empty()) return;
+    log::once(log::Level::info, fmt::format("{}: columns that are not used: {}", where_.file,
+                                            fmt::join(unused, ", ")));
+  }
+
+  bool is_title(const Columns& first_row) const {
+    return csv_ && rows_.usual_width() > 1 && filled(first_row) == 1;
   }
 
   /// Moves to the next row that is not blank. Blank rows at the end are not pairs.
   bool read_row() {
     first_blank_ = 0;
     while (true) {
-      if (!rows_.next(row_)) return false;
-      if (filled() == 0) {
-        last_blank_ = rows_.where().line;
+      if (!take_row()) return false;
+      if (filled(row_) == 0) {
+        last_blank_ = where_.line;
         if (first_blank_ == 0) first_blank_ = last_blank_;
-      } else if (csv_ && width_ == 0 && needed_ > 1 && filled() == 1 && !skipped_title_) {
+      } else if (width_ == 0 && !skipped_title_ && is_title(row_)) {
         skipped_title_ = true;
-        log::once(log::Level::warning,
-                  rows_.where().str() + ": the row has one field, and is skipped as a title");
-      } else {
+        log::once(log::Level::info,
+                  where_.str() + ": the row has one field, and is skipped as a title");
+      } else if (!skips_repeats_ || row_ != header_) {  // Files joined by `cat` repeat it.
         break;
       }
     }
     if (row_.size() < needed_) {
-      throw InputError(rows_.where(),
-                       fmt::format("the row has {} of the {} {}-separated fields needed",
-                                   row_.size(), needed_, rows_.separator_name()));
+      throw InputError(
+          where_, fmt::format("the row has {} of the {} {}-separated fields needed{}", row_.size(),
+                              needed_, rows_.separator_name(),
+                              rows_.usual_width() > 1 ? "" : "; is the file of another format?"));
     }
     if (width_ == 0) take_as_first_row();
     if (row_.size() > width_ && !std::all_of(row_.begin() + width_, row_.end(), is_blank)) {
-      throw InputError(rows_.where(), fmt::format("the row has {} fields but the first has {}; is "
-                                                  "there a {} inside a sentence?",
-                                                  row_.size(), width_, rows_.separator_name()));
+      throw InputError(where_, fmt::format("the row has {} fields but the first has {}; is "
+                                           "there a {} inside a sentence?",
+                                           row_.size(), width_, rows_.separator_name()));
     }
     return true;
   }
 
   RowReader rows_;
+  std::deque<std::pair<int64_t, Columns>> ahead_;  ///< With their lines.
+  Location where_;                                 ///< Of `row_`.
   bool csv_;
-  bool header_ = false;
+  bool skips_repeats_;  ///< Of the header.
+  Columns header_;
   std::vector<size_t> places_;
   size_t needed_ = 0;
   size_t width_ = 0;
@@ -175,6 +235,7 @@ class TsvColumns : public ColumnReader {
     const bool piped = reads_once(file.path);
     int64_t quoted = 0;
     TableColumns table(file, wanted);
+    names_ = table.names();
     for (Columns row(wanted.size()); (piped || by_spreadsheet_) && table.next(row);) {
       for (const std::string& field : row) {
         if (field.find('"') == std::string::npos) continue;
@@ -206,8 +267,10 @@ class TsvColumns : public ColumnReader {
   }
 
   int64_t line() const override { return line_; }
+  Columns names() const override { return names_; }
 
  private:
+  Columns names_;
   bool by_spreadsheet_ = true;
   std::optional<TableColumns> again_;
   std::deque<std::pair<int64_t, Columns>> held_;
@@ -217,7 +280,7 @@ class TsvColumns : public ColumnReader {
 }  // namespace
 
 std::unique_ptr<ColumnReader> read_table(const RecordFile& file, const Columns& wanted) {
-  if (file.format == Format::csv) return std::make_unique<TableColumns>(file, wanted);
+  if (file.format != Format::tsv) return std::make_unique<TableColumns>(file, wanted);
   return std::make_unique<TsvColumns>(file, wanted);
 }
 

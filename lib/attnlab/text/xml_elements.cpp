@@ -22,6 +22,21 @@ RecordFile as_declared(RecordFile file) {
   return file;
 }
 
+/// By its type in TMX or either XLIFF, by its plain equivalent, or by the HTML that it stands for.
+bool is_line_break(pugi::xml_node code) {
+  constexpr std::array<std::string_view, 4> types{"lb", "xlf:lb", "x-br", "x-html-br"};
+  const auto is_break = [](std::string_view text) {
+    return text.starts_with("<br") || text == "\n" || text == "\r\n" || text == "\\n";
+  };
+  for (const pugi::xml_attribute attribute : code.attributes()) {
+    const std::string_view name = attribute.name();
+    if (name.ends_with("ype") && std::ranges::count(types, attribute.value()) > 0) return true;
+    if (name.starts_with("equiv") && is_break(attribute.value())) return true;
+  }
+  const std::string_view name = local_name(code);
+  return name == "br" || ((name == "ph" || name == "ut") && is_break(code.child_value()));
+}
+
 }  // namespace
 
 XmlElements::XmlElements(const RecordFile& file)
@@ -124,11 +139,12 @@ std::string_view local_name(pugi::xml_node element) {
   return name.substr(name.find(':') + 1);
 }
 
-std::string text_of(pugi::xml_node element) {
+std::string text_of(pugi::xml_node element, bool drops_line_breaks) {
   constexpr std::array<std::string_view, 5> codes{"bpt", "ept", "it", "ph", "ut"};
   std::string text;
   for (pugi::xml_node node = element.first_child(); node && node != element;) {
     text += node.value();
+    if (!drops_line_breaks && is_line_break(node)) text += '\n';
     if (node.first_child() && std::ranges::count(codes, local_name(node)) == 0) {
       node = node.first_child();
       continue;

@@ -43,7 +43,8 @@ class XmlElements {
 /// Its name without a prefix.
 std::string_view local_name(pugi::xml_node element);
 
-/// On one line, and without the inline elements that stand for formatting codes.
-std::string text_of(pugi::xml_node element);
+/// On one line, and without the inline elements that stand for formatting codes. The code for a
+/// line break is a space, unless `drops_line_breaks`.
+std::string text_of(pugi::xml_node element, bool drops_line_breaks = false);
 
 }  // namespace attnlab::text

@@ -34,9 +34,55 @@ pugi::xml_node child(pugi::xml_node parent, std::string_view name) {
   return parent.find_child([&](pugi::xml_node node) { return local_name(node) == name; });
 }
 
+using Attributes = std::map<std::string_view, std::string_view>;
+
+Attributes attributes_of(pugi::xml_node element) {
+  Attributes all;
+  for (const pugi::xml_attribute attribute : element.attributes()) {
+    const std::string_view name = attribute.name();
+    all[name.substr(name.find(':') + 1)] = attribute.value();
+  }
+  return all;
+}
+
+/// Whether each sentence that an XLIFF 1 unit marks in `side` has text, by its id.
+std::map<std::string, bool> marked_sentences(pugi::xml_node side) {
+  std::map<std::string, bool> sentences;
+  side.find_node([&](pugi::xml_node mark) {
+    if (std::string_view(mark.attribute("mtype").value()) == "seg") {
+      sentences[mark.attribute("mid").value()] |= !text_of(mark).empty();
+    }
+    return false;
+  });
+  return sentences;
+}
+
+/// Whether an XLIFF unit's target is only a stand-in, or lacks some of the source's sentences.
+bool is_untranslated(pugi::xml_node unit) {
+  const pugi::xml_node target = child(unit, "target");
+  Attributes own = attributes_of(unit);
+  const std::string_view state = target.attribute("state").value();
+  if (state == "new" || state == "needs-translation" || own["state"] == "initial" ||
+      own["status"] == "NotStarted" || own["translate"] == "no") {
+    return true;
+  }
+  // Trados notes a copy of the source that nobody has confirmed.
+  if (child(unit, "seg-defs").find_child([](pugi::xml_node sentence) {
+        return attributes_of(sentence)["origin"] == "source" && !sentence.attribute("conf");
+      })) {
+    return true;
+  }
+  std::map<std::string, bool> done = marked_sentences(target);
+  if (done.empty()) return false;
+  const std::map<std::string, bool> wanted = marked_sentences(child(unit, "seg-source"));
+  if (wanted.empty()) return std::ranges::any_of(done, [](const auto& one) { return !one.second; });
+  return std::ranges::any_of(wanted,
+                             [&](const auto& one) { return one.second && !done[one.first]; });
+}
+
 class XmlColumns : public ColumnReader {
  public:
-  XmlColumns(const RecordFile& file, const Columns& wanted) : elements_(file) {
+  XmlColumns(const RecordFile& file, const Columns& wanted) : file_(file), elements_(file) {
     for (const std::string& column : wanted) wanted_.push_back(folded(column));
   }
 
@@ -53,8 +99,13 @@ class XmlColumns : public ColumnReader {
   }
 
   int64_t line() const override { return elements_.where().line; }
+  Columns names() const override { return languages_; }
 
  private:
+  std::string text_in(pugi::xml_node element) const {
+    return text_of(element, file_.drops_line_breaks);
+  }
+
   bool has_one_side() const { return root_ != "tmx" && root_ != "xliff" && root_ != "dataset"; }
 
   bool read_units() {
@@ -66,13 +117,13 @@ class XmlColumns : public ColumnReader {
       if (root_ == "xliff") read_xliff(*tag);
       if (root_ == "dataset" && tag == "doc") read_document(elements_.element());
       if (has_one_side() && (tag == "seg" || tag == "s")) {
-        units_.push_back({{1, "", "", text_of(elements_.element())}});
+        units_.push_back({{1, "", "", text_in(elements_.element())}});
       }
     }
     return true;
   }
 
-  /// The header's source language is column 1, and the other language column 2.
+  /// Numbers count the languages as they appear.
   void read_tmx(const std::string& tag) {
     if (tag == "header") source_language_ = folded(elements_.tag().attribute("srclang").value());
     if (tag != "tu") return;
@@ -81,7 +132,7 @@ class XmlColumns : public ColumnReader {
       if (local_name(version) != "tuv") continue;
       const std::string language =
           folded(version.attribute("xml:lang").as_string(version.attribute("lang").value()));
-      unit.push_back({0, language, "", text_of(child(version, "seg"))});
+      unit.push_back({0, language, "", text_in(child(version, "seg"))});
     }
     std::ranges::stable_partition(
         unit, [this](const Version& one) { return is_variety(one.language, source_language_); });
@@ -89,11 +140,37 @@ class XmlColumns : public ColumnReader {
       if (std::ranges::count(order_, version.language) == 0) order_.push_back(version.language);
       version.number = std::ranges::find(order_, version.language) - order_.begin() + 1;
     }
-    if (order_.size() > 2 && std::ranges::any_of(wanted_, [](const auto& column) {
-          return column_number(column).has_value();
-        })) {
-      throw InputError(elements_.where(), fmt::format("name the columns by their languages: {}",
-                                                      fmt::join(order_, ", ")));
+    if (!std::ranges::all_of(wanted_, is_language)) find_direction(unit);
+  }
+
+  static bool is_language(const std::string& column) {
+    return !is_auto(column) && !column_number(column);
+  }
+
+  /// The header's language is the source, and the only other one the target.
+  void find_direction(Unit& unit) {
+    const bool stated = !source_language_.empty() && source_language_ != "*all*";
+    if (tmx_source_.empty() && !unit.empty()) {
+      auto source = std::ranges::find(unit, source_language_, &Version::language);
+      if (source == unit.end()) {
+        source = std::ranges::find_if(unit, [&](const Version& one) {
+          return !stated ||
+                 is_variety(one.language, source_language_.substr(0, source_language_.find('-')));
+        });
+      }
+      if (source != unit.end()) tmx_source_ = source->language;
+    }
+    const bool unclear = stated ? tmx_source_.empty() && order_.size() > 1
+                                : given_ + skipped_ == 0 && unit.size() == 1;
+    if (order_.size() > 2 || (unclear && std::ranges::any_of(wanted_, is_auto))) {
+      throw InputError(
+          elements_.where(),
+          fmt::format("the header does not show the source and the target; with source_column and "
+                      "target_column, or their flags, name the columns by their languages: {}",
+                      fmt::join(order_, ", ")));
+    }
+    for (Version& version : unit) {
+      version.name = version.language == tmx_source_ ? "source" : "target";
     }
   }
 
@@ -107,12 +184,17 @@ class XmlColumns : public ColumnReader {
       note(source_language_, "srcLang", "source-language");
       note(target_language_, "trgLang", "target-language");
     }
+    if (tag == "unit") locked_ = attributes_of(elements_.tag())["translate"] == "no";
     if (tag != "trans-unit" && tag != "segment") return;
     const pugi::xml_node unit = elements_.element();
-    units_.push_back({{1, source_language_, "source", text_of(child(unit, "source"))}});
-    if (const std::string target = text_of(child(unit, "target")); !target.empty()) {
-      units_.back().push_back({2, target_language_, "target", target});
+    units_.push_back({{1, source_language_, "source", text_in(child(unit, "source"))}});
+    const std::string target = text_in(child(unit, "target"));
+    if (target.empty()) return;
+    if (!file_.keeps_untranslated && (locked_ || is_untranslated(unit))) {
+      ++untranslated_;
+      return;
     }
+    units_.back().push_back({2, target_language_, "target", target});
   }
 
   /// WMT's: a source, references and systems' outputs, whose segments are matched by their ids.
@@ -133,7 +215,7 @@ class XmlColumns : public ColumnReader {
           const std::string id =
               segment.node().attribute("id").as_string(fmt::to_string(++count).c_str());
           if (places.try_emplace(id, units_.size()).second) units_.emplace_back();
-          version.text = text_of(segment.node());
+          version.text = text_in(segment.node());
           units_[places[id]].push_back(version);
         }
       }
@@ -146,6 +228,10 @@ class XmlColumns : public ColumnReader {
 
   /// "en" stands for "en-GB" only if the unit has no other English.
   const Version* find(const Unit& unit, const std::string& column) const {
+    if (is_auto(column)) {
+      if (root_ == "tmx") return find(unit, column == auto_source ? "source" : "target");
+      return find(unit, column == auto_source ? "1" : "2");
+    }
     const size_t number = column_number(column).value_or(0);
     const Version* variety = nullptr;
     for (const Version& version : unit) {
@@ -169,27 +255,47 @@ class XmlColumns : public ColumnReader {
       throw InputError({elements_.where().file},
                        "the file has the segments of one side; give a source and a target file");
     }
-    bool whole = true;
-    for (size_t index = 0; index < wanted_.size() && whole; ++index) {
-      const Version* const version = has_one_side() ? unit.data() : find(unit, wanted_[index]);
-      whole = version != nullptr;
-      if (whole) columns[index] = version->text;
+    std::vector<const Version*> chosen;
+    for (const std::string& column : wanted_) {
+      chosen.push_back(has_one_side() ? unit.data() : find(unit, column));
     }
-    if (whole) {
+    const auto lacking = std::ranges::count(chosen, nullptr);
+    if (lacking > 0 && whole_ == 0) {
+      for (const Version& version : unit) {
+        seen_.insert({version.language, root_ == "tmx" ? "" : version.name});
+      }
+    }
+    if (lacking > (file_.keeps_sourceless && chosen.front() == nullptr ? 1 : 0)) return false;
+    whole_ += lacking == 0 ? 1 : 0;
+    languages_.clear();
+    for (size_t index = 0; index < chosen.size(); ++index) {
+      columns[index] = chosen[index] != nullptr ? chosen[index]->text : "";
       // A numeric reference can name what is no character.
-      for (const std::string& text : columns) require_utf8(text, elements_.where());
-    } else if (given_ == 0) {
-      for (const Version& version : unit) seen_.insert({version.language, version.name});
+      require_utf8(columns[index], elements_.where());
+      if (chosen[index] != nullptr) languages_.push_back(chosen[index]->language);
     }
-    return whole;
+    if (chosen.size() == 2 && chosen.front() == chosen.back() &&
+        std::ranges::any_of(wanted_, is_auto)) {
+      throw InputError({elements_.where().file},
+                       "the source and the target are the same column; name both, with "
+                       "source_column and target_column or their flags");
+    }
+    return true;
   }
 
   void conclude() {
     const std::string& name = elements_.where().file;
     seen_.erase("");
-    if (given_ == 0 && skipped_ > 0) {
-      throw InputError({name}, fmt::format("no unit has the columns {}; the file has {}",
-                                           fmt::join(wanted_, " and "), fmt::join(seen_, ", ")));
+    const std::string states = untranslated_ == 0
+                                   ? ""
+                                   : fmt::format(
+                                         "; untranslated: keep or --untranslated keep takes the {} "
+                                         "with an untranslated state or segment",
+                                         counted(untranslated_, "unit"));
+    if (whole_ == 0 && given_ + skipped_ > 0) {
+      throw InputError({name},
+                       fmt::format("no unit has {}; the file has {}{}", fmt::join(wanted_, " and "),
+                                   fmt::join(seen_, ", "), states));
     }
     if (given_ == 0) {
       throw InputError({name},
@@ -197,8 +303,9 @@ class XmlColumns : public ColumnReader {
                        "plain text is \"lines\"");
     }
     if (skipped_ > 0) {
-      log::once(log::Level::warning, fmt::format("{}: skipped {} with a side missing; {} remain",
-                                                 name, counted(skipped_, "unit"), given_));
+      log::once(log::Level::warning,
+                fmt::format("{}: skipped {} with a side missing, and {} remain{}", name,
+                            counted(skipped_, "unit"), given_, states));
     }
     if (several_references_) {
       log::once(log::Level::info,
@@ -208,16 +315,22 @@ class XmlColumns : public ColumnReader {
     }
   }
 
+  RecordFile file_;
   XmlElements elements_;
   Columns wanted_;
   std::string root_;
   std::string source_language_;
   std::string target_language_;
-  Columns order_;  ///< Of a TMX file's languages.
+  Columns order_;           ///< Of a TMX file's languages.
+  std::string tmx_source_;  ///< The one of them that the header means.
+  Columns languages_;       ///< Of the columns last given.
   std::deque<Unit> units_;
   std::set<std::string> seen_;  ///< Languages and names, for a message.
   int64_t given_ = 0;
+  int64_t whole_ = 0;  ///< Of those given, the ones with every column.
   int64_t skipped_ = 0;
+  int64_t untranslated_ = 0;
+  bool locked_ = false;  ///< Whether the XLIFF 2 unit is not to be translated.
   bool several_references_ = false;
 };
 

@@ -1,0 +1,254 @@
+#include <attnlab/text/headings.h>
+#include <attnlab/text/table_layout.h>
+#include <attnlab/text/unicode.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <set>
+
+namespace attnlab::text {
+namespace {
+
+using Places = std::vector<size_t>;
+
+enum class Content : uint8_t {
+  empty,
+  row_numbers,  ///< Whole numbers that rise.
+  numbers,
+  labels,  ///< Such as "doc7-12", or one value throughout.
+  text,
+};
+
+bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != cell.npos; }
+
+bool is_number(std::string_view cell) {
+  return has_digit(cell) && cell.find_first_not_of("0123456789.,", cell.starts_with('-') ? 1 : 0) ==
+                                std::string_view::npos;
+}
+
+bool is_token(std::string_view cell) {
+  return std::ranges::all_of(cell, [](unsigned char letter) { return std::isgraph(letter) != 0; });
+}
+
+Columns filled_cells(std::span<const Columns> rows, size_t place) {
+  Columns cells;
+  for (const Columns& row : rows) {
+    if (place < row.size() && !is_blank(row[place])) cells.push_back(row[place]);
+  }
+  return cells;
+}
+
+Content content_of(const Columns& cells) {
+  if (cells.empty()) return Content::empty;
+  if (10 * std::ranges::count_if(cells, is_number) >= 9 * std::ssize(cells)) {
+    Places numbers;
+    for (const std::string& cell : cells) {
+      if (const auto number = column_number(cell)) numbers.push_back(*number);
+    }
+    const bool rises = numbers.size() > 1 &&
+                       std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
+    return rises ? Content::row_numbers : Content::numbers;
+  }
+  const bool constant =
+      cells.size() >= 10 && std::ranges::count(cells, cells.front()) == std::ssize(cells);
+  return std::ranges::all_of(cells, is_token) && (constant || std::ranges::all_of(cells, has_digit))
+             ? Content::labels
+             : Content::text;
+}
+
+bool holds_numbers(Content content) {
+  return content == Content::numbers || content == Content::row_numbers;
+}
+
+bool may_be_name(const std::string& cell) {
+  constexpr std::array ends{".", "!", "?", "。", "！", "？", "।"};
+  const auto ends_with = [&](const char* mark) { return cell.ends_with(mark); };
+  return cell.size() <= 40 && words_of(cell).size() <= 3 &&
+         (cell == "No." || cell == "Nr." || std::ranges::none_of(ends, ends_with));
+}
+
+bool has_sentence(const Columns& row) {
+  return std::ranges::any_of(
+      row, [](const std::string& cell) { return !may_be_name(cell) || words_of(cell).size() > 2; });
+}
+
+bool has_single_words(const Columns& row) {
+  return std::ranges::all_of(
+      row, [](const std::string& cell) { return may_be_name(cell) && words_of(cell).size() < 2; });
+}
+
+/// As "it" is, which also stands for Italian.
+bool is_english_word(const std::string& cell) {
+  constexpr std::array words{"am", "an", "as", "be", "he",  "hi",  "is",  "it",  "my",
+                             "no", "or", "so", "to", "cat", "fin", "her", "run", "sun"};
+  return std::ranges::any_of(words, [&](const char* word) { return same_name(cell, word); });
+}
+
+/// The columns of a sample, by what they hold and what they are called.
+class Layout {
+ public:
+  Layout(const TableSample& sample, const Places& stated) : named_(!sample.names.empty()) {
+    size_t width = sample.names.size();
+    for (const Columns& row : sample.rows) width = std::max(width, row.size());
+    for (size_t place = 0; place < width; ++place) {
+      const std::string name = place < sample.names.size() ? sample.names[place] : "";
+      const Columns cells = filled_cells(sample.rows, place);
+      Column& column =
+          columns_.emplace_back(Column{heading_of(name.substr(name.rfind('.') + 1)),
+                                       content_of(cells), std::ranges::count(stated, place) > 0});
+      if (column.heading != Heading::id) continue;
+      if (std::ranges::all_of(cells, is_token)) {
+        column.content = Content::row_numbers;
+      } else if (name.ends_with("id")) {
+        column.heading = Heading::language;  // Indonesian.
+      }
+    }
+  }
+
+  /// `side` is 0 for the source. `alone` says that the other side is stated, or is not read.
+  std::optional<size_t> find(size_t side, bool alone) const {
+    const Places pair = named_ ? pair_by_names() : pair_by_places();
+    if (pair.size() == 2 && !columns_[pair[side]].stated) return pair[side];
+    if (!alone) return std::nullopt;
+    Places left = where([](const Column& one) {
+      return !one.stated && one.content != Content::empty && one.content != Content::row_numbers;
+    });
+    if (left.size() > 1 && std::ranges::any_of(columns_, &Column::stated)) left = texts();
+    const Heading opposite = side == 0 ? Heading::target : Heading::source;
+    if (left.size() != 1 || columns_[left.front()].heading == opposite) return std::nullopt;
+    return left.front();
+  }
+
+ private:
+  struct Column {
+    Heading heading;
+    Content content;
+    bool stated;
+  };
+
+  Places where(const std::function<bool(const Column&)>& holds) const {
+    Places places;
+    for (size_t place = 0; place < columns_.size(); ++place) {
+      if (holds(columns_[place])) places.push_back(place);
+    }
+    return places;
+  }
+
+  Places texts() const {
+    return where([](const Column& one) { return one.content == Content::text && !one.stated; });
+  }
+
+  Places called(Heading heading) const {
+    return where([&](const Column& one) {
+      return one.heading == heading &&
+             (heading != Heading::language || one.content != Content::row_numbers);
+    });
+  }
+
+  Places pair_by_names() const {
+    const Places sources = called(Heading::source);
+    const Places targets = called(Heading::target);
+    Places pair = called(Heading::language);
+    if (sources.size() == 1 && targets.size() == 1) {
+      // Beside two languages, a "source" may be where the sentence was found.
+      return pair.size() < 2 ? Places{sources.front(), targets.front()} : Places{};
+    }
+    if (pair.size() != 2) pair = texts();
+    if (pair.empty()) {
+      pair = where([](const Column& one) { return one.content != Content::row_numbers; });
+    }
+    if (pair.size() == 2 && (columns_[pair[0]].heading == Heading::target ||
+                             columns_[pair[1]].heading == Heading::source)) {
+      std::swap(pair[0], pair[1]);
+    }
+    return pair;
+  }
+
+  Places pair_by_places() const {
+    size_t first = 0;  // A sheet may start with empty columns.
+    while (first + 2 < columns_.size() && columns_[first].content == Content::empty) ++first;
+    if (columns_.size() < 2) return {};
+    const Content source = columns_[first].content;
+    const Content target = columns_[first + 1].content;
+    if (source == Content::row_numbers) return texts();
+    const auto is_odd = [](Content one) { return one != Content::text && one != Content::empty; };
+    const bool doubtful = target == Content::row_numbers ||
+                          (source == Content::numbers && !texts().empty()) ||
+                          ((is_odd(source) || is_odd(target)) && texts().size() > 1);
+    return doubtful ? Places{} : Places{first, first + 1};
+  }
+
+  bool named_;
+  std::vector<Column> columns_;
+};
+
+[[noreturn]] void refuse_layout(const TableSample& sample, const std::string& column) {
+  const bool named = !sample.names.empty();
+  Columns shown = named || sample.rows.empty() ? sample.names : sample.rows.front();
+  shown.resize(std::min<size_t>(shown.size(), 20));
+  throw InputError(
+      sample.where,
+      fmt::format(R"(cannot tell which column is {}, since {} "{:.40}"; choose with source_column )"
+                  "and target_column, or --source-column and --target-column",
+                  column,
+                  named ? "its columns are" : "a column of numbers or labels comes early in",
+                  fmt::join(shown, "\", \"")));
+}
+
+}  // namespace
+
+IsHeader is_header(const Columns& row, std::span<const Columns> below) {
+  if (!std::ranges::all_of(row, may_be_name)) return IsHeader::no;
+  std::set<std::string> headings;
+  bool counts = row.size() > 1;  // pandas calls columns that have no names 0, 1, ...
+  for (size_t place = 0; place < row.size(); ++place) {
+    const Columns cells = filled_cells(below, place);
+    const Content content = content_of(cells);
+    // pandas and R leave the row numbers without a name.
+    const bool unnamed = is_blank(row[place]);
+    if (holds_numbers(content) && !is_number(row[place]) &&
+        (unnamed ? place == 0 : cells.size() >= 3)) {
+      return IsHeader::yes;
+    }
+    counts = counts && column_number(row[place]) == place && content == Content::text;
+    if (heading_of(row[place]) != Heading::unknown && std::ranges::count(cells, row[place]) == 0) {
+      headings.insert(row[place]);
+    }
+  }
+  if (counts) return IsHeader::yes;
+  const bool above_sentences = 2 * std::ranges::count_if(below, has_sentence) > std::ssize(below);
+  const bool everyday = std::ranges::any_of(headings, is_english_word);
+  if (headings.size() > 1) return everyday && !above_sentences ? IsHeader::perhaps : IsHeader::yes;
+  if (!above_sentences) return IsHeader::no;
+  if (!headings.empty() && !everyday) return row.size() == 1 ? IsHeader::yes : IsHeader::perhaps;
+  const bool stands_out =
+      below.size() >= 5 && has_single_words(row) && std::ranges::none_of(below, has_single_words);
+  return stands_out && !std::ranges::any_of(row, is_number) ? IsHeader::perhaps : IsHeader::no;
+}
+
+Places place_columns(const Columns& wanted, const TableSample& sample,
+                     const std::function<size_t(const std::string&)>& place_of) {
+  Places places(wanted.size());
+  Places stated;
+  for (size_t index = 0; index < wanted.size(); ++index) {
+    if (!is_auto(wanted[index])) stated.push_back(places[index] = place_of(wanted[index]));
+  }
+  if (stated.size() == wanted.size()) return places;
+  const Layout layout(sample, stated);
+  for (size_t index = 0; index < wanted.size(); ++index) {
+    if (!is_auto(wanted[index])) continue;
+    const auto place =
+        layout.find(wanted[index] == auto_source ? 0 : 1, stated.size() + 1 == wanted.size());
+    if (!place) refuse_layout(sample, wanted[index]);
+    places[index] = *place;
+    if (*place >= sample.names.size()) continue;
+    log::once(log::Level::info, fmt::format("{}: {} is \"{}\"", sample.where.file, wanted[index],
+                                            sample.names[*place]));
+  }
+  return places;
+}
+
+}  // namespace attnlab::text
