@@ -113,11 +113,11 @@ RecordFile ReadingFlags::output(const std::string& path, const std::string& colu
   ReadingFlags flags;
   if (!column.empty()) flags.target_columns_ = {column};
   RecordFile records = flags.targets(path);
-  if (!column.empty()) {
-    records.header = false;  // Unless the column has a name.
-  } else if (records.format == Format::tsv || records.format == Format::lines) {
-    records.format = Format::lines;
+  if (column.empty()) {
+    if (records.format == Format::tsv) records.format = Format::lines;
     records.format_is_guess = false;
+  } else {
+    records.header = false;  // Unless the column has a name.
   }
   return records;
 }

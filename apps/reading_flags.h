@@ -30,7 +30,7 @@ class ReadingFlags {
                                                const std::string& targets) const;
 
   /// A system's output, to which no flag applies but its own `column`, which may be empty. Its
-  /// lines are taken whatever they look like.
+  /// lines are left for the caller to judge.
   static text::RecordFile output(const std::string& path, const std::string& column);
 
   bool any_given() const;

@@ -70,7 +70,10 @@ TEST_CASE("a config that a run of format 1 saved reads its files as that run did
   for (const char* name : {"1.s", "2.s", "1.t", "3.t"}) folder.write(name, "ab\n");
   const std::string yaml = R"(
 data:
-  train: [{file: a.xlf, format: auto}, {source: tabs, target: tabs}, {source: "*.s", target: "*.t"}]
+  train:
+    1: {file: a.xlf, format: auto}
+    2: {source: tabs, target: tabs}
+    3: {source: "*.s", target: "*.t"}
   dev: {hold_out: 1}
   max_length: 256
 train: {log_every: 100}
@@ -84,6 +87,7 @@ evaluate: {lowercase: false}
   CHECK(corpus::read_part(data.train).sources ==
         std::vector<std::string>{"ab", "x\ty", "X\ty.", "z\tz", "ab", "ab"});
   CHECK_FALSE(data.holds_out_loosely);
+  CHECK(data.accepts_piece_marks);
   check_refusal(run_attnlab({"data", "inspect", folder.write("new.yaml", yaml)}),
                 {"untranslated: keep"});
 }

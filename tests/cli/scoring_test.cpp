@@ -151,7 +151,8 @@ TEST_CASE_METHOD(ScoringFolder, "score refuses what it cannot score, and says wh
   check_refusal(run({"score", "ref", "-m", "chrf", "--tokenize", "zh"}), {"only BLEU"});
 }
 
-TEST_CASE_METHOD(ScoringFolder, "score reads columns and markup, and warns of those read as text") {
+TEST_CASE_METHOD(ScoringFolder,
+                 "score reads columns and markup, and refuses to read them as text") {
   folder.write("refs.tsv", "x y z w\tA dog runs home.\n");
   folder.write("refs.sgm", "<refset><seg id=1>A dog runs home.</seg></refset>");
   folder.write("nbest", "1\t-0.4\t-1.2\tA dog runs home.\n");

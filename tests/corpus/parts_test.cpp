@@ -110,12 +110,15 @@ TEST_CASE("blank lines that end only one file are ignored with a notice") {
   CHECK(load_dev(data).size() == 2);
 }
 
-TEST_CASE("training text that is cut into subwords draws a warning") {
+TEST_CASE("training targets are refused if a vocabulary would lose the marks of their pieces") {
   const TempFolder folder;
-  folder.write("s", "a\n");
-  folder.write("t", "x@@ y\n");
-  CHECK_THAT(logged([&] { open_train(files_in(folder, "{source: s, target: t}")); }),
-             ContainsSubstring("targets are already cut into subwords (bpe)"));
+  folder.write("bpe", "do@@ g\n");
+  folder.write("pieces", "▁do g\n");
+  CHECK(open_train(files_in(folder, "{source: pieces, target: bpe}")).size == 1);
+  const std::string part = "{source: bpe, target: pieces}";
+  CHECK_THAT(refusal([&] { open_train(files_in(folder, part)); }),
+             ContainsSubstring("data.piece_marks: spaces"));
+  CHECK(open_train(files_in(folder, part, "piece_marks: spaces")).size == 1);
 }
 
 TEST_CASE("wildcards pair files by their stems") {
@@ -144,6 +147,8 @@ TEST_CASE("files of other stems, or of opposite directions, are refused until a 
   folder.write("2.csv", "de,en\nKatze,cat\n");
   CHECK_THAT(refusal([&] { load_dev(files_in(folder, "{file: '*.csv'}")); }),
              ContainsSubstring("2.csv: its source is \"de\""));
+  const DataSettings crossed = data_in(folder, "{train: {file: 1.csv}, dev: {file: 2.csv}}");
+  CHECK_THAT(refusal([&] { load_dev(crossed); }), ContainsSubstring("choose with source_column"));
   CHECK(load_dev(files_in(folder, "{file: '*.csv', source_column: en}")).targets() ==
         Lines{"Hund", "Katze"});
 }

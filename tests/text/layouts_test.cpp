@@ -132,6 +132,7 @@ TEST_CASE("lines that are a table or markup are refused, unless their format is 
       {"a", rows("<seg id=\"{0}\">{1}</seg>\n")},
       {"a", rows("{{\"en\": \"{1}\"}}\n")},
       {"a", ",en\n" + rows("{0},{1}\n")},
+      {"a", "en;de\n" + rows("{1};{2}\n")},
       {"a", "source\n" + rows("{1}\n")},
       {"a.csv", rows("\"{1}, too\"\n")},
   }));

@@ -102,13 +102,16 @@ void read_side_by_side(const std::vector<RecordFile>& sides, const Take& take) {
   }
 }
 
+bool chooses_columns(const RecordFile& file) {
+  return file.fields == std::vector<text::Field>{{{text::auto_source}}, {{text::auto_target}}};
+}
+
 /// Refuses files that each choose their own columns, and choose opposite directions.
 class Directions {
  public:
   void add(const RecordFile& file, const RecordReader& reader) {
-    const std::vector<text::Field> chosen{{{text::auto_source}}, {{text::auto_target}}};
     const Row names = reader.column_names();
-    if (file.fields != chosen || names.size() != 2 || names[0] == names[1]) return;
+    if (!chooses_columns(file) || names.size() != 2 || names[0] == names[1]) return;
     files_.try_emplace(names, reader.name());
     const auto opposite = files_.find({names[1], names[0]});
     if (opposite == files_.end()) return;
@@ -161,6 +164,21 @@ TextPlace stream_part(const PartFiles& part, const TakeRow& take) {
     }
   }
   return place;
+}
+
+void require_same_direction(const PartFiles& first, const PartFiles& second) {
+  Directions directions;
+  for (const PartFiles* part : {&first, &second}) {
+    if (part->empty() || part->front().corpus != nullptr) return;
+    RecordFile file = part->front().sides.front();
+    if (!chooses_columns(file) || text::reads_once(file.path)) return;
+    file.path = text::expand(file.path).front();
+    RecordReader reader(file);
+    // A table shows its names at once, and TSV's first row would cost a pass over the file.
+    if (Row row; !text::is_table(file.format)) reader.next(row);
+    if (reader.column_names().empty()) return;
+    directions.add(file, reader);
+  }
 }
 
 std::vector<std::filesystem::path> paths_of(const PartFiles& part) {

@@ -54,6 +54,9 @@ using TakeRow = std::function<void(std::span<const std::string>)>;
 /// Gives each pair in order. A named corpus's files must have been obtained.
 TextPlace stream_part(const PartFiles& part, const TakeRow& take);
 
+/// Throws InputError if both parts leave their columns to `auto`, and have them in opposite order.
+void require_same_direction(const PartFiles& first, const PartFiles& second);
+
 /// Each file on disk, once for every time that it is read.
 std::vector<std::filesystem::path> paths_of(const PartFiles& part);
 

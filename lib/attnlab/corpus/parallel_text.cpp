@@ -60,6 +60,7 @@ ParallelText with_hash(ParallelText text) {
 }
 
 ParallelText load(const DataSettings& data, const PartFiles& files, tasks::Part part) {
+  require_same_direction(files, data.train);
   if (!files.empty()) return with_hash(read_part(obtain_part(files)));
   if (!data.task) return with_hash(held_out_pairs(data));
   ParallelText text;

@@ -2,7 +2,6 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
-#include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/obtain.h>
@@ -142,22 +141,17 @@ Summary summarise(const PairSource& pairs, const TakePair& take) {
   return summary;
 }
 
-/// Returns whether it warned.
-bool doubt_side(const std::string& name, std::string_view side,
-                std::span<const std::string> lines) {
-  const text::Subwords style = text::find_subwords(lines);
-  if (style == text::Subwords::none) return false;
-  log::once(
-      log::Level::warning,
-      fmt::format("{}: the {} are already cut into subwords ({}), and attnlab cuts its own; {}",
-                  name, side, text::subword_name(style),
-                  style == text::Subwords::sentencepiece
-                      ? "it reads \"▁\" as a space, so join the pieces before training"
-                      : "join the pieces, or use vocab.type: word and evaluate.subwords"));
-  return true;
+/// Other styles' marks survive a vocabulary, and scoring joins the pieces.
+void refuse_piece_marks(const std::string& name, std::span<const std::string> targets) {
+  if (text::find_subwords(targets) != text::Subwords::sentencepiece) return;
+  throw InputError(
+      {name},
+      "the targets are cut into SentencePiece's pieces, and a vocabulary reads \"▁\" as "
+      "a space, so the model's words would stay in pieces; join them, since attnlab "
+      "cuts its own, or accept that with data.piece_marks: spaces");
 }
 
-Summary recall_or_summarise(const PairSource& pairs, bool with_doubts) {
+Summary recall_or_summarise(const PairSource& pairs, bool refuses_marks) {
   constexpr size_t hash_digits = 64;
   constexpr int64_t sampled_pairs = 1000;
   std::filesystem::path record;
@@ -170,23 +164,20 @@ Summary recall_or_summarise(const PairSource& pairs, bool with_doubts) {
   }
   Progress progress("reading " + pairs.name, 0);
   int64_t done = 0;
-  ParallelText sample;
-  const TakePair add_to_sample = sample.appender();
-  summary = summarise(pairs, [&](std::string_view source, std::string_view target) {
-    if (with_doubts && done < sampled_pairs) add_to_sample(source, target);
+  std::vector<std::string> sample;
+  summary = summarise(pairs, [&](std::string_view /*source*/, std::string_view target) {
+    if (refuses_marks && done < sampled_pairs) sample.emplace_back(target);
     progress.update(++done);
   });
-  const bool odd_sources = doubt_side(pairs.name, "sources", sample.sources);
-  // Doubtful text is read at every start, so that the warning comes each time.
-  if (doubt_side(pairs.name, "targets", sample.targets()) || odd_sources) return summary;
+  refuse_piece_marks(pairs.name, sample);
   if (pairs.identity && summary.size >= least_cached_pairs) {
     write_file(record, fmt::format("{} {} {}\n", summary.first_line, summary.size, summary.hash));
   }
   return summary;
 }
 
-TrainingText open_source(const PairSource& pairs, bool with_doubts) {
-  const Summary summary = recall_or_summarise(pairs, with_doubts);
+TrainingText open_source(const PairSource& pairs, bool refuses_marks) {
+  const Summary summary = recall_or_summarise(pairs, refuses_marks);
   if (summary.size == 0) throw InputError({pairs.name}, "the file has no sentences");
   TrainingText text{TextPlace{pairs.name, summary.first_line}.shown(),
                     std::max<int64_t>(summary.first_line, 1),
@@ -204,7 +195,9 @@ TrainingText open_source(const PairSource& pairs, bool with_doubts) {
 }  // namespace
 
 TrainingText open_train(const DataSettings& data) {
-  return open_source(selected_source(data), /*with_doubts=*/true);
+  PairSource pairs = selected_source(data);
+  if (pairs.identity && data.accepts_piece_marks) *pairs.identity += " with marks";
+  return open_source(pairs, !data.accepts_piece_marks);
 }
 
 ParallelText held_out_pairs(const DataSettings& data) {
@@ -219,7 +212,7 @@ ParallelText held_out_pairs(const DataSettings& data) {
 }
 
 TrainingText as_training_text(ParallelText text) {
-  return open_source(source_in_memory(std::move(text)), /*with_doubts=*/false);
+  return open_source(source_in_memory(std::move(text)), /*refuses_marks=*/false);
 }
 
 }  // namespace attnlab::corpus

@@ -86,6 +86,7 @@ void upgrade_reading(config::Node& saved) {
   // Unlike a person, a run lists these too.
   if (saved.find("data.max_length") == nullptr || saved.find("train.log_every") == nullptr) return;
   std::vector<std::pair<std::string, const char*>> lacking;
+  if (saved.find("data.train") != nullptr) lacking.emplace_back("data.piece_marks", "spaces");
   for (const auto& [path, leaf] : config::leaves(saved)) {
     const std::string part = std::string(config::parent_path(path)) + '.';
     if (!path.starts_with("data.") || part == "data.") continue;

@@ -1,9 +1,11 @@
 #include <attnlab/text/appearance.h>
+#include <attnlab/text/headings.h>
 #include <attnlab/text/records.h>
 #include <attnlab/text/unicode.h>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <utility>
 #include <vector>
 
@@ -45,12 +47,24 @@ bool are_numbered(const Views& lines) {
   return steps > 1 && 2 * steps >= lines.size();
 }
 
-/// A column's name above sentences. A title would have a capital.
+/// "en,de" above lines with a comma, or one column's name above sentences.
 bool has_heading(const Views& lines) {
-  constexpr std::array names{"source", "target", "src", "tgt", "text", "sentence", "reference"};
-  const auto is_sentence = [](std::string_view line) { return words_of(line).size() > 2; };
-  return lines.size() > 2 && std::ranges::count(names, lines.front()) > 0 &&
-         std::all_of(lines.begin() + 1, lines.end(), is_sentence);
+  const std::string_view first = lines.front();
+  if (lines.size() < 3 || words_of(first).size() > 1) return false;
+  const auto mostly = [&](const auto& test) {
+    return 2 * std::count_if(lines.begin() + 1, lines.end(), test) >= std::ssize(lines);
+  };
+  if (const size_t cut = first.find_first_of(",;"); cut != std::string_view::npos) {
+    return heading_of(first.substr(0, cut)) != Heading::unknown &&
+           heading_of(first.substr(first.rfind(first[cut]) + 1)) != Heading::unknown &&
+           mostly([&](std::string_view line) { return holds(line, first.substr(cut, 1)); });
+  }
+  // Most languages' codes are also words, and punctuation makes a sentence of any word.
+  const bool is_name = first.size() > 3
+                           ? std::isalnum(static_cast<unsigned char>(first.back())) != 0
+                           : first == "en" || first == "src" || first == "tgt";
+  return is_name && mostly([](std::string_view line) { return words_of(line).size() > 2; }) &&
+         heading_of(first) != Heading::unknown;
 }
 
 }  // namespace

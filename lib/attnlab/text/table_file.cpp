@@ -198,7 +198,9 @@ class TableColumns : public ColumnReader {
       throw InputError(
           where_, fmt::format("the row has {} of the {} {}-separated fields needed{}", row_.size(),
                               needed_, rows_.separator_name(),
-                              rows_.usual_width() > 1 ? "" : "; is the file of another format?"));
+                              rows_.usual_width() > 1
+                                  ? ""
+                                  : "; if the file is of another format, give format or --format"));
     }
     if (width_ == 0) take_as_first_row();
     if (row_.size() > width_ && !std::all_of(row_.begin() + width_, row_.end(), is_blank)) {
@@ -231,48 +233,52 @@ class TableColumns : public ColumnReader {
 /// twice, and the rows of a pipe are held.
 class TsvColumns : public ColumnReader {
  public:
-  TsvColumns(const RecordFile& file, const Columns& wanted) {
-    const bool piped = reads_once(file.path);
-    int64_t quoted = 0;
-    TableColumns table(file, wanted);
-    names_ = table.names();
-    for (Columns row(wanted.size()); (piped || by_spreadsheet_) && table.next(row);) {
-      for (const std::string& field : row) {
-        if (field.find('"') == std::string::npos) continue;
-        ++quoted;
-        by_spreadsheet_ = by_spreadsheet_ && unquote(field);
-      }
-      if (piped) held_.emplace_back(table.line(), row);
-    }
-    if (!piped) again_.emplace(file, wanted);
-    if (by_spreadsheet_ && quoted > 0) {
-      log::once(log::Level::info, fmt::format("{}: removed a spreadsheet's quotes from {} fields",
-                                              input_name(file.path), quoted));
-    }
-  }
+  TsvColumns(RecordFile file, Columns wanted)
+      : file_(std::move(file)), wanted_(std::move(wanted)), table_(std::in_place, file_, wanted_) {}
 
   bool next(Columns& columns) override {
-    if (again_) {
-      if (!again_->next(columns)) return false;
-      line_ = again_->line();
+    if (!by_spreadsheet_) by_spreadsheet_ = has_spreadsheets_quotes();
+    if (held_.empty()) {
+      if (!table_->next(columns)) return false;
+      line_ = table_->line();
     } else {
-      if (held_.empty()) return false;
       std::tie(line_, columns) = std::move(held_.front());
       held_.pop_front();
     }
     for (std::string& field : columns) {
-      if (auto text = by_spreadsheet_ ? unquote(field) : std::nullopt) field = std::move(*text);
+      if (auto text = *by_spreadsheet_ ? unquote(field) : std::nullopt) field = std::move(*text);
     }
     return true;
   }
 
   int64_t line() const override { return line_; }
-  Columns names() const override { return names_; }
+  Columns names() const override { return table_->names(); }
 
  private:
-  Columns names_;
-  bool by_spreadsheet_ = true;
-  std::optional<TableColumns> again_;
+  bool has_spreadsheets_quotes() {
+    const bool piped = reads_once(file_.path);
+    int64_t quoted = 0;
+    bool by_rule = true;
+    for (Columns row(wanted_.size()); by_rule && table_->next(row);) {
+      for (const std::string& field : row) {
+        if (field.find('"') == std::string::npos) continue;
+        ++quoted;
+        by_rule = by_rule && unquote(field);
+      }
+      if (piped) held_.emplace_back(table_->line(), row);
+    }
+    if (!piped) table_.emplace(file_, wanted_);
+    if (by_rule && quoted > 0) {
+      log::once(log::Level::info, fmt::format("{}: removed a spreadsheet's quotes from {} fields",
+                                              input_name(file_.path), quoted));
+    }
+    return by_rule;
+  }
+
+  RecordFile file_;
+  Columns wanted_;
+  std::optional<TableColumns> table_;
+  std::optional<bool> by_spreadsheet_;
   std::deque<std::pair<int64_t, Columns>> held_;
   int64_t line_ = 0;
 };
