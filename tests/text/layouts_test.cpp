@@ -109,6 +109,7 @@ TEST_CASE("columns that are stated win, and the other side makes way for them") 
 
 TEST_CASE("words, numbers and short first rows are pairs like any other") {
   for (const std::string bytes : {"Go.\tGeh.\nHi.\tHallo!\n", "no\tnein\ndog\tHund\n",
+                                  "ab\tba\ncd\tdc\n", "aa\tɑ ɑ\nabbey\tæ b i\n",
                                   "21\t12\n13\t31\n10\t01\n", "3+4\t7\n1+1\t2\n2+3\t5\n9+0\t9\n"}) {
     CAPTURE(bytes);
     CHECK(read("a.tsv", bytes).front().front() == bytes.substr(0, bytes.find('\t')));

@@ -87,6 +87,14 @@ bool is_english_word(const std::string& cell) {
   return std::ranges::any_of(words, [&](const char* word) { return same_name(cell, word); });
 }
 
+/// Any two or three letters may happen to be some language's code.
+bool is_familiar(const std::string& heading) {
+  constexpr std::array names{"en", "de", "fr", "es",  "pt",  "nl",  "ru",  "zh",  "ja",  "ko",
+                             "ar", "cs", "id", "eng", "deu", "fra", "spa", "src", "tgt", "ref"};
+  return heading.size() > 3 ||
+         std::ranges::any_of(names, [&](const char* name) { return same_name(heading, name); });
+}
+
 /// The columns of a sample, by what they hold and what they are called.
 class Layout {
  public:
@@ -221,9 +229,10 @@ IsHeader is_header(const Columns& row, std::span<const Columns> below) {
   if (counts) return IsHeader::yes;
   const bool above_sentences = 2 * std::ranges::count_if(below, has_sentence) > std::ssize(below);
   const bool everyday = std::ranges::any_of(headings, is_english_word);
-  if (headings.size() > 1) return everyday && !above_sentences ? IsHeader::perhaps : IsHeader::yes;
-  if (!above_sentences) return IsHeader::no;
-  if (!headings.empty() && !everyday) return row.size() == 1 ? IsHeader::yes : IsHeader::perhaps;
+  const bool familiar = std::ranges::any_of(headings, is_familiar);
+  if (headings.size() > 1 && (above_sentences || (familiar && !everyday))) return IsHeader::yes;
+  if (!above_sentences) return headings.size() > 1 && familiar ? IsHeader::perhaps : IsHeader::no;
+  if (familiar) return row.size() == 1 ? IsHeader::yes : IsHeader::perhaps;
   const bool stands_out =
       below.size() >= 5 && has_single_words(row) && std::ranges::none_of(below, has_single_words);
   return stands_out && !std::ranges::any_of(row, is_number) ? IsHeader::perhaps : IsHeader::no;
