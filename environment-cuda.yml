@@ -22,7 +22,7 @@ dependencies:
   - libarchive=3.8=lgpl*
   - icu=78
   - pugixml=1.15
-  - libparquet
+  - libparquet=24  # the newest that this LibTorch's libraries allow
   - reproc-cpp=14.2.8  # earlier ones fail under a high limit on open files
   - libboost-headers=1.91
   - librsvg=2.62

@@ -57,7 +57,7 @@ TEST_CASE("headers, row numbers and wrappings are not sentences, whichever side 
       {"a.jsonl", rows(R"({{"en": "{1}", "de": "{2}", "q": NaN, "r": -Infinity}})", "\n")},
       {"a.txt", json_list},
       {"a.json",
-       R"({"version": 1.0, "tags": ["x"], "set": {"data": )" + json_list + "}, \"n\": 5}"},
+       R"({"version": 1.0, "tags": {"0": ["x"]}, "set": {"data": )" + json_list + "}, \"n\": 5}"},
       {"a.json",
        R"({"schema": {"fields": [{"name": "en", "type": "string"}]}, "data": )" + json_list + "}"},
       {"a.json", R"({"columns": ["target", "source"], "index": [0, 1, 2, 3, 4], "data": [)" +
@@ -92,6 +92,7 @@ TEST_CASE("a table that does not show its header or its columns is refused with 
       {"a.json", R"({"en": ["a", "b"], "de": ["x", "y"]})", "orient="},
       {"a.json", "{\"train\": " + json_list + ", \"test\": " + json_list + "}", "\"train.en\""},
       {"a.json", "{\"data\": " + json_list, "truncated"},
+      {"a.json", "{\"data\": [\n{\"en\": 1,\n}]}", "a.json:3: the record is not JSON"},
   }));
   CAPTURE(name, bytes);
   CHECK_THAT(refusal([file = name, text = bytes] { read(file, text); }), ContainsSubstring(key));

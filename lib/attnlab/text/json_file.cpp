@@ -107,7 +107,9 @@ class JsonColumns : public ColumnReader {
       const Json key = values_.take();
       if (!key.is_string()) values_.fail("expected a JSON key in quotation marks");
       const std::string path = enclosing_.back() + key.get<std::string>();
-      if (list_.empty() && key == "0") refuse_shape();
+      // So many numbers as keys are the labels of rows, and no list is worth waiting for.
+      if (list_.empty() && column_number(key.get<std::string>()) && ++numbered_keys_ > 10'000)
+        refuse_shape();
       const char first = values_.peek();
       if (path == "columns" || path == "schema") {
         note_columns(values_.take());
@@ -223,6 +225,7 @@ class JsonColumns : public ColumnReader {
   Columns column_names_;
   Columns other_keys_;  ///< For a message.
   bool in_list_ = false;
+  int64_t numbered_keys_ = 0;
   int64_t line_ = 0;
 };
 

@@ -87,11 +87,17 @@ Json JsonValues::parse(size_t size) {
   const std::string_view text = scanner_.view(0, size);
   require_utf8(text, where());
   if (Json value = Json::parse(text, nullptr, false); !value.is_discarded()) return value;
+  const std::string mended = with_nulls(text);
   try {
-    return Json::parse(with_nulls(text));
+    return Json::parse(mended);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
-    fail(fmt::format("the record is not JSON: {:.200}", cause.substr(cause.find(": ") + 2)));
+    Location fault = where();
+    if (const auto* const syntax = dynamic_cast<const Json::parse_error*>(&error)) {
+      fault.line += std::ranges::count(std::string_view(mended).substr(0, syntax->byte), '\n');
+    }
+    throw InputError(
+        fault, fmt::format("the record is not JSON: {:.200}", cause.substr(cause.find(": ") + 2)));
   }
 }
 

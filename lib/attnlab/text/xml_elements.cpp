@@ -30,7 +30,8 @@ bool is_line_break(pugi::xml_node code) {
   };
   for (const pugi::xml_attribute attribute : code.attributes()) {
     const std::string_view name = attribute.name();
-    if (name.ends_with("ype") && std::ranges::count(types, attribute.value()) > 0) return true;
+    const bool is_type = name == "type" || name == "ctype" || name == "subType";
+    if (is_type && std::ranges::count(types, attribute.value()) > 0) return true;
     if (name.starts_with("equiv") && is_break(attribute.value())) return true;
   }
   const std::string_view name = local_name(code);
