@@ -3,6 +3,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/metrics/alignment.h>
 #include <attnlab/run/saved_model.h>
+#include <attnlab/translate/reading.h>
 
 #include <optional>
 
@@ -20,7 +21,7 @@ class AlignCommand final : public Command {
     flags.add_option("sources", sources_, "A sentence a line")->required()->type_name("FILE");
     flags.add_option("targets", targets_, "Their translations, unless the first file has both")
         ->type_name("FILE");
-    flags.add_option("--layer", layer_, "The decoder's layer, from 1 (default: the last but one)")
+    flags.add_option("--layer", layer_, "The decoder's layer, from 1; alone, its weights are read")
         ->check(CLI::PositiveNumber);
     flags.add_option("--heads", heads_, "The heads to average, from 1 (default: all)")
         ->delimiter(',')
@@ -36,6 +37,10 @@ class AlignCommand final : public Command {
         ->excludes(shift);
     flags.add_option("--reverse", reverse_, "A run of the other direction, to join by grow-diag")
         ->type_name("RUN_DIR");
+    flags.footer(
+        "Without --layer, --shift or --posterior, links are read as the run chose on its dev set, "
+        "or else\nfrom the posterior of the last layer but one.");
+    add_set_flag(flags, assignments_);
     reading_.declare(flags, ReadingFlags::Sides::both);
     add_runtime_flags(flags, runtime_);
     add_kept_plugins_flag(flags, [this] {
@@ -60,22 +65,40 @@ class AlignCommand final : public Command {
   }
 
  private:
+  AlignmentOptions options_of(double step, std::optional<int64_t> layer = {}) const {
+    return {heads_, step > 0 ? std::vector{step} : std::vector<double>(), layer};
+  }
+
+  AlignmentChoice choose(const std::string& folder, const RunModel& model) const {
+    // One short pair shows a wrong layer or head before the long work.
+    const auto try_out = [&](double step) {
+      return align_pairs(model, {"", 1, {"a"}, {{"a"}}, ""}, options_of(step));
+    };
+    if (!layer_ && !shift_ && step_ == 0) {
+      const std::string chosen = chosen_alignment({folder});
+      if (!chosen.empty()) return AlignmentChoice::from_flags(chosen);
+      if (const Alignments trial = try_out(1); !trial.empty()) return usual_choice(trial);
+    }
+    const Alignments trial = try_out(step_);
+    const char* const what = step_ > 0 ? "weights with a posterior" : "weights";
+    if (trial.empty())
+      throw InputError({folder}, fmt::format("the model gives no {} over the source", what));
+    const AlignmentChoice choice{layer_.value_or(usual_choice(trial).layer), shift_, step_};
+    if (trial.contains(choice)) return choice;
+    throw InputError({folder},
+                     fmt::format("layer {} gives no {} over the source; the last that does is {}",
+                                 choice.layer, what, trial.rbegin()->first.layer));
+  }
+
   std::vector<std::string> align(const std::string& folder, const Runtime& runtime,
                                  const NamedLines& from, const NamedLines& into) const {
-    const RunModel model = load_run_model({folder}, runtime);
-    AlignmentOptions options{heads_};
-    if (step_ > 0) options.steps = {step_};
-    // One short pair shows a wrong layer or head before the long work.
-    const Alignments trial = align_pairs(model, {"", 1, {"a"}, {{"a"}}, ""}, options);
-    if (trial.empty()) throw InputError({folder}, "the model gives no weights over the source");
-    const AlignmentChoice choice{layer_.value_or(usual_choice(trial).layer), shift_, step_};
-    if (!trial.contains(choice)) {
-      throw InputError({folder}, fmt::format("layer {} gives no weights over the source; the last "
-                                             "that does is {}",
-                                             choice.layer, trial.rbegin()->first.layer));
-    }
+    const RunModel model = load_run_model({folder}, runtime, assignments_);
+    const AlignmentChoice choice = choose(folder, model);
+    require_known(model, *model.vocabularies.source, from.name, from.lines);
+    require_known(model, *model.vocabularies.target, into.name, into.lines);
     log::info("{}: {}", folder, choice.flags());
-    return align_pairs(model, {from.name, 1, from.lines, {into.lines}, ""}, options)[choice];
+    return align_pairs(model, {from.name, 1, from.lines, {into.lines}, ""},
+                       options_of(choice.step, choice.layer))[choice];
   }
 
   std::string folder_;
@@ -86,6 +109,7 @@ class AlignCommand final : public Command {
   std::vector<int64_t> heads_;
   bool shift_ = false;
   double step_ = 0;
+  std::vector<std::string> assignments_;
   ReadingFlags reading_;
   RuntimeOptions runtime_;
 };

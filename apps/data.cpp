@@ -60,6 +60,10 @@ class DataCommand : public Command {
       for (const auto& [key, value] : config::flatten(manifest.defaults)) {
         defaults.push_back(fmt::format("{}={}", key, value));
       }
+      for (const config::Node& form : manifest.form_defaults.children) {
+        for (const auto& [key, value] : config::flatten(form))
+          defaults.push_back(fmt::format("{}={} (in /{})", key, value, form.key));
+      }
       add("Defaults", defaults);
       write_stdout(fmt::format("{}  Credit: {}\n  Licence: {}\n\n", text, manifest.credit,
                                manifest.licence));

@@ -1,5 +1,6 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
+#include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/report/table.h>
 #include <attnlab/run/building.h>
@@ -11,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -25,25 +27,42 @@ constexpr const char* assumed_vocabulary =
     "The count assumes that the vocabulary reaches its full size, and the data may give a smaller "
     "one. `study --dry-run` counts on the real vocabulary.";
 
+/// What a new run would choose from the user's own files. It downloads nothing, and
+/// leaves a pipe unread.
+std::vector<DataChoice> foreseen_choices(const RunConfig& config, InputReader& reader) {
+  if (!reads_own_files(config)) return {};
+  try {
+    return reader.read(config).choices;
+  } catch (const InputError& fault) {
+    log::info("the defaults that follow the data are not known: {}", fault.what());
+    return {};
+  }
+}
+
 /// The settings, then the model in comments, so that the whole is a config.
-std::string description_text(const config::Node& settings, const ModelDescription& model) {
+std::string description_text(const config::Node& settings, const ModelDescription& model,
+                             const std::vector<DataChoice>& choices) {
   std::string text = fmt::format("{}\n# parameters: {}\n# vocabulary: {} source, {} target\n",
                                  config::to_yaml(settings), model.parameters,
                                  model.source_vocabulary, model.target_vocabulary);
   if (model.assumes_vocabulary) text += fmt::format("# {}\n", assumed_vocabulary);
+  for (const DataChoice& choice : choices) text += fmt::format("# {}\n", choice.sentence());
   for (const auto& [site, fused] : model.fused) {
     text += fmt::format("# {} attention: {}\n", site, fused ? "fused" : "plain");
   }
   return text;
 }
 
-nlohmann::ordered_json description_json(const config::Node& settings,
-                                        const ModelDescription& model) {
+nlohmann::ordered_json description_json(const config::Node& settings, const ModelDescription& model,
+                                        const std::vector<DataChoice>& choices) {
+  auto reasons = nlohmann::ordered_json::object();
+  for (const DataChoice& choice : choices) reasons[choice.key] = choice.reason;
   return {
       {"parameters", model.parameters},
       {"vocabulary", {{"source", model.source_vocabulary}, {"target", model.target_vocabulary}}},
       {"vocabulary_assumed", model.assumes_vocabulary},
       {"fused", model.fused},
+      {"chosen", reasons},
       {"settings", nlohmann::ordered_json::parse(config::to_json(settings))}};
 }
 
@@ -100,16 +119,23 @@ class DescribeCommand final : public Command {
 
  private:
   void describe_config(const config::Layers& layers, const Runtime& runtime) const {
-    const RunConfig config = load_run_config(layers);
+    const RunConfig written = load_run_config(layers);
+    InputReader reader(/*dev_only=*/false);
+    const std::vector<DataChoice> choices = foreseen_choices(written, reader);
+    const RunConfig config = with_choices(written, choices);
     const ModelDescription model = describe_model(*config.settings, runtime);
-    const auto origins = explain_ ? explain_values(config, layers) : std::vector<ValueOrigin>();
+    auto origins = explain_ ? explain_values(config, layers) : std::vector<ValueOrigin>();
+    for (ValueOrigin& origin : origins) {
+      const auto choice = std::ranges::find(choices, origin.key, &DataChoice::key);
+      if (choice != choices.end()) origin.text = "attnlab's choice, since " + choice->reason;
+    }
     const Formulas formulas = explain_formulas(*config.settings);
     if (!json_) {
       write_stdout(explain_ ? report::to_text(explanation_table(origins, formulas, model))
-                            : description_text(config.resolved.tree, model));
+                            : description_text(config.resolved.tree, model, choices));
       return;
     }
-    nlohmann::ordered_json description = description_json(config.resolved.tree, model);
+    nlohmann::ordered_json description = description_json(config.resolved.tree, model, choices);
     if (explain_) add_explanation(origins, formulas, description);
     print_description(description);
   }
@@ -124,9 +150,18 @@ class DescribeCommand final : public Command {
     match_sizes(study, reader);
     table.notes = study.matches;
     bool assumes = false;
+    InputReader with_tests(/*dev_only=*/false);
+    std::map<std::string, std::vector<DataChoice>> choices;
     for (const StudySystem& system : study.systems) {
       naming_system(system.name, [&] {
-        const RunConfig config = load_run_config(study.layers_of(system, 0));
+        const RunConfig written = load_run_config(study.layers_of(system, 0));
+        const auto [known, is_new] = choices.try_emplace(choice_key(written));
+        if (is_new) {
+          known->second = foreseen_choices(written, with_tests);
+          for (const DataChoice& choice : known->second)
+            table.notes.push_back(fmt::format("For {}, {}.", system.name, choice.sentence()));
+        }
+        const RunConfig config = with_choices(written, known->second);
         const config::Node& settings = config.resolved.tree;
         // Matched sizes would not look equal under any other vocabulary than the real one.
         const ModelDescription model =
@@ -139,7 +174,7 @@ class DescribeCommand final : public Command {
         table.rows.push_back(
             {system.name, std::to_string(model.parameters), fmt::format("{:.4g}", rate)});
         systems.push_back({{"name", system.name}});
-        systems.back().update(description_json(settings, model));
+        systems.back().update(description_json(settings, model, known->second));
       });
     }
     if (assumes) table.notes.emplace_back(assumed_vocabulary);

@@ -46,7 +46,9 @@ class ForceCommand final : public Command {
     const RunModel model = load_run_model({folder_}, start_runtime(runtime_), assignments_);
     const config::Node assigned = config::set_layer(assignments_);
     for (const auto& [key, leaf] : config::leaves(assigned)) {
-      if (config::is_within(key, "decode.length_penalty") || key == "decode") continue;
+      if (config::is_within(key, "decode.length_penalty") || key == "decode" ||
+          key == "decode.allow_unknown")
+        continue;
       log::warn("{} has no effect: given translations need no search", key);
     }
     OutputFile output;

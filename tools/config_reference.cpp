@@ -71,6 +71,8 @@ const std::vector<Opening>& openings() {
       {"model", "{share_layers: true, layer_sets: 2}", "`share_layers: true`", "transformer"},
       {"model.attention", "{positions: alibi, heads: 3, d_k: 8, d_v: 8}",
        "`positions: alibi`, with heads that are no power of 2", "transformer"},
+      {"decode", "{coverage_penalty: 0.2, length_penalty: {type: power}}",
+       "`coverage_penalty` under `power`"},
       {"train.init_from", "a", "`train.init_from`"},
       {"train.clip_norm", "1", "`clip_norm`"},
       {"train.epochs", "1"},

@@ -16,8 +16,7 @@ forms:
     test: *test
 defaults:
   vocab: {type: char, tags: true}
-  decode: &cap {max_length_ratio: 1, max_length_extra: 30}
-  train: {validate_by: exact, validate_decode: {<<: *cap, beam: 1}}
+  train: {validate_by: exact, validate_decode: {beam: 1}}
   evaluate: {metrics: [exact, cer]}
 sha256:
   all/task1/finnish-dev: dd31327aefec2e8862f19df3bc4a083e51f634a5acc599b6683b612528dc4e19

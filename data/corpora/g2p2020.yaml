@@ -13,8 +13,7 @@ forms:
     test: {test: {tsv: "test/{language}_test.tsv"}}
 defaults:
   vocab: {joint: false, type: char, target_type: word}  # a phone may be several characters
-  decode: &cap {max_length_ratio: 3, max_length_extra: 10}
-  train: {validate_by: exact, validate_decode: {<<: *cap, beam: 1}}
+  train: {validate_by: exact, validate_decode: {beam: 1}}
   evaluate: {metrics: [exact, wer]}  # the task's WER is 100 minus exact, and its PER is wer
 sha256:
   dev/arm_dev.tsv: 13ac315cb0025b243455ec44b5c68a9b6b888071f85028a4b64f749fd6996bcf

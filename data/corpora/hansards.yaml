@@ -39,7 +39,6 @@ forms:
       test: *test
 defaults:
   vocab: {type: bpe}
-  decode: {max_length_ratio: 2, max_length_extra: 20}
   evaluate: {metrics: [aer, bleu, chrf], tokenize: none}
 sha256:
   test/test.e.gz: 21476e54201fdf76938b564800eb308f6b2a96a1b35b1da0ea00446873d1dfb4

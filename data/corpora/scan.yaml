@@ -29,8 +29,7 @@ forms:
     test: {test: {file: simple_split/tasks_train_simple.txt, format: scan, target_words: [27, 48]}}
 defaults:
   vocab: {type: word}
-  decode: &cap {max_length_ratio: 0, max_length_extra: 60}  # a target has at most 48 actions
-  train: {validate_by: exact, validate_decode: {<<: *cap, beam: 1}}
+  train: {validate_by: exact, validate_decode: {beam: 1}}
   evaluate: {metrics: [exact, wer], tokenize: none}
 sha256:
   add_prim_split/tasks_test_addprim_jump.txt: 8147ae2651422c701162e174d9d66158daa57858a26b30317ac61797118ac7a5

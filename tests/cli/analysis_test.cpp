@@ -39,8 +39,8 @@ TEST_CASE("force scores each pair of lines, or names the one that it cannot", "[
   moved.folder.write("three", moved.references);
   check_refusal(moved.run("force", {"sources", "three"}), {"sources has 1", "three has 3"});
   moved.folder.write("long",
-                     fmt::format("{}", fmt::join(std::vector<std::string>(2000, "der"), " ")));
-  check_refusal(moved.run("force", {"sources", "long"}), {"long:1", "over 1023 pieces"});
+                     fmt::format("{}", fmt::join(std::vector<std::string>(16'385, "der"), " ")));
+  check_refusal(moved.run("force", {"sources", "long"}), {"long:1", "over 16384 pieces"});
 }
 
 TEST_CASE("heads names the dev text if it is gone", "[analysis]") {

@@ -67,9 +67,8 @@ TEST_CASE("translate takes several runs as an ensemble", "[ensemble]") {
   CHECK(mixed == members.outputs({"rnn", "transformer"}));
 
   members.train("short", "model={positions: learned, max_positions: 8}");
-  const Outcome cut = members.run({"translate", "rnn", "short"}, "a b c a b c a b c a b c\n\n");
-  CHECK(cut.code == 0);
-  CHECK(std::ranges::count(cut.out, '\n') == 2);
+  check_refusal(members.run({"translate", "rnn", "short"}, "a b c a b c a b c a b c\n\n"),
+                {":1", "over 7 pieces", "model.max_positions"});
 
   members.train("other", "data.symbols=4");
   check_refusal(members.run({"translate", "rnn", "other"}, "a\n"),

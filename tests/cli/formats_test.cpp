@@ -87,7 +87,6 @@ evaluate: {lowercase: false}
   CHECK(corpus::read_part(data.train).sources ==
         std::vector<std::string>{"ab", "x\ty", "X\ty.", "z\tz", "ab", "ab"});
   CHECK_FALSE(data.holds_out_loosely);
-  CHECK(data.accepts_piece_marks);
   check_refusal(run_attnlab({"data", "inspect", folder.write("new.yaml", yaml)}),
                 {"untranslated: keep"});
 }

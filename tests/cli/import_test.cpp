@@ -176,7 +176,7 @@ TEST_CASE("an imported T5 draws maps, aligns words and masks heads", "[import]")
 
   // The prefix is no word of the source.
   imported.folder.write("pair.tsv", "dog\ta cat\n");
-  CHECK(imported.run({"align", "run", "pair.tsv"}).out == "0-0 0-1\n");
+  CHECK(imported.run({"align", "run", "pair.tsv", "--layer=1"}).out == "0-0 0-1\n");
 
   check_refusal(imported.run({"heads", "run"}), {"no dev set"});
   const Json masked = Json::parse(

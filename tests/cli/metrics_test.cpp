@@ -29,7 +29,7 @@ struct Workplace {
 };
 
 TEST_CASE_METHOD(Workplace,
-                 "a new run's cap holds its training targets, and a cap that cuts is told") {
+                 "a new run's cap holds twice its references, and a cap that cuts is told") {
   std::string target = "w0";
   for (int word = 1; word < 60; ++word) target += fmt::format(" w{}", word);
   folder.write("t.tsv", "go\t" + target + "\n");
@@ -45,7 +45,7 @@ evaluate: {metrics: [exact, wer]}
   const Outcome whole = must({"train", "c.yaml", "--out", "r"});
   CHECK_THAT(whole.out, ContainsSubstring("dev: Exact 100.00, WER 0.00"));
   CHECK_THAT(whole.err, !ContainsSubstring("length cap"));
-  CHECK_THAT(folder.read("r/config.yaml"), ContainsSubstring("max_length_ratio: 60.0"));
+  CHECK_THAT(folder.read("r/config.yaml"), ContainsSubstring("max_length_ratio: 100.0"));
   CHECK(must({"translate", "r"}, "go\n").out == target + "\n");
   CHECK_THAT(must({"train", "c.yaml", "--out", "r"}).err, ContainsSubstring("already finished"));
 
@@ -54,7 +54,7 @@ evaluate: {metrics: [exact, wer]}
   // 1 * 1 + 50 tokens, of 60.
   const Outcome cut =
       must({"train", "c.yaml", "--out", "r", "--set", "decode.max_length_extra=50"});
-  CHECK_THAT(cut.err, ContainsSubstring("1 of 1 outputs reached the length cap"));
+  CHECK_THAT(cut.err, ContainsSubstring("in 1 of 1 searches the model had not ended"));
   CHECK(json("r/result.json")["scores"]["dev"]["wer"] == 15);
   CHECK(json("r/result.json")["scores"]["dev"]["capped"] == 1);
   CHECK_THAT(must({"translate", "r"}, "go\n").err, ContainsSubstring("length cap"));
@@ -65,22 +65,6 @@ evaluate: {metrics: [exact, wer]}
   must({"study", "s.yaml", "--out", "s"});
   CHECK(json("s/open/seed-1/result.json")["scores"]["dev"]["exact"] == 100);
   CHECK(json("s/cut/seed-1/result.json")["scores"]["dev"]["capped"] == 1);
-}
-
-TEST_CASE_METHOD(Workplace, "references that do not suit are told before training starts") {
-  folder.write("t.tsv", "a\t\u09DF\n");
-  folder.write("c.yaml", R"(
-data: {train: {tsv: t.tsv}, dev: {tsv: t.tsv}}
-model: {layers: 1, d_model: 16, d_ff: 16, attention: {heads: 2}}
-train: {steps: 30, optimizer: {lr: 1e-2}, schedule: {type: constant}}
-)");
-  const std::string log = must({"train", "c.yaml", "--out", "r"}).err;
-  CHECK(log.find("too short for BLEU") < log.find("parameters"));
-  CHECK_THAT(log, ContainsSubstring("warning: in scoring translations of "));
-  CHECK(log.find("normal form C") < log.find("parameters"));
-  CHECK_THAT(
-      must({"train", "c.yaml", "--out", "r", "--set", "evaluate={nfc: true, metrics: exact}"}).out,
-      ContainsSubstring("dev: Exact 100.00"));
 }
 
 TEST_CASE_METHOD(Workplace,
@@ -109,7 +93,7 @@ model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,
 # At a higher rate, some runs never learn word order.
 train: {steps: 300, batch_tokens: 200, optimizer: {lr: 2e-3}, schedule: {type: constant}, validate_by: aer}
 decode: {beam: 1}
-evaluate: {metrics: [aer, exact]}
+evaluate: {metrics: [aer, exact], align_by: weights}
 )");
   must({"train", "c.yaml", "--out", "r"});
   const Json scores = json("r/result.json")["scores"]["test"];
@@ -164,16 +148,23 @@ model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,
         attention: {heads: 1, encoder: {formula: {visible: i == j}}}}
 train: {steps: 150, optimizer: {lr: 3e-3}, schedule: {type: constant}, final: last}
 )");
-  must({"train", "c.yaml", "--out", "r"});
+  must({"train", "c.yaml", "--out", "r", "--set=evaluate.align_by=weights"});
   CHECK(json("r/result.json")["scores"]["dev"]["aer"] > 40);  // Chance is 50.
-  CHECK_THAT(must({"train", "c.yaml", "--out", "r", "--set=evaluate.align_by=posterior"}).err,
-             !ContainsSubstring("translating"));
+  CHECK_THAT(must({"train", "c.yaml", "--out", "r"}).err, !ContainsSubstring("translating"));
   const Json scores = json("r/result.json")["scores"]["dev"];
   CHECK(scores["aer"] < 10);
   const std::string flags = scores["alignment"];
   REQUIRE(flags.starts_with("--layer 1 --posterior "));
   CHECK(must({"align", "r", "p.csv", "--posterior", flags.substr(flags.rfind(' ') + 1)}).out ==
         folder.read("r/test/dev.links"));
+  CHECK(must({"align", "r", "p.csv"}).out == folder.read("r/test/dev.links"));
+
+  // With no gold links to choose by, it is the posterior.
+  must({"train", "c.yaml", "--out", "r", "--set=data.dev.links=null"});
+  const Outcome unchosen = must({"align", "r", "p.csv"});
+  CHECK_THAT(unchosen.err, ContainsSubstring("--layer 1 --posterior 1"));
+  CHECK(Json::parse(
+            must({"score", "gold", "-m", "aer", "--json"}, unchosen.out).out)["aer"]["score"] < 10);
 }
 
 }  // namespace

@@ -313,6 +313,13 @@ TEST_CASE_METHOD(StoredFiles, "a new seed takes the defaults that its system has
   CHECK(count_in(outcome.err, " pairs; ") == 1);
   CHECK_THAT(outcome.out, ContainsSubstring("a keeps the defaults that it was begun with"));
   CHECK_THAT(folder.read("out/a/seed-2/config.yaml"), ContainsSubstring("clamp_centre: false"));
+
+  // A new system has today's model, but is scored as the other is.
+  folder.write("study.yaml",
+               "{base: new.yaml, seeds: [1], systems: {b: {set: {train.steps: 2}}, a: {}}}");
+  run({"study", "study.yaml", "--out=out"});
+  CHECK_THAT(folder.read("out/b/seed-1/config.yaml"),
+             ContainsSubstring("clamp_centre: true") && ContainsSubstring("literal: true"));
 }
 
 TEST_CASE_METHOD(StoredFiles, "what an earlier release discarded or outlived does not come back",

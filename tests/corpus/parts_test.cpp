@@ -110,17 +110,6 @@ TEST_CASE("blank lines that end only one file are ignored with a notice") {
   CHECK(load_dev(data).size() == 2);
 }
 
-TEST_CASE("training targets are refused if a vocabulary would lose the marks of their pieces") {
-  const TempFolder folder;
-  folder.write("bpe", "do@@ g\n");
-  folder.write("pieces", "▁do g\n");
-  CHECK(open_train(files_in(folder, "{source: pieces, target: bpe}")).size == 1);
-  const std::string part = "{source: bpe, target: pieces}";
-  CHECK_THAT(refusal([&] { open_train(files_in(folder, part)); }),
-             ContainsSubstring("data.piece_marks: spaces"));
-  CHECK(open_train(files_in(folder, part, "piece_marks: spaces")).size == 1);
-}
-
 TEST_CASE("wildcards pair files by their stems") {
   const auto [source, target, names] = GENERATE(table<std::string, std::string, Lines>({
       {"*.en", "*.fr", {"news.en", "news.fr", "news.extra.en", "news.extra.fr"}},

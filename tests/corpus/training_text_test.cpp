@@ -82,7 +82,8 @@ TEST_CASE("a large file's hash is remembered until the file changes, even to the
 
   const TrainingText opened = open_train(data);
   const std::string planted(64, 'f');
-  write_file(cached_files("summary.txt").at(0), "1 100000 " + planted);
+  write_file(cached_files("summary.txt").at(0),
+             "1 100000 " + planted + '\n' + lines.substr(0, 2000));
   CHECK(open_train(data).hash == planted);
 
   const auto modified = std::filesystem::last_write_time(file);

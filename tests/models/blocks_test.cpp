@@ -130,28 +130,36 @@ TEST_CASE("a pointer-generator mixes the vocabulary with the attention", "[block
     CAPTURE(keys);
     const auto model = scrambled_model(keys);
     const Weights weights(*model);
+    // 11 and 12 are past the vocabulary: words that can only be copied, and are read as token 0.
+    std::vector<Tokens> sources = tiny_sources, targets = tiny_targets;
+    sources.push_back({11, 4, 12, 11, end_token});
+    targets.push_back({12, 0, 11, 4, end_token});
     Tensors all;
-    for (size_t i = 0; i < tiny_sources.size(); ++i) {
+    for (size_t i = 0; i < sources.size(); ++i) {
       const ops::ModeGuard mode({.path = ops::Path::plain});
-      const Batch pair = tiny_batch({tiny_sources[i]}, {tiny_targets[i]});
+      const Batch pair = tiny_batch({sources[i]}, {targets[i]});
       Tensor features, contexts;
       const Tensor a = top_attention(*model, pair, features, contexts);
-      const Tensor input = TokenEquations{weights}.target(pair.previous.rows);
+      const Tensor input =
+          TokenEquations{weights}.target(pair.previous.rows * (pair.previous.rows < 11));
       const Tensor p =
           weights.under("pointer.switch").affine(at::cat({contexts, features, input}, 1)).sigmoid();
-      const Tensor copied = a.mm(at::one_hot(pair.source.rows, tiny_sizes.target).to(at::kFloat));
-      all.push_back(p * TokenEquations{weights}.logits(features).softmax(1) + (1 - p) * copied);
+      const Tensor copied = a.mm(at::one_hot(pair.source.rows, 13).to(at::kFloat));
+      const Tensor generated = TokenEquations{weights}.logits(features).softmax(1);
+      all.push_back(p * at::constant_pad_nd(generated, {0, 2}) + (1 - p) * copied);
     }
-    const Batch batch = tiny_batch();
-    const Tensor logs = at::cat(all).log(),
-                 gold_logs = logs.gather(1, batch.gold.unsqueeze(1)).squeeze(1);
+    const Batch batch = tiny_batch(sources, targets);
+    const Tensor mixed = at::cat(all),
+                 gold_logs = mixed.gather(1, batch.gold.unsqueeze(1)).squeeze(1).log();
     check_value_and_gradients(*model, -gold_logs.sum(), [&] { return model->loss(batch).total; });
 
     const at::NoGradGuard no_grad;
     State state = model->encode(batch.source);
-    CHECK(gap(model->log_probabilities(model->decode(batch.previous, state), state), logs) < 1e-4);
+    const Tensor logs = model->log_probabilities(model->decode(batch.previous, state), state);
+    CHECK(logs.isneginf().equal(mixed == 0));
+    CHECK(gap(logs.clamp_min(-99), mixed.log().clamp_min(-99)) < 1e-4);
     CHECK(gap(model->loss(batch).gold_log, gold_logs) < 1e-4);
-    CHECK(model->loss(batch).correct.equal(logs.argmax(1) == batch.gold));
+    CHECK(model->loss(batch).correct.equal(mixed.argmax(1) == batch.gold));
   }
 }
 
@@ -160,8 +168,11 @@ TEST_CASE("the coverage penalty is Wu et al.'s, under beams and with copying", "
        {transformer_with("attention: {heads: 2}"), rnn_with("copy: true")}) {
     const auto model = scrambled_model(keys);
     ModelPredictor predictor(*model);
-    const SearchSettings settings{
-        .beam = 3, .coverage_penalty = 0.2, .min_length_ratio = 0.5, .max_length_extra = 2};
+    const SearchSettings settings{.beam = 3,
+                                  .coverage_penalty = 0.2,
+                                  .min_length_ratio = 0.5,
+                                  .max_length_ratio = 1,
+                                  .max_length_extra = 2};
     const auto found = beam_search(predictor, views_of(tiny_sources), settings, {end_token, {}});
     for (size_t i = 0; i < found.size(); ++i) {
       for (const Hypothesis& hypothesis : found[i]) {

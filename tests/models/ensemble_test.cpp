@@ -17,7 +17,8 @@ TEST_CASE("an ensemble gives each token the mean of its members' probabilities",
   EnsemblePredictor ensemble(models);
   const auto found =
       beam_search(ensemble, views_of(tiny_sources),
-                  {.beam = 3, .length_penalty = {}, .max_length_extra = 3}, {end_token, {}, 0});
+                  {.beam = 3, .length_penalty = {}, .max_length_ratio = 1, .max_length_extra = 3},
+                  {end_token, {}, 0});
 
   REQUIRE(found.size() == tiny_sources.size());
   for (size_t sentence = 0; sentence < found.size(); ++sentence) {

@@ -70,8 +70,7 @@ TEST_CASE("capped outputs are flagged, and each run's choice of links is given",
   runs[1].result.scores["test"].alignment = "--layer 2 --shift";
   const Table table = table_of(state);
   CHECK(table.rows[0].back() == "C");
-  CHECK(
-      has_note(table, "Flag C, outputs were cut off at the length cap: a (up to 7 lines on test)"));
+  CHECK(has_note(table, "Flag C, searches reached the length cap: a (up to 7 lines on test)"));
   CHECK(has_note(table, "Links on test: --layer 2 --shift"));
 }
 

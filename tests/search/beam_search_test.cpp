@@ -236,6 +236,53 @@ TEST_CASE("by the longest output's penalty, search waits for one that overtakes"
   CHECK(best_length("beam: 2, stop_by: longest") == 11);
 }
 
+TEST_CASE("a search that reaches the cap says so, even if it returns an earlier end", "[search]") {
+  const auto best = [](const std::string& keys) {
+    ScriptedPredictor predictor;
+    return beam_search(predictor, views_of({{end_token}}),
+                       from_text("{beam: 2, " + keys + "}", read_search_settings),
+                       search_limits)[0][0];
+  };
+  const Hypothesis cut = best("max_length_extra: 4, length_penalty: {alpha: 0}");
+  CHECK(cut.tokens.size() == 1);
+  CHECK(cut.capped);
+  CHECK_FALSE(best("length_penalty: {alpha: 0}").capped);
+}
+
+/// The end is all but certain after one token, and never comes later.
+class EarlyOrNever : public ScriptedPredictor {
+ public:
+  ops::Candidates predict(std::span<const int64_t> tokens, const ops::Shortlist& wanted) override {
+    Tensor next = at::tensor({0.0, 0.0, 1e-9, 0.99, 0.01}).repeat({std::ssize(tokens), 1});
+    if (++steps == 2) next[0] = at::tensor({0.0, 0.0, 0.999, 5e-4, 5e-4});
+    return ops::best_tokens(next.log(), wanted);
+  }
+
+  int steps = 0;
+};
+
+TEST_CASE("a search for the best alone stops once nothing can overtake it", "[search]") {
+  const auto search = [](bool only_best) {
+    EarlyOrNever predictor;
+    const auto found = beam_search(predictor, views_of({{end_token}}), {.beam = 2},
+                                   {end_token, {0, 1}, 0, only_best});
+    return std::tuple(found[0][0].tokens, found[0][0].capped, predictor.steps);
+  };
+  CHECK(search(false) == std::tuple(Tokens{3}, true, 201));
+  CHECK(search(true) == std::tuple(Tokens{3}, false, 2));
+}
+
+TEST_CASE("coverage weighs the same against log P under either length penalty", "[search]") {
+  const auto weight = [](const std::string& keys) {
+    const SearchSettings settings =
+        from_text("{coverage_penalty: 0.2, " + keys + "}", read_search_settings);
+    return settings.coverage_weight(19) * settings.length_penalty(19);
+  };
+  CHECK(std::abs(weight("beam: 2") - (0.2 * std::pow(4, 0.6))) < 1e-12);
+  CHECK(std::abs(weight("length_penalty: {type: power}") - (0.2 * std::pow(4, 0.6))) < 1e-12);
+  CHECK(std::abs(weight("length_penalty: {type: power}, scale_coverage: false") - 3.8) < 1e-12);
+}
+
 TEST_CASE("search stops at the end of a table of positions", "[search]") {
   const auto model = scrambled_model(
       transformer_with("positions: learned, max_positions: 8, output_bias: true"), search_sizes);

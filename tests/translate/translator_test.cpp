@@ -1,4 +1,6 @@
+#include <attnlab/search/beam_search.h>
 #include <attnlab/text/line_chunks.h>
+#include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
 #include <run/toy_run.h>
 #include <sys/stat.h>
@@ -32,17 +34,33 @@ TEST_CASE("lines come back in order, and blank ones as empty", "[translator]") {
   CHECK(Translator(reverser(), {.batch_tokens = 1}).best(lines, {}) == expected);
 }
 
-TEST_CASE("an over-long line is cut with a warning, and spares its neighbours", "[translator]") {
-  std::string long_line;
-  for (int word = 0; word < 20'000; ++word) long_line += "a ";
-  const TempFolder folder;
-  Translator translator(reverser());
-  const log::FileSink sink(folder / "log");
-  const Lines output = translator.best(Lines{"a b c d", long_line, "e f g h"}, {"input", 1});
-  REQUIRE(output.size() == 3);
-  CHECK(output[0] == "d c b a");
-  CHECK(output[2] == "h g f e");
-  CHECK_THAT(folder.read("log"), Catch::Matchers::ContainsSubstring("line 2 has too many pieces"));
+std::string words_of_a(int count, const std::string& last) {
+  std::string line;
+  for (int word = 1; word < count; ++word) line += "a ";
+  return line + last;
+}
+
+TEST_CASE("a line is read whole up to 16,384 pieces, and refused past that", "[translator]") {
+  Translator translator(reverser(), {.beam = 1});
+  const std::vector<int64_t> caps{1, 1};
+  const auto found =
+      translator.translate(Lines{words_of_a(16'384, "b"), words_of_a(16'384, "c")}, 1, {}, caps);
+  CHECK(found[0][0].log_probability != found[1][0].log_probability);
+  CHECK_THROWS_WITH(translator.best(Lines{"a b", words_of_a(16'385, "b"), "c"}, {"input", 1}),
+                    Catch::Matchers::StartsWith("input:2: the line has over 16384 pieces"));
+}
+
+TEST_CASE("validation cuts outputs short only if many do not end", "[translator]") {
+  RunModel run = reverser();
+  corpus::ParallelText dev{"dev", 1, Lines(20, "a b c d"), {Lines(20, "d c b a")}, ""};
+  const auto words = [](const std::string& line) { return std::ranges::count(line, ' ') + 1; };
+  CHECK(translate_to_validate(run, dev) == dev.targets());
+
+  // Now an output has 20 tokens for each of its source's, at least.
+  run.decode = std::make_shared<SearchSettings>(SearchSettings{.beam = 1, .min_length_ratio = 20});
+  for (const std::string& line : translate_to_validate(run, dev)) CHECK(words(line) == 4 + 50);
+  std::fill(dev.sources.begin() + 1, dev.sources.end(), "");
+  CHECK(words(translate_to_validate(run, dev).front()) >= 80);
 }
 
 TEST_CASE("an n-best list is distinct, ordered and headed by the best line", "[translator]") {

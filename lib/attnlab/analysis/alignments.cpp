@@ -1,13 +1,13 @@
 #include <ATen/ATen.h>
 #include <attnlab/analysis/alignments.h>
-#include <attnlab/analysis/probes.h>
+#include <attnlab/analysis/source_weights.h>
 #include <attnlab/base/counted.h>
-#include <attnlab/base/log.h>
 #include <attnlab/metrics/alignment.h>
-#include <attnlab/models/model.h>
 #include <attnlab/text/unicode.h>
+#include <attnlab/translate/reading.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace attnlab {
 namespace {
@@ -20,18 +20,13 @@ struct WordPieces {
 };
 
 WordPieces encode_by_word(const corpus::Vocabulary& vocabulary, const std::string& line,
-                          int64_t longest, const Location& where,
+                          const TextLimits& limits, const Location& where,
                           const std::vector<int32_t>& prefix = {}) {
   WordPieces pieces{prefix, {}};
   int64_t number = 0;
   for (const std::string_view word : text::words_of(line)) {
-    const std::vector<int32_t> ids = vocabulary.encode(word, longest);
-    if (std::ssize(pieces.ids) + std::ssize(ids) > longest) {
-      log::once(log::Level::warning,
-                fmt::format("{}: the line has over {} pieces; only its first {} words are aligned",
-                            where.str(), longest - 1, number));
-      break;
-    }
+    const std::vector<int32_t> ids = vocabulary.encode(word, limits.sentence);
+    require_whole(limits, std::ssize(pieces.ids) + std::ssize(ids), where);
     pieces.ids.insert(pieces.ids.end(), ids.begin(), ids.end() - 1);
     pieces.words.resize(pieces.ids.size() - prefix.size(), number++);
   }
@@ -53,80 +48,111 @@ Tensor mean_of_heads(const Tensor& weights, std::span<const int64_t> heads) {
   return at::stack(chosen).mean(0);
 }
 
-/// Each piece of the target takes the source's piece with the largest weight, the end token left
-/// out. Two words are linked if any of their pieces are (Garg et al., 2019).
-text::Links strongest_links(const Tensor& weights, const WordPieces& source,
-                            const WordPieces& target, bool shift) {
-  text::Links links;
-  for (size_t piece = 0; piece < target.words.size() && !source.words.empty(); ++piece) {
-    const float* const row = weights.const_data_ptr<float>() +
-                             ((piece + (shift ? 1 : 0)) * source.ids.size()) + source.first();
-    const float* const best = std::max_element(row, row + source.words.size());
-    // A sparse normalizer or a window may leave all the weight to the end token.
-    if (*best > 0) links[{source.words[best - row], target.words[piece]}] = text::Certainty::sure;
-  }
-  return links;
-}
-
-/// [words, pieces]: 1 where a piece is of a word.
-Tensor membership(const WordPieces& pieces) {
-  Tensor members = at::zeros({pieces.words.back() + 1, std::ssize(pieces.ids)}, at::kDouble);
-  auto cells = members.accessor<double, 2>();
-  for (size_t piece = 0; piece < pieces.words.size(); ++piece) {
-    cells[pieces.words[piece]][static_cast<int64_t>(pieces.first() + piece)] = 1;
-  }
-  return members;
-}
-
 /// Bayes' rule to first order: a slope tells how much likelier the target is if a query looks at
 /// that key. A key that has no weight gets none.
-Tensor posterior_of(const WatchedAttention& watched, double step) {
-  const Tensor weights = watched.weights.to(at::kDouble).clamp_min(0);
-  return at::softmax(weights.log() + step * watched.slopes, -1).nan_to_num(0);
+Tensor posterior_of(const SourceRows& rows, double step) {
+  const Tensor weights = rows.weights.to(at::kDouble).clamp_min(0);
+  return at::softmax(weights.log() + step * rows.slopes, -1).nan_to_num(0);
 }
 
-/// Links two words if each is the other's likeliest.
-text::Links mutual_links(const Tensor& posterior, const WordPieces& source,
-                         const WordPieces& target) {
-  if (source.words.empty() || target.words.empty()) return {};
-  const Tensor rows = membership(target);
-  // [target words, source words]
-  const Tensor given =
-      (rows / rows.sum(1, true).clamp_min(1)).mm(posterior).mm(membership(source).t());
-  // Times its share of what that source word gets, so that none draws every target word.
-  const Tensor both = (given * given / given.sum(0, true)).nan_to_num(0);
-  const auto [best, sources] = both.max(1);
-  const Tensor targets = both.argmax(0);
-  text::Links links;
-  for (int64_t word = 0; word < both.size(0); ++word) {
-    const auto chosen = sources[word].item<int64_t>();
-    if (best[word].item<double>() > 0 && targets[chosen].item<int64_t>() == word) {
-      links[{chosen, word}] = text::Certainty::sure;
+/// One pair's links under one choice, from its rows as they come.
+class LinkReader {
+ public:
+  LinkReader(const WordPieces& source, const WordPieces& target)
+      : source_(source), target_(target) {}
+
+  /// Each piece of the target takes the source's piece with the largest weight, the end token left
+  /// out. Two words are linked if any of their pieces are (Garg et al., 2019). `piece` is that of
+  /// the first row.
+  void add_weights(const Tensor& weights, int64_t piece) {
+    for_each_row(weights, piece, [&](int64_t word, const float* row) {
+      const float* const best = std::max_element(row, row + source_.words.size());
+      // A sparse normalizer or a window may leave all the weight to the end token.
+      if (*best > 0) links_[{source_.words[best - row], word}] = text::Certainty::sure;
+    });
+  }
+
+  /// A source word gets the sum over its pieces, and a target word the mean.
+  void add_posterior(const Tensor& posterior, int64_t piece) {
+    for_each_row(posterior, piece, [&](int64_t word, const float* row) {
+      given_.resize(word + 1);
+      given_[word].resize(source_.words.back() + 1);
+      const auto pieces = static_cast<float>(std::ranges::equal_range(target_.words, word).size());
+      for (const int64_t source : source_.words) given_[word][source] += *row++ / pieces;
+    });
+  }
+
+  std::string line() {
+    if (!given_.empty()) link_mutual_choices();
+    return text::links_line(links_);
+  }
+
+ private:
+  /// Calls `take` with the word of each row that has one, and the row's weights on source words.
+  template <typename Take>
+  void for_each_row(const Tensor& rows, int64_t piece, const Take& take) const {
+    const Tensor floats = rows.to(at::kFloat).contiguous();
+    for (int64_t row = 0; row < floats.size(0) && !source_.words.empty(); ++row, ++piece) {
+      if (piece < 0 || piece >= std::ssize(target_.words)) continue;
+      take(target_.words[piece],
+           floats.const_data_ptr<float>() + (row * floats.size(1)) + source_.first());
     }
   }
-  return links;
-}
 
-void add_links(const WatchedAttention& watched, const WordPieces& source, const WordPieces& target,
+  /// Links two words if each is the other's likeliest.
+  void link_mutual_choices() {
+    struct Best {
+      double weight = 0;
+      int64_t word = -1;
+    };
+    std::vector<double> totals(source_.words.back() + 1);
+    for (const std::vector<float>& row : given_) {
+      for (size_t source = 0; source < row.size(); ++source) totals[source] += row[source];
+    }
+    std::vector<Best> of_source(totals.size());
+    std::vector<Best> of_target(given_.size());
+    for (int64_t target = 0; target < std::ssize(given_); ++target) {
+      for (int64_t source = 0; source < std::ssize(given_[target]); ++source) {
+        // Times its share of what that source word gets, so that none draws every target word.
+        const double given = given_[target][source];
+        const double both = given * given / totals[source];
+        if (both > of_source[source].weight) of_source[source] = {both, target};
+        if (both > of_target[target].weight) of_target[target] = {both, source};
+      }
+    }
+    for (int64_t target = 0; target < std::ssize(given_); ++target) {
+      const int64_t source = of_target[target].word;
+      if (source >= 0 && of_source[source].word == target)
+        links_[{source, target}] = text::Certainty::sure;
+    }
+  }
+
+  const WordPieces& source_;
+  const WordPieces& target_;
+  text::Links links_;
+  std::vector<std::vector<float>> given_;  ///< [target word][source word]
+};
+
+void add_links(const RunModel& run, const WordPieces& source, const WordPieces& target,
                const AlignmentOptions& options, Alignments& alignments) {
-  if (options.steps.empty()) {
-    const Tensor weights = mean_of_heads(watched.weights, options.heads).contiguous();
-    for (const bool shift : {false, true}) {
-      alignments[{watched.layer, shift}].push_back(
-          text::links_line(strongest_links(weights, source, target, shift)));
+  std::map<AlignmentChoice, LinkReader> readers;
+  const auto reader = [&](const AlignmentChoice& choice) -> LinkReader& {
+    return readers.try_emplace(choice, source, target).first->second;
+  };
+  const auto take = [&](const SourceRows& rows) {
+    if (options.steps.empty()) {
+      const Tensor weights = mean_of_heads(rows.weights, options.heads);
+      reader({rows.layer, false}).add_weights(weights, rows.first);
+      reader({rows.layer, true}).add_weights(weights, rows.first - 1);
     }
-  } else if (watched.slopes.defined()) {
+    if (!rows.slopes.defined()) return;
     for (const double step : options.steps) {
-      const Tensor posterior = mean_of_heads(posterior_of(watched, step), options.heads);
-      alignments[{watched.layer, false, step}].push_back(
-          text::links_line(mutual_links(posterior, source, target)));
+      reader({rows.layer, false, step})
+          .add_posterior(mean_of_heads(posterior_of(rows, step), options.heads), rows.first);
     }
-  } else {
-    log::once(
-        log::Level::warning,
-        fmt::format("layer {} has no posterior: no gradient reaches the weights that it shows",
-                    watched.layer));
-  }
+  };
+  watch_source(run, source.ids, target.ids, {options.layer, !options.steps.empty()}, take);
+  for (auto& [choice, links] : readers) alignments[choice].push_back(links.line());
 }
 
 }  // namespace
@@ -136,21 +162,27 @@ std::string AlignmentChoice::flags() const {
   return fmt::format("--layer {}{}", layer, shift ? " --shift" : "");
 }
 
+AlignmentChoice AlignmentChoice::from_flags(const std::string& flags) {
+  AlignmentChoice choice;
+  std::istringstream words(flags);
+  for (std::string flag; words >> flag;) {
+    if (flag == "--layer") words >> choice.layer;
+    if (flag == "--posterior") words >> choice.step;
+    choice.shift = choice.shift || flag == "--shift";
+  }
+  return choice;
+}
+
 Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
                        const AlignmentOptions& options) {
-  const Slopes slopes = options.steps.empty() ? Slopes::no : Slopes::yes;
   Alignments alignments;
   for (size_t pair = 0; pair < text.size() - text.unlinked; ++pair) {
     const Location where{text.name, text.first_line + static_cast<int64_t>(pair)};
-    const int64_t longest = run.limits.sentence;
-    const WordPieces source = encode_by_word(*run.vocabularies.source, text.sources[pair], longest,
-                                             where, run.vocabularies.prefix);
+    const WordPieces source = encode_by_word(*run.vocabularies.source, text.sources[pair],
+                                             run.limits, where, run.vocabularies.prefix);
     const WordPieces target =
-        encode_by_word(*run.vocabularies.target, text.targets()[pair], longest, where);
-    for (const WatchedAttention& watched : watch_attentions(run, source.ids, target.ids, slopes)) {
-      if (watched.site == site_name(Site::source))
-        add_links(watched, source, target, options, alignments);
-    }
+        encode_by_word(*run.vocabularies.target, text.targets()[pair], run.limits, where);
+    add_links(run, source, target, options, alignments);
   }
   for (auto& entry : alignments) entry.second.resize(text.size());
   return alignments;

@@ -5,10 +5,11 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-// Word links from the attention over the source, by the methods in docs/metrics.md.
+// Word links from the attention over the source, by the methods in docs/alignment.md.
 namespace attnlab {
 
 /// Which weights are read.
@@ -22,6 +23,9 @@ struct AlignmentChoice {
 
   /// As the flags of `attnlab align`.
   std::string flags() const;
+
+  /// The reverse of `flags`.
+  static AlignmentChoice from_flags(const std::string& flags);
 };
 
 /// A `text::links_line` for each pair.
@@ -30,10 +34,11 @@ using Alignments = std::map<AlignmentChoice, std::vector<std::string>>;
 struct AlignmentOptions {
   std::vector<int64_t> heads = {};  ///< From 1. They are averaged; if none is named, all are.
   std::vector<double> steps = {};   ///< If there are none, the weights are read, with both shifts.
+  std::optional<int64_t> layer = {};  ///< From 1; by default, each.
 };
 
 /// Under every choice; empty if the model gives no weights over the source. A line over the model's
-/// limit is cut, with a warning.
+/// limit is an InputError.
 Alignments align_pairs(const RunModel& run, const corpus::ParallelText& text,
                        const AlignmentOptions& options = {});
 

@@ -1,8 +1,8 @@
 #include <attnlab/analysis/attention_maps.h>
 #include <attnlab/analysis/probes.h>
+#include <attnlab/corpus/unknowns.h>
 #include <attnlab/text/links.h>
 #include <attnlab/text/unicode.h>
-#include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/translator.h>
 #include <fmt/format.h>
 
@@ -31,13 +31,15 @@ std::vector<size_t> word_starts(const corpus::Vocabulary& vocabulary, const std:
 
 report::SentenceMaps map_attention(const RunModel& run, const std::string& source,
                                    const std::optional<std::string>& target) {
-  const std::vector<int32_t> source_ids = run.vocabularies.encode_source(source);
+  const corpus::EncodedSource encoded =
+      corpus::encode_source(run.vocabularies, source, run.limits.sentence);
+  const std::vector<int32_t>& source_ids = encoded.ids;
   if (source_ids.size() == 1) throw InputError("the source is blank");
   require_drawable(run, source_ids, "source");
 
-  const corpus::Vocabulary& vocabulary = *run.vocabularies.target;
   report::SentenceMaps result{{text::normalize(source), text::normalize(target.value_or(""))}, {}};
-  std::vector<int32_t> target_ids = vocabulary.encode(target.value_or(""));
+  std::vector<int32_t> target_ids =
+      corpus::encode_target(run.vocabularies, encoded, target.value_or(""), run.limits.sentence);
   if (!target) {
     const Translation best = Translator(run).translate({&source, 1}, 1, {"the source", 1})[0][0];
     result.sentence.target = best.text;
@@ -45,8 +47,11 @@ report::SentenceMaps map_attention(const RunModel& run, const std::string& sourc
   }
   require_drawable(run, target_ids, "target");
 
-  const std::vector<std::string> sources = pieces_of(*run.vocabularies.source, source_ids);
-  const std::vector<std::string> targets = pieces_of(vocabulary, target_ids);
+  const std::vector<std::string> sources =
+      (run.vocabularies.extended ? encoded.unknowns
+                                 : corpus::SourceUnknowns(*run.vocabularies.source))
+          .pieces(source_ids);
+  const std::vector<std::string> targets = encoded.unknowns.pieces(target_ids);
   std::vector<std::string> inputs = {"<s>"};
   inputs.insert(inputs.end(), targets.begin(), targets.end() - 1);
   for (const WatchedAttention& watched : watch_attentions(run, source_ids, target_ids)) {

@@ -2,7 +2,7 @@
 #include <attnlab/search/beam_search.h>
 #include <attnlab/text/lines.h>
 #include <attnlab/translate/evaluation.h>
-#include <fmt/format.h>
+#include <attnlab/translate/reading.h>
 
 #include <numeric>
 
@@ -12,20 +12,17 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
                                             const NamedLines& targets) {
   text::require_equal_counts(sources.name, sources.lines.size(), targets.name,
                              targets.lines.size());
-  const int64_t longest = run.limits.sentence;
-  const auto whole = [&](std::vector<int32_t> ids, const NamedLines& file, size_t line) {
-    if (std::ssize(ids) <= longest) return ids;
-    throw InputError(
-        {file.name, static_cast<int64_t>(line) + 1},
-        fmt::format("the line has over {} pieces, the most that can be scored", longest - 1));
-  };
+  require_known(run, *run.vocabularies.source, sources.name, sources.lines);
+  require_known(run, *run.vocabularies.target, targets.name, targets.lines);
   corpus::EncodedCorpus pairs;
-  for (size_t line = 0; line < sources.lines.size(); ++line) {
-    pairs.add(whole(run.vocabularies.encode_source(sources.lines[line], longest), sources, line),
-              whole(run.vocabularies.target->encode(targets.lines[line], longest), targets, line));
-  }
-
   std::vector<ForcedScore> scores(sources.lines.size());
+  for (int64_t line = 0; line < std::ssize(scores); ++line) {
+    const corpus::EncodedSource source =
+        read_source(run.vocabularies, run.limits, sources.lines[line], {sources.name, line + 1});
+    pairs.add(source.ids, read_target(run.vocabularies, run.limits, source, targets.lines[line],
+                                      {targets.name, line + 1}));
+    scores[line].pieces = source.unknowns.pieces(pairs.target(line));
+  }
   if (scores.empty()) return scores;
   force_pairs(run, pairs, [&](std::span<const int64_t> batch, const ops::Loss& loss) {
     const Tensor gold_log = loss.gold_log.to(at::kCPU, at::kFloat).contiguous();
@@ -35,7 +32,7 @@ std::vector<ForcedScore> force_translations(const RunModel& run, const NamedLine
       const double sum = std::accumulate(next, next + length, 0.0);
       scores[pair] = {.score = sum / run.decode->length_penalty(length),
                       .log_probability = sum,
-                      .pieces = pieces_of(*run.vocabularies.target, pairs.target(pair)),
+                      .pieces = std::move(scores[pair].pieces),
                       .piece_log_probabilities = {next, next + length}};
       next += length;
     }

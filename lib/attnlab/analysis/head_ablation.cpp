@@ -27,7 +27,7 @@ Tensor head_totals(const Tensor& found) {
 /// Every head with its entropy, beside the attention that it is in.
 std::vector<std::pair<AblatedHead, Attention*>> survey_heads(const RunModel& run,
                                                              const corpus::ParallelText& text) {
-  const corpus::EncodedCorpus pairs = encode_set(run, text);
+  const corpus::EncodedCorpus pairs = encode_set(run.vocabularies, run.limits, text);
   std::vector<WatchedAttention> watched;
   std::vector<Tensor> sums;
   std::vector<double> queries;

@@ -3,31 +3,13 @@
 #include <attnlab/models/model.h>
 #include <attnlab/ops/mode.h>
 #include <c10/util/ScopeExit.h>
-#include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 #include <map>
 
 namespace attnlab {
-namespace {
-
-/// An attention's calls, each [1, heads, queries, keys], as one [heads, queries, keys].
-Tensor joined_calls(const std::vector<Tensor>& calls) {
-  return at::cat(calls, 2).detach()[0].to(at::kCPU, at::kFloat).contiguous();
-}
-
-Tensor slopes_at(const std::vector<Tensor>& calls, const Tensor& log_probability) {
-  if (!std::ranges::all_of(calls, &Tensor::requires_grad)) return {};
-  const std::vector<Tensor> slopes =
-      torch::autograd::grad({log_probability}, calls, {}, /*retain_graph=*/true,
-                            /*create_graph=*/false, /*allow_unused=*/true);
-  return std::ranges::all_of(slopes, &Tensor::defined) ? joined_calls(slopes) : Tensor();
-}
-
-}  // namespace
-
 std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence source,
-                                               Sentence target, Slopes slopes) {
+                                               Sentence target) {
   std::vector<WatchedAttention> watched;
   for (const AttentionSite& site : run.model->sites()) {
     int64_t layer = 0;
@@ -35,7 +17,6 @@ std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence sou
   }
   // An RNN attends once for each token, and a Transformer once for all of them.
   std::map<const Attention*, std::vector<Tensor>> calls;
-  Tensor log_probability;
   {
     const auto unhook = c10::make_scope_exit([&] {
       for (const WatchedAttention& one : watched) one.attention->hook = nullptr;
@@ -49,25 +30,15 @@ std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence sou
         return attended;
       };
     }
-    const at::AutoGradMode recording(slopes == Slopes::yes);
-    const ops::ModeGuard mode(slopes == Slopes::yes
-                                  ? ops::Mode{ops::Precision::full, ops::Path::plain}
-                                  : run.runtime.mode());
+    const at::NoGradGuard no_grad;
+    const ops::ModeGuard mode(run.runtime.mode());
     run.model->eval();
-    const Batch batch = make_batch({&source, 1}, {&target, 1}, run.runtime.device);
-    if (slopes == Slopes::yes) {
-      log_probability = -run.model->loss(batch).total;
-    } else {
-      run.model->features(batch);
-    }
+    run.model->features(make_batch({&source, 1}, {&target, 1}, run.runtime.device));
   }
   std::erase_if(watched,
                 [&](const WatchedAttention& one) { return !calls.contains(one.attention); });
   for (WatchedAttention& one : watched) {
-    one.weights = joined_calls(calls.at(one.attention));
-    if (slopes == Slopes::yes && one.site == site_name(Site::source)) {
-      one.slopes = slopes_at(calls.at(one.attention), log_probability);
-    }
+    one.weights = at::cat(calls.at(one.attention), 2)[0].to(at::kCPU, at::kFloat).contiguous();
   }
   return watched;
 }

@@ -15,17 +15,12 @@ struct WatchedAttention {
   int64_t layer = 1;  ///< From 1.
   Attention* attention = nullptr;
   Tensor weights;  ///< [heads, queries, keys], float32 on the CPU.
-  /// Likewise, if asked for: the derivative of the target's log-probability by each weight. It is
-  /// undefined where the weights that an attention shows are not those that it computed with.
-  Tensor slopes = {};
 };
-
-enum class Slopes : bool { no, yes };
 
 /// Forces one pair through the model, and returns each attention that gives weights. Both sentences
 /// end with the end token.
 std::vector<WatchedAttention> watch_attentions(const RunModel& run, Sentence source,
-                                               Sentence target, Slopes slopes = Slopes::no);
+                                               Sentence target);
 
 /// While it lives, one head of an attention contributes nothing (Michel et al., 2019). The model
 /// then throws InputError if that attention's type cannot mask a head.

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,7 @@ struct Resolved {
   std::vector<Declaration> declarations;
   std::vector<Dropped> dropped;
   std::map<std::string, Affects, std::less<>> effects;  ///< As keys and sections declared them.
+  std::set<std::string> from_data;  ///< The keys whose defaults follow the data.
 
   Affects effect_of(std::string_view path) const;
 };

@@ -392,6 +392,14 @@ void Section::affects(std::string_view key, Affects what) {
   reading_->resolved.effects[path_of(key)] = what;
 }
 
+void Section::follows_data(std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    // A named corpus knows its text better.
+    if (reading_->defaults.find(path_of(key)) == nullptr)
+      reading_->resolved.from_data.insert(path_of(key));
+  }
+}
+
 bool Section::is_older(std::string_view key, std::string_view other) const {
   const Node* const first = Key(*reading_, sources_, key).node();
   const Node* const second = Key(*reading_, sources_, other).node();

@@ -129,6 +129,9 @@ class Section {
   /// Internal: declares what `key`, and all below it, affects. The empty key is this section.
   void affects(std::string_view key, Affects what);
 
+  /// Internal: declares that a run chooses these keys' defaults from its data, when it begins.
+  void follows_data(std::initializer_list<std::string_view> keys);
+
   /// Internal: whether all of `key` was given by an earlier layer than `other`.
   bool is_older(std::string_view key, std::string_view other) const;
 

@@ -27,12 +27,8 @@ std::optional<double> read_amount(Section section, std::string_view key, std::st
   return amount;
 }
 
-void read_train_and_dev(Section data, DataSettings& settings) {
+void read_train_and_dev(const Section& data, DataSettings& settings) {
   settings.train = read_part_files(data, "train", /*training=*/true);
-  settings.accepts_piece_marks =
-      data.choice("piece_marks", false, {{"refuse", false}, {"spaces", true}},
-                  "For training targets that SentencePiece has cut: a vocabulary reads their \"▁\" "
-                  "as a space, so a model's pieces cannot be joined again.");
   Section dev = data.sections("dev").front();
   if (dev.one_of({{"source", "target", "file", "tsv"}, {"hold_out"}}) == 1U) {
     settings.hold_out = read_amount(

@@ -25,8 +25,6 @@ struct DataSettings {
   std::optional<double> subset;
   /// Whether sources that differ only in case, punctuation and spaces are held out together.
   bool holds_out_loosely = true;
-  /// Whether training targets may be SentencePiece's pieces, whose marks then count as spaces.
-  bool accepts_piece_marks = false;
   int64_t max_length = 256;  ///< Pieces on either side of a training pair.
   Location location;
 

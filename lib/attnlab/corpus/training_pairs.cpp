@@ -7,6 +7,7 @@
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/map_pairs.h>
 #include <attnlab/corpus/training_pairs.h>
+#include <attnlab/corpus/unknowns.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -50,8 +51,8 @@ void write_encoded(const std::filesystem::path& path, const TrainingText& text,
   std::vector<int64_t> long_lines;
 
   const auto encode = [&](const std::string& source, const std::string& target) {
-    return std::array{vocabularies.encode_source(source, max_length),
-                      vocabularies.target->encode(target, max_length)};
+    const EncodedSource encoded = encode_source(vocabularies, source, max_length);
+    return std::array{encoded.ids, encode_target(vocabularies, encoded, target, max_length)};
   };
   map_pairs(text, "encoding", threads, encode, [&](int64_t line, const auto& sides) {
     const PairFate fate = fate_of(sides[0], sides[1], max_length);
@@ -96,10 +97,11 @@ std::optional<TrainingPairs> map_encoded(const std::filesystem::path& path) {
 
 TrainingPairs cached_pairs(const TrainingText& text, const Vocabularies& vocabularies,
                            int64_t max_length, int threads) {
-  const CacheEntry entry("pairs", fmt::format("{} {} {} {} {} {}{:8}", encoded_version, text.hash,
-                                              text.first_line, sha256(vocabularies.source->model()),
-                                              sha256(vocabularies.target->model()), max_length,
-                                              fmt::join(vocabularies.prefix, "")));
+  const CacheEntry entry(
+      "pairs", fmt::format("{} {} {} {} {} {} {}{:8}", encoded_version, vocabularies.extended,
+                           text.hash, text.first_line, sha256(vocabularies.source->model()),
+                           sha256(vocabularies.target->model()), max_length,
+                           fmt::join(vocabularies.prefix, "")));
   const std::filesystem::path file = entry.folder() / "pairs.bin";
   if (std::filesystem::exists(file)) {
     if (auto pairs = map_encoded(file)) return std::move(*pairs);

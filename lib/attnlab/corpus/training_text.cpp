@@ -8,9 +8,8 @@
 #include <attnlab/corpus/selection.h>
 #include <attnlab/corpus/training_text.h>
 #include <attnlab/tasks/tasks.h>
-#include <attnlab/text/subwords.h>
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -126,6 +125,7 @@ struct Summary {
   int64_t first_line = 1;
   int64_t size = 0;
   std::string hash;
+  std::vector<std::string> first_targets = {};
 };
 
 /// Gives each pair to `take` meanwhile.
@@ -141,49 +141,44 @@ Summary summarise(const PairSource& pairs, const TakePair& take) {
   return summary;
 }
 
-/// Other styles' marks survive a vocabulary, and scoring joins the pieces.
-void refuse_piece_marks(const std::string& name, std::span<const std::string> targets) {
-  if (text::find_subwords(targets) != text::Subwords::sentencepiece) return;
-  throw InputError(
-      {name},
-      "the targets are cut into SentencePiece's pieces, and a vocabulary reads \"▁\" as "
-      "a space, so the model's words would stay in pieces; join them, since attnlab "
-      "cuts its own, or accept that with data.piece_marks: spaces");
-}
-
-Summary recall_or_summarise(const PairSource& pairs, bool refuses_marks) {
+Summary recall_or_summarise(const PairSource& pairs) {
   constexpr size_t hash_digits = 64;
-  constexpr int64_t sampled_pairs = 1000;
+  constexpr size_t sampled_pairs = 1000;
   std::filesystem::path record;
   Summary summary;
+  std::vector<std::string> targets;
   if (pairs.identity) {
     record = cache_entry_folder("text", *pairs.identity) / "summary.txt";
     std::ifstream stream(record);
     stream >> summary.first_line >> summary.size >> summary.hash;
-    if (stream && summary.hash.size() == hash_digits) return summary;
+    stream.ignore();
+    for (std::string line; std::getline(stream, line);) summary.first_targets.push_back(line);
+    if (summary.hash.size() == hash_digits && summary.first_targets.size() == sampled_pairs)
+      return summary;
   }
   Progress progress("reading " + pairs.name, 0);
   int64_t done = 0;
-  std::vector<std::string> sample;
   summary = summarise(pairs, [&](std::string_view /*source*/, std::string_view target) {
-    if (refuses_marks && done < sampled_pairs) sample.emplace_back(target);
+    if (targets.size() < sampled_pairs) targets.emplace_back(target);
     progress.update(++done);
   });
-  refuse_piece_marks(pairs.name, sample);
+  summary.first_targets = std::move(targets);
   if (pairs.identity && summary.size >= least_cached_pairs) {
-    write_file(record, fmt::format("{} {} {}\n", summary.first_line, summary.size, summary.hash));
+    write_file(record, fmt::format("{} {} {}\n{}\n", summary.first_line, summary.size, summary.hash,
+                                   fmt::join(summary.first_targets, "\n")));
   }
   return summary;
 }
 
-TrainingText open_source(const PairSource& pairs, bool refuses_marks) {
-  const Summary summary = recall_or_summarise(pairs, refuses_marks);
+TrainingText open_source(const PairSource& pairs) {
+  const Summary summary = recall_or_summarise(pairs);
   if (summary.size == 0) throw InputError({pairs.name}, "the file has no sentences");
   TrainingText text{TextPlace{pairs.name, summary.first_line}.shown(),
                     std::max<int64_t>(summary.first_line, 1),
                     summary.size,
                     summary.hash,
-                    {}};
+                    {},
+                    summary.first_targets};
   text.for_each = [pairs, hash = text.hash](const TakePair& take) {
     if (summarise(pairs, take).hash == hash) return;
     if (pairs.identity) std::filesystem::remove_all(cache_entry_folder("text", *pairs.identity));
@@ -194,11 +189,7 @@ TrainingText open_source(const PairSource& pairs, bool refuses_marks) {
 
 }  // namespace
 
-TrainingText open_train(const DataSettings& data) {
-  PairSource pairs = selected_source(data);
-  if (pairs.identity && data.accepts_piece_marks) *pairs.identity += " with marks";
-  return open_source(pairs, !data.accepts_piece_marks);
-}
+TrainingText open_train(const DataSettings& data) { return open_source(selected_source(data)); }
 
 ParallelText held_out_pairs(const DataSettings& data) {
   const PairSource pairs = whole_source(data);
@@ -212,7 +203,7 @@ ParallelText held_out_pairs(const DataSettings& data) {
 }
 
 TrainingText as_training_text(ParallelText text) {
-  return open_source(source_in_memory(std::move(text)), /*refuses_marks=*/false);
+  return open_source(source_in_memory(std::move(text)));
 }
 
 }  // namespace attnlab::corpus

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace attnlab::corpus {
 
@@ -18,6 +19,9 @@ struct TrainingText {
 
   /// Gives each pair in order. Throws InputError if the text no longer has its hash.
   std::function<void(const TakePair&)> for_each;
+
+  /// The first thousand targets, which tell how a model will write. Empty but from `open_train`.
+  std::vector<std::string> first_targets = {};
 };
 
 /// Downloads the text if need be, and checks and hashes it. The hash of a large corpus is cached,

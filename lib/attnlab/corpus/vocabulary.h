@@ -99,6 +99,9 @@ struct Vocabularies {
   std::vector<int32_t> prefix =
       {};  ///< Of every source. It is a model's setting, and is not saved.
 
+  /// Likewise: whether a source's unknown words get ids, as unknowns.h has it.
+  bool extended = false;
+
   bool joint() const { return source == target; }
 
   Vocabularies with_prefix(std::string_view text) const;

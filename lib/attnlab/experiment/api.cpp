@@ -1,6 +1,7 @@
 #include <attnlab/experiment/api.h>
 #include <attnlab/run/run.h>
 #include <attnlab/run/saved_model.h>
+#include <attnlab/translate/reading.h>
 #include <attnlab/translate/translator.h>
 
 namespace attnlab {
@@ -14,7 +15,9 @@ RunResult train_config(const std::filesystem::path& config, const std::filesyste
 std::vector<std::string> translate_lines(const std::vector<std::filesystem::path>& runs,
                                          const std::vector<std::string>& lines,
                                          const RuntimeOptions& options) {
-  return Translator(load_ensemble(runs, start_runtime(options))).best(lines, {"the lines", 1});
+  const std::vector<RunModel> models = load_ensemble(runs, start_runtime(options));
+  require_known(models.front(), *models.front().vocabularies.source, "the lines", lines);
+  return Translator(models).best(lines, {"the lines", 1});
 }
 
 }  // namespace attnlab

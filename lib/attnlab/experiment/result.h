@@ -18,7 +18,7 @@ struct MetricScore {
 
 struct SetScores {
   std::map<std::string, MetricScore> metrics = {};  ///< Those that were asked for, such as "bleu".
-  int64_t capped = 0;  ///< Outputs that reached the cap on their length.
+  int64_t capped = 0;  ///< Searches that reached the cap on an output's length.
   /// With "aer": the flags under which `attnlab align` gives its links.
   std::string alignment = {};
 
@@ -40,6 +40,18 @@ struct Provenance {
   bool operator==(const Provenance&) const = default;
 };
 
+/// What became of the training pairs. All are 0 in a run that is older than these counts.
+struct PairCounts {
+  int64_t trained = 0;
+  int64_t dropped_long = 0;   ///< A side had too many pieces.
+  int64_t dropped_empty = 0;  ///< A side had no text.
+
+  /// Whether over a hundredth were dropped for their length.
+  bool lacks_many() const { return 100 * dropped_long > trained + dropped_long; }
+
+  bool operator==(const PairCounts&) const = default;
+};
+
 /// A finished run's result.json.
 struct RunResult {
   int64_t parameters = 0;
@@ -55,6 +67,7 @@ struct RunResult {
   std::map<std::string, SetScores> scores;  ///< By set; "dev" is always there.
   std::map<std::string, bool> fused;        ///< Whether each attention site ran fused.
   Provenance provenance;
+  PairCounts pairs = {};
 
   bool operator==(const RunResult&) const = default;
 };

@@ -114,6 +114,16 @@ std::string capped_outputs(const Results& results, const System& system) {
   return where == nullptr ? "" : fmt::format("up to {} on {}", counted(most, "line"), *where);
 }
 
+std::string dropped_pairs(const System& system) {
+  for (const Run& run : system.runs) {
+    const PairCounts& pairs = run.result.pairs;
+    if (!pairs.lacks_many()) continue;
+    return fmt::format("{} of {}{}{}", pairs.dropped_long, pairs.trained + pairs.dropped_long,
+                       run.dataset.empty() ? "" : " on ", run.dataset);
+  }
+  return "";
+}
+
 }  // namespace
 
 std::vector<Flag> flags_of(const Results& results, const System& system) {
@@ -138,7 +148,8 @@ std::vector<Flag> flags_of(const Results& results, const System& system) {
       {&edge_flag, edges_of(system.tuning)},
       {&trials_flag, unequal_trials(system, baseline)},
       {&hardware_flag, mixed_hardware(system, baseline)},
-      {&capped_flag, capped_outputs(results, system)}};
+      {&capped_flag, capped_outputs(results, system)},
+      {&dropped_flag, dropped_pairs(system)}};
   std::erase_if(flags, [](const Flag& flag) { return flag.detail.empty(); });
   return flags;
 }

@@ -23,9 +23,12 @@ inline constexpr FlagKind budget_flag{"budget", "B", "training budget far from t
 inline constexpr FlagKind edge_flag{"edge", "E", "the best trial lay at the edge of those tried"};
 inline constexpr FlagKind trials_flag{"trials", "T", "tuning budget unlike the baseline's"};
 inline constexpr FlagKind hardware_flag{"hardware", "H", "mixed processors or precisions"};
-inline constexpr FlagKind capped_flag{"capped", "C", "outputs were cut off at the length cap"};
-inline constexpr std::array flag_kinds{&failed_flag, &improving_flag, &size_flag,     &budget_flag,
-                                       &edge_flag,   &trials_flag,    &hardware_flag, &capped_flag};
+inline constexpr FlagKind capped_flag{"capped", "C", "searches reached the length cap"};
+inline constexpr FlagKind dropped_flag{"dropped", "D",
+                                       "training pairs were dropped for their length"};
+inline constexpr std::array flag_kinds{&failed_flag,   &improving_flag, &size_flag,
+                                       &budget_flag,   &edge_flag,      &trials_flag,
+                                       &hardware_flag, &capped_flag,    &dropped_flag};
 
 struct Flag {
   const FlagKind* kind;

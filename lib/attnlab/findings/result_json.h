@@ -28,8 +28,27 @@ void from_json(const Json& json, SetScores& scores) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, train, sets, plugins, build, processor,
                                                 device, precision, threads, ranks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, parameters, updates, best_update, epochs,
-                                   stopped_early, train_seconds, target_tokens, dev_loss,
-                                   dev_perplexity, dev_accuracy, scores, fused, provenance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PairCounts, trained, dropped_long, dropped_empty)
+
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
+#define ATTNLAB_RESULT_FIELDS(visit)                                                 \
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(                                          \
+      visit, parameters, updates, best_update, epochs, stopped_early, train_seconds, \
+      target_tokens, dev_loss, dev_perplexity, dev_accuracy, scores, fused, provenance))
+
+/// `pairs` is there only if it is known.
+template <typename Json>
+void to_json(Json& nlohmann_json_j, const RunResult& nlohmann_json_t) {
+  ATTNLAB_RESULT_FIELDS(NLOHMANN_JSON_TO)
+  if (nlohmann_json_t.pairs.trained > 0) nlohmann_json_j["pairs"] = nlohmann_json_t.pairs;
+}
+
+template <typename Json>
+void from_json(const Json& nlohmann_json_j, RunResult& nlohmann_json_t) {
+  ATTNLAB_RESULT_FIELDS(NLOHMANN_JSON_FROM)
+  nlohmann_json_t.pairs = nlohmann_json_j.value("pairs", PairCounts());
+}
+
+#undef ATTNLAB_RESULT_FIELDS
 
 }  // namespace attnlab

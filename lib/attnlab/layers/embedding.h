@@ -35,6 +35,7 @@ constexpr bool ties_source(Tying tying) { return tying == Tying::input || tying 
 struct VocabularySizes {
   int64_t source = 0;
   int64_t target = 0;
+  int64_t unknown = 0;  ///< The id that a model that copies reads in place of any past the end.
 };
 
 struct EmbeddingSettings {

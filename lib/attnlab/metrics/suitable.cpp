@@ -66,7 +66,7 @@ Suited suit_metrics(References references, const ScoringOptions& options) {
     const size_t words = split_words(tokens).size();
     (words < Bleu::orders ? in_short_lines : in_long_lines) += words;
   }
-  if (in_short_lines <= in_long_lines) return std::nullopt;
+  if (in_short_lines <= 4 * in_long_lines) return std::nullopt;
   ScoringOptions reordered = options;
   SuitedValue suited{"metrics", "", "the references are too short for BLEU's 4-grams"};
   suited.apply_to(reordered);

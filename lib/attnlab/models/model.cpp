@@ -61,8 +61,12 @@ Tensor Model::log_probabilities(const Tensor& features, const State& state) cons
                   : ops::log_probabilities(features, output());
 }
 
-void Model::add_pointer(int64_t width) {
-  pointer_ = register_module("pointer", std::make_shared<Pointer>(width));
+void Model::add_pointer(int64_t width, VocabularySizes sizes) {
+  pointer_ = register_module("pointer", std::make_shared<Pointer>(width, sizes));
+}
+
+Packed Model::within_vocabulary(const Packed& tokens) const {
+  return pointer_ ? Packed{pointer_->within_vocabulary(tokens.rows), tokens.layout} : tokens;
 }
 
 void Model::remember_tokens(const Packed& source, State& state) const {
@@ -114,6 +118,10 @@ ModelSettings read_model_settings(config::Section model) {
   ModelSettings settings =
       architecture == Architecture::transformer ? read_transformer(model) : read_rnn(model);
   settings.architecture = architecture;
+  settings.copies_unknown =
+      settings.copies &&
+      model.flag("copy_unknown", true,
+                 "A word that the vocabulary lacks is copied as it is spelled, and not as `<unk>`");
   settings.initializer = read_initializer(model, architecture);
   settings.source_prefix =
       model.optional_text("source_prefix", "Words that go before every source, such as T5's task")

@@ -58,7 +58,8 @@ class Model : public Layer {
 
   ops::Loss loss(const Batch& batch, ops::Smoothing smoothing = {});
 
-  /// [tokens, vocabulary], from the features that `decode` has just given for `state`.
+  /// [tokens, vocabulary], from the features that `decode` has just given for `state`. If the
+  /// sources have ids past the vocabulary, it has columns for them too.
   Tensor log_probabilities(const Tensor& features, const State& state) const;
 
   /// Whether it copies source tokens, so that `output()` alone does not give its probabilities.
@@ -69,7 +70,10 @@ class Model : public Layer {
 
  protected:
   /// `width` is that of [context; state; input].
-  void add_pointer(int64_t width);
+  void add_pointer(int64_t width, VocabularySizes sizes);
+
+  /// What `encode` and `decode` embed: no id of a source's own unknown words is left.
+  Packed within_vocabulary(const Packed& tokens) const;
 
   /// What `encode` and `decode` end with, for a model that copies.
   void remember_tokens(const Packed& source, State& state) const;
@@ -93,6 +97,7 @@ struct ModelSettings {
   int64_t longest_input = 0;  ///< In tokens, on either side; 0 if the model sets no limit.
   bool has_dropout = false;   ///< Outside its attentions.
   bool copies = false;
+  bool copies_unknown = false;
   bool attends = true;
   std::function<std::shared_ptr<Model>(VocabularySizes)> construct;  ///< Weights are left unset.
   Initializer initializer = {};

@@ -19,7 +19,8 @@ class Rnn : public Model {
           "output_factor", make_linear(settings.readout_width, settings.output_rank, Bias::no));
     }
     if (settings.copies) {
-      add_pointer(settings.context_width() + settings.readout_width + settings.embeddings.width);
+      add_pointer(settings.context_width() + settings.readout_width + settings.embeddings.width,
+                  sizes);
     }
   }
 
@@ -48,7 +49,8 @@ class Rnn : public Model {
 
  private:
   Packed embed(const Embedding& embedding, const Packed& tokens) const {
-    return {ops::dropout(embedding.forward(tokens.rows), in_training(dropout_)), tokens.layout};
+    return {ops::dropout(embedding.forward(within_vocabulary(tokens).rows), in_training(dropout_)),
+            tokens.layout};
   }
 
   TokenLayers tokens_;

@@ -122,7 +122,7 @@ class Transformer : public Model {
         scales_output_(settings.scales_output),
         encoder_(add_side(settings, Site::encoder, settings.depth.encoder, tokens_.source)),
         decoder_(add_side(settings, Site::decoder, settings.depth.decoder, tokens_.target)) {
-    if (settings.copies) add_pointer(3 * settings.width);
+    if (settings.copies) add_pointer(3 * settings.width, sizes);
   }
 
   State encode(const Packed& source) override {
@@ -202,7 +202,7 @@ class Transformer : public Model {
 
   /// 3.4, 3.5 and 5.4: embeddings plus positions, under dropout.
   Packed embed(const Side& side, const Packed& tokens, const State& state) const {
-    Tensor rows = side.embedding->forward(tokens.rows);
+    Tensor rows = side.embedding->forward(within_vocabulary(tokens).rows);
     rows = side.positions->forward(rows, tokens.layout, state.step);
     return {ops::dropout(rows, in_training(dropout_)), tokens.layout};
   }

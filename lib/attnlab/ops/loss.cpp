@@ -68,6 +68,10 @@ Loss fused_loss(const at::Tensor& features, const Affine& output, const at::Tens
 
 }  // namespace
 
+double share_on_gold(Smoothing smoothing, int64_t size) {
+  return target_shares(smoothing, size).on_gold;
+}
+
 at::Tensor log_probabilities(const at::Tensor& features, const Affine& output) {
   return widen(linear(features, output)).log_softmax(1);
 }

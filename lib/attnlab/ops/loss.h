@@ -17,6 +17,9 @@ struct Smoothing {
   Spread spread = Spread::others;
 };
 
+/// The weight that is left on the gold token, in a vocabulary of `size`.
+double share_on_gold(Smoothing smoothing, int64_t size);
+
 struct Loss {
   at::Tensor total;     ///< Smoothed cross-entropy, summed over tokens; the one to differentiate.
   at::Tensor gold_log;  ///< [tokens] log-probability of each gold token, never smoothed.

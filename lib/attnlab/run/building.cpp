@@ -19,7 +19,8 @@ namespace {
 constexpr int copies_in_training = 4;
 
 VocabularySizes sizes_of(const corpus::Vocabularies& vocabularies) {
-  return {vocabularies.source->size(), vocabularies.target->size()};
+  return {vocabularies.source->size(), vocabularies.target->size(),
+          vocabularies.target->unknown_id()};
 }
 
 VocabularySizes expected_sizes(const corpus::VocabularySettings& vocab) {
@@ -93,23 +94,32 @@ ModelDescription description_of(const Model& model, VocabularySizes sizes, const
   return description;
 }
 
-RunModel assemble(const Settings& settings, corpus::Vocabularies vocabularies,
+RunModel assemble(const Settings& settings, const corpus::Vocabularies& vocabularies,
                   std::shared_ptr<Model> model, const Runtime& runtime) {
   model->to(at::Device(runtime.device));
-  vocabularies = vocabularies.with_prefix(settings.model.source_prefix);
-  const TextLimits limits{longest_sentence(settings), settings.model.longest_input,
-                          std::min<int64_t>(settings.train.micro_batch_tokens, 2048)};
-  return {std::move(vocabularies), std::move(model),
-          std::make_shared<SearchSettings>(settings.decode), limits, runtime};
+  return {as_model_reads(settings, vocabularies), std::move(model),
+          std::make_shared<SearchSettings>(settings.decode), text_limits(settings), runtime};
 }
 
 }  // namespace
+
+corpus::Vocabularies as_model_reads(const Settings& settings,
+                                    const corpus::Vocabularies& vocabularies) {
+  corpus::Vocabularies own = vocabularies.with_prefix(settings.model.source_prefix);
+  own.extended = settings.model.copies_unknown;
+  return own;
+}
+
+TextLimits text_limits(const Settings& settings) {
+  return {longest_sentence(settings), settings.model.longest_input,
+          std::min<int64_t>(settings.train.micro_batch_tokens, 2048)};
+}
 
 void require_room_to_train(const Settings& settings) {
   construct_if_it_fits(settings.model, {3, 3}, copies_in_training);
 }
 
-RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+RunModel new_run_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                        const Runtime& runtime) {
   const VocabularySizes sizes = sizes_of(vocabularies);
   construct_if_it_fits(settings.model, sizes, copies_in_training);
@@ -117,15 +127,15 @@ RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabulari
   if (runtime.fused) {
     check_paths_agree(*model, sizes, {settings.model.longest_input, runtime.mode().precision});
   }
-  return assemble(settings, std::move(vocabularies), model, runtime);
+  return assemble(settings, vocabularies, model, runtime);
 }
 
-RunModel saved_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+RunModel saved_run_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                          const std::filesystem::path& weights, const Runtime& runtime) {
   ops::forget_shapes();
   const auto model = construct_if_it_fits(settings.model, sizes_of(vocabularies), 1);
   load_weights(*model, weights);
-  return assemble(settings, std::move(vocabularies), model, runtime);
+  return assemble(settings, vocabularies, model, runtime);
 }
 
 ModelDescription describe_model(const RunModel& run) {

@@ -11,15 +11,21 @@ namespace attnlab {
 
 struct Settings;
 
+/// With the model's prefix, and extended if it copies unknown words.
+corpus::Vocabularies as_model_reads(const Settings& settings,
+                                    const corpus::Vocabularies& vocabularies);
+
+TextLimits text_limits(const Settings& settings);
+
 /// Throws if the model would be too large whatever its vocabulary. It needs no data.
 void require_room_to_train(const Settings& settings);
 
 /// A model to train, with its seed's first weights.
-RunModel new_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+RunModel new_run_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                        const Runtime& runtime);
 
 /// A model with the weights in a file.
-RunModel saved_run_model(const Settings& settings, corpus::Vocabularies vocabularies,
+RunModel saved_run_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                          const std::filesystem::path& weights, const Runtime& runtime);
 
 struct ModelDescription {

@@ -2,6 +2,7 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
+#include <attnlab/run/data_checks.h>
 #include <attnlab/run/evaluations.h>
 #include <attnlab/run/scoring.h>
 #include <attnlab/setup/settings.h>
@@ -21,7 +22,7 @@ std::string section_of(const RunConfig& config, const char* key) {
 
 /// Read again, so that a key which a later release adds changes nothing.
 std::string decoding_of(const StoredOutput& translation) {
-  const auto read = [](const config::Section& decode) { read_search_settings(decode); };
+  const auto read = [](const config::Section& decode) { read_decode_settings(decode); };
   return config::to_flow(config::load({config::parse_yaml(translation.decode, "", {})}, read).tree);
 }
 
@@ -103,6 +104,8 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
   const metrics::ScoringOptions& options = run.config.settings->evaluate;
   const bool alike = is_scored_alike(run);
   RunResult result = record.result.value_or(RunResult());
+  Hashes scored = result.provenance.sets;
+  const bool was_scored = !scored.empty();
   if (!alike) {
     result.scores.clear();
     result.provenance.sets.clear();
@@ -114,8 +117,12 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
   std::vector<StoredOutput> made;
   for (const std::string& set : owed_sets(run).all) {
     const corpus::ParallelText& text = sets.at(set);
+    // A set that was there from the start was judged then.
+    const bool is_added = was_scored && scored[set] != text.hash;
+    if (is_added) require_suited(run.config, run.inputs.texts->train, text);
     std::optional<Output> output = find_output(run, text);
     if (!output) {
+      if (is_added) require_known(run.config, model().vocabularies, text);
       log::info("translating {}", set);
       output = Output();
       output->lines = translate_set(model(), text, &output->capped);

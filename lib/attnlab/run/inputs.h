@@ -2,7 +2,7 @@
 
 #include <attnlab/corpus/training_text.h>
 #include <attnlab/run/record.h>
-#include <attnlab/setup/run_config.h>
+#include <attnlab/setup/data_defaults.h>
 
 #include <map>
 #include <memory>
@@ -13,7 +13,7 @@ namespace attnlab {
 
 struct RunTexts {
   corpus::TrainingText train;
-  std::map<std::string, corpus::ParallelText> sets;  ///< To be scored: "dev", and the test sets.
+  TextSets sets;  ///< To be scored: "dev", and the test sets.
 };
 
 /// What a run reads besides its config.
@@ -22,7 +22,8 @@ struct RunInputs {
   /// Of what training reads: "train", "dev", a given "vocab", the weights that it starts from as
   /// "init" if those are there, and the `plugins`.
   Hashes hashes;
-  Hashes plugins;  ///< As `plugin_hashes` gives them.
+  Hashes plugins;                        ///< As `plugin_hashes` gives them.
+  std::vector<DataChoice> choices = {};  ///< For a run that begins now.
 };
 
 /// Reads each distinct `data` section once, so it does not see a later change to the files.
@@ -36,6 +37,7 @@ class InputReader {
  private:
   bool dev_only_;
   std::map<std::string, std::shared_ptr<const RunTexts>> texts_;
+  std::map<std::string, std::vector<DataChoice>> choices_;
 };
 
 /// The size and time of each file that the config names for training and dev.

@@ -17,7 +17,7 @@ Standing stale_for(Inspection& run, std::vector<std::string> reasons) {
   return Standing::stale;
 }
 
-/// Reads the record of a folder that holds training, and gives the config the defaults in it.
+/// Reads the record of a folder that holds training, and sets `kept` to all the defaults in it.
 /// Throws InputError if the files are no run's, or do not say which.
 bool read_training(Inspection& run) {
   const RunFolder& folder = run.folder;
@@ -40,13 +40,11 @@ bool read_training(Inspection& run) {
   if (!has_training) return false;
   try {
     run.saved = load_saved(run.record.config, folder.config());
-    run.kept =
-        departed_defaults(run.saved, with_cap(with_todays_defaults(run.saved), run.record.cap));
+    run.kept = stored_defaults(run.saved, run.config);
   } catch (const InputError& fault) {
     // As when a plugin has lost a setting, or is no longer used.
     throw InputError(fmt::format("its config no longer loads: {}", fault.what()));
   }
-  run.config = with_cap(with_defaults(run.config, run.kept), run.record.cap);
   return true;
 }
 
@@ -159,15 +157,19 @@ Standing standing_of(Inspection& run, bool accept_plugins) {
 }  // namespace
 
 Inspection inspect_run(const RunFolder& folder, const RunConfig& config, InputReader& reader,
-                       bool accept_plugins) {
-  Inspection run{folder, config};
+                       bool accept_plugins, const config::Node& inherited) {
+  Inspection run{folder, config, {}, inherited};
   bool has_training = false;
   try {
     has_training = read_training(run);
   } catch (const InputError& fault) {
     run.standing = stale_for(run, {fault.what()});
   }
-  run.inputs = reader.read(run.config);
+  // Stored defaults say how files are read, and outweigh what those would have chosen today.
+  run.inputs = reader.read(with_defaults(config, run.kept));
+  const RunConfig today = with_choices(config, run.inputs.choices);
+  run.kept = departures(today, run.kept);
+  run.config = with_defaults(today, run.kept);
   if (has_training) run.standing = standing_of(run, accept_plugins);
   if (run.standing == Standing::empty) run.record = {};
   return run;

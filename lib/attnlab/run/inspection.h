@@ -23,20 +23,21 @@ enum class Weights : uint8_t { in_model, in_checkpoint, gone };
 
 struct Inspection {
   RunFolder folder;
-  RunConfig config;  ///< The one that was asked for, with the defaults that the run has stored.
+  RunConfig config;  ///< The one that was asked for, with the defaults of its data and its record.
   RunInputs inputs = {};
+  config::Node kept = {};  ///< Those of its defaults that a new run would not have.
   Standing standing = Standing::empty;
   std::vector<std::string> remarks = {};  ///< Why it is stale; or else which files are amiss.
 
   // Unless the folder is empty or stale:
   RunRecord record = {};
-  RunConfig saved = {};    ///< The record's config.
-  config::Node kept = {};  ///< Its defaults that a new run would not have.
+  RunConfig saved = {};  ///< The record's config.
   Weights weights = Weights::gone;
 };
 
-/// Writes nothing and builds no model. Data is compared by its text, so files may move.
+/// Writes nothing and builds no model. Data is compared by its text, so files may move. If the
+/// folder is empty, the run is to begin with the defaults in `inherited`.
 Inspection inspect_run(const RunFolder& folder, const RunConfig& config, InputReader& reader,
-                       bool accept_plugins = false);
+                       bool accept_plugins = false, const config::Node& inherited = {});
 
 }  // namespace attnlab

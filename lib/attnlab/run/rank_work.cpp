@@ -25,7 +25,8 @@ void assist_rank_zero(Ranks& ranks, const Runtime& runtime) {
   const RunConfig config = load_run_config({config::parse_yaml(yaml, "rank 0's config", "/")});
   const Settings& settings = *config.settings;
   const std::shared_ptr<Model> model = make_model(
-      settings.model, {briefing.at("source"), briefing.at("target")}, settings.train.seed);
+      settings.model, {briefing.at("source"), briefing.at("target"), briefing.at("unknown")},
+      settings.train.seed);
   freeze_weights(*model, settings.train);
   model->to(at::Device(runtime.device));
   const ops::ModeGuard mode(runtime.mode());
@@ -68,7 +69,8 @@ void brief_team(RankTeam& team, const RunConfig& config, const RunModel& run) {
   std::string briefing;
   nlohmann::json::to_cbor({{"config", config::to_yaml(config.resolved.tree)},
                            {"source", run.vocabularies.source->size()},
-                           {"target", run.vocabularies.target->size()}},
+                           {"target", run.vocabularies.target->size()},
+                           {"unknown", run.vocabularies.target->unknown_id()}},
                           briefing);
   team.brief(std::move(briefing));
 }

@@ -11,10 +11,9 @@
 
 namespace attnlab {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputCap, ratio, extra)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedConfig, yaml, defaults)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredOutput, decode, set, sources, file, capped)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, id, config, cap, inputs, stamps, vocabulary, round,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, id, config, inputs, stamps, vocabulary, round,
                                    divergence, weights, metrics, translations, shown)
 
 namespace {

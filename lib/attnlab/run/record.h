@@ -3,7 +3,6 @@
 #include <attnlab/corpus/vocabulary.h>
 #include <attnlab/experiment/result.h>
 #include <attnlab/run/folder.h>
-#include <attnlab/run/output_cap.h>
 #include <attnlab/setup/defaults.h>
 
 #include <map>
@@ -31,7 +30,6 @@ struct StoredOutput {
 struct RunRecord {
   std::string id;          ///< Its checkpoints carry it. Empty if it has saved none that do.
   SavedConfig config;      ///< The scores are under these settings.
-  OutputCap cap;           ///< Where the config leaves it open.
   Hashes inputs;           ///< As `RunInputs::hashes`; empty if they are not known.
   Hashes stamps;           ///< Each data file's size and time, only to name the one that changed.
   std::string vocabulary;  ///< By `vocabulary_hash`; empty if it is not known.

@@ -112,9 +112,10 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
   InputReader reader(options.dev_only);
   // What can be refused at once leaves no folder behind.
   if (!std::filesystem::exists(folder.result())) require_room_to_train(*config.settings);
-  if (!std::filesystem::exists(folder.path)) reader.read(config);
+  const config::Node& inherited = options.inherited.defaults;
+  if (!std::filesystem::exists(folder.path)) reader.read(with_defaults(config, inherited));
   const RunLock lock(folder);
-  Inspection run = inspect_run(folder, config, reader, options.accept_plugins);
+  Inspection run = inspect_run(folder, config, reader, options.accept_plugins, inherited);
   if (run.standing == Standing::stale) {
     throw InputError({folder.path.string()},
                      fmt::format("holds other work; choose another folder, or move it away:\n  {}",
@@ -122,12 +123,17 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
   }
   const auto tell = [&] {
     for (const std::string& remark : run.remarks) log::warn("{}: {}", folder.path.string(), remark);
-    for (const auto& [key, today, kept] :
-         config::differences(config.resolved.tree, run.config.resolved.tree)) {
-      if (run.kept.find(key) == nullptr || config::to_flow(*run.kept.find(key)) != kept) continue;
+    for (const auto& [key, today, kept] : config::differences(
+             with_choices(config, run.inputs.choices).resolved.tree, run.config.resolved.tree)) {
+      if (run.kept.find(key) == nullptr || config::is_within(key, "data")) continue;
       log::info("{}: it keeps its {}: {}, though the default is now {}", folder.path.string(), key,
                 kept, today);
     }
+    if (const config::Node* data = run.kept.find("data"))
+      log::info("{}: it keeps its data: {}", folder.path.string(), config::to_flow(*data));
+    if (run.standing == Standing::finished) return;
+    for (const DataChoice& choice : choices_in(run.config, run.inputs.choices))
+      log::info("{}", choice.sentence());
   };
   if (run.standing == Standing::finished) {
     tell();
@@ -157,7 +163,7 @@ bool take_training(const RunConfig& config, const RunFolder& folder, const RunFo
   Inspection theirs = inspect_run(source, config, reader, options.accept_plugins);
   if (theirs.standing == Standing::empty || theirs.standing == Standing::stale) return false;
   const RunLock lock(folder);
-  Inspection own = inspect_run(folder, config, reader, options.accept_plugins);
+  Inspection own = inspect_run(folder, config, reader, options.accept_plugins, theirs.kept);
   if (own.standing > Standing::unfinished) return true;
   if (own.standing == theirs.standing) return false;
   if (theirs.standing == Standing::finished) enter_config(theirs);

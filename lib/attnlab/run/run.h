@@ -12,6 +12,13 @@ namespace attnlab {
 
 class RankTeam;
 
+/// What a new run of a study takes from those that have begun.
+struct Inheritance {
+  config::Node defaults = {};  ///< That they have kept.
+  /// Whether one is of its own system. It goes on as that began, so its data is not judged afresh.
+  bool from_own_system = false;
+};
+
 struct RunOptions {
   Runtime runtime;
   bool dev_only = false;           ///< Leaves the test sets unread.
@@ -19,6 +26,7 @@ struct RunOptions {
   std::string label = "training";  ///< Of the progress bar.
   int64_t round = 0;               ///< For the record of a new training.
   RankTeam* team = nullptr;        ///< The other ranks of a data-parallel run.
+  Inheritance inherited = {};
 };
 
 /// Does whatever the run in `folder` still lacks: vocabulary, training, translations, scores. It
@@ -33,6 +41,10 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
 /// work. Returns false if `source` cannot give it. Throws RunBusy if another process has either.
 bool take_training(const RunConfig& config, const RunFolder& folder, const RunFolder& source,
                    const RunOptions& options);
+
+/// Throws what the data of a new run would be refused for at its start. It writes only to the
+/// corpus cache, where the run then finds its vocabulary and its encoded pairs.
+void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options);
 
 struct RunEstimate {
   int64_t parameters = 0;

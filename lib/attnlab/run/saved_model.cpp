@@ -135,6 +135,10 @@ std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folde
   return runs;
 }
 
+std::string chosen_alignment(const RunFolder& folder) {
+  return require_record(folder).result.value_or(RunResult()).scores["dev"].alignment;
+}
+
 RunDev load_run_dev(const RunFolder& folder, std::optional<corpus::ParallelText> given) {
   RunRecord record = require_record(folder);
   const RunConfig config = load_run_config({config_in_use(folder, record)});

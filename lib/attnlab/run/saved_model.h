@@ -30,6 +30,9 @@ corpus::Vocabularies load_run_vocabularies(const RunFolder& folder);
 /// What config.yaml holds, or the record's config if that file is gone or cut short.
 config::Node saved_config(const RunFolder& folder);
 
+/// The flags of `align` that the run chose on dev's gold links; empty if it has none.
+std::string chosen_alignment(const RunFolder& folder);
+
 /// A run's dev set, and how the run scores it.
 struct RunDev {
   corpus::ParallelText text;

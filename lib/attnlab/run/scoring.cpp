@@ -14,17 +14,24 @@ Alignments align_as_set(const RunModel& run, const corpus::ParallelText& text,
   return align_pairs(run, text, {.steps = {0.5, 1, 2, 4}});
 }
 
+std::string why_no_links(const metrics::ScoringOptions& options) {
+  return options.posterior_links
+             ? "the model gives no weights over the source that have a posterior; "
+               "evaluate.align_by: weights needs none"
+             : "the model gives no weights over the source";
+}
+
 }  // namespace
 
 double validation_score(const RunModel& run, const corpus::ParallelText& dev,
                         const std::string& metric, const metrics::ScoringOptions& options) {
   const auto scorer = metrics::make_metric(metric, options);
   if (!metrics::scores_links(metric)) {
-    return scorer->corpus_score(translate_set(run, dev), dev.references);
+    return scorer->corpus_score(translate_to_validate(run, dev), dev.references);
   }
   const Alignments alignments = align_as_set(run, dev, options);
   if (alignments.empty()) {
-    throw InputError("train.validate_by is aer, but the model gives no weights over the source");
+    throw InputError("train.validate_by is aer, but " + why_no_links(options));
   }
   return scorer->corpus_score(alignments.at(best_choice(alignments, dev.links)), {&dev.links, 1});
 }
@@ -35,7 +42,7 @@ std::vector<std::string> score_alignment(const RunModel& run, const corpus::Para
                                          SetScores& scores) {
   const Alignments alignments = align_as_set(run, text, options);
   if (alignments.empty()) {
-    log::warn("{}: no AER, since the model gives no weights over the source", text.name);
+    log::warn("{}: no AER, since {}", text.name, why_no_links(options));
     return {};
   }
   const auto choose = [&] {

@@ -4,10 +4,10 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
-#include <attnlab/corpus/training_pairs.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/run/building.h>
 #include <attnlab/run/copies.h>
+#include <attnlab/run/data_checks.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/run/rank_work.h>
@@ -32,10 +32,13 @@ corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs&
   return checked_vocabularies(config, inputs.texts->train);
 }
 
-corpus::EncodedCorpus encode_for(const RunModel& run, const Settings& settings,
-                                 const RunInputs& inputs) {
-  return corpus::encode_training(inputs.texts->train, run.vocabularies,
-                                 longest_in_training(settings), run.runtime.threads)
+/// As a run would check them at its start, without a folder.
+corpus::EncodedCorpus pairs_ahead(const RunConfig& config, const corpus::Vocabularies& vocabularies,
+                                  const RunInputs& inputs, const RunOptions& options) {
+  return checked_pairs(
+             with_defaults(with_choices(config, inputs.choices), options.inherited.defaults),
+             vocabularies, *inputs.texts, !options.inherited.from_own_system,
+             options.runtime.threads)
       .corpus;
 }
 
@@ -49,8 +52,9 @@ Validation validate_on(RunModel run, const Settings& settings, const corpus::Par
 }
 
 /// Returns a result that still lacks its scores.
-RunResult train_to_the_end(const RunModel& run, const corpus::EncodedCorpus& pairs,
+RunResult train_to_the_end(const RunModel& run, const corpus::TrainingPairs& all,
                            const RunInputs& inputs, const TrainingJob& job) {
+  const corpus::EncodedCorpus& pairs = all.corpus;
   const Runtime& runtime = run.runtime;
   const ModelDescription description = describe_model(run);
   RunResult result;
@@ -80,6 +84,7 @@ RunResult train_to_the_end(const RunModel& run, const corpus::EncodedCorpus& pai
   result.stopped_early = stops_early(job.settings, state);
   result.train_seconds = state.seconds;
   result.target_tokens = state.target_tokens;
+  result.pairs = {pairs.size(), std::ssize(all.long_lines), std::ssize(all.empty_lines)};
   result.fused = description.fused;
   measure_dev(result, run, *inputs.texts);
   return result;
@@ -103,21 +108,17 @@ RunModel train_run(Inspection& run, const RunOptions& options) {
   RunRecord& record = run.record;
   const RunFolder& folder = run.folder;
   const bool is_new = run.standing == Standing::empty;
-  Settings settings = *run.config.settings;
+  const Settings& settings = *run.config.settings;
   const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
   RunModel model = new_run_model(
       settings, is_new ? make_vocabularies(run.config, run.inputs) : mend_vocabularies(run),
       options.runtime);
   if (settings.train.init_from && !saved) copy_starting_weights(run.config, *model.model);
   freeze_weights(*model.model, settings.train);
-  const corpus::EncodedCorpus pairs = encode_for(model, settings, run.inputs);
-  if (is_new) {
-    record.round = options.round;
-    record.cap = cap_for(pairs);
-    run.config = with_cap(run.config, record.cap);
-    settings = *run.config.settings;
-    model.decode = std::make_shared<SearchSettings>(settings.decode);
-  }
+  const corpus::TrainingPairs pairs =
+      checked_pairs(run.config, model.vocabularies, *run.inputs.texts,
+                    is_new && !options.inherited.from_own_system, options.runtime.threads);
+  if (is_new) record.round = options.round;
 
   // The folder is changed only once nothing in the config can still be refused.
   make_way(run, saved.has_value());
@@ -183,6 +184,11 @@ void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts
   result.dev_accuracy = measures.accuracy;
 }
 
+void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options) {
+  pairs_ahead(config, as_model_reads(*config.settings, make_vocabularies(config, inputs)), inputs,
+              options);
+}
+
 RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
   const Settings& settings = *config.settings;
   require_room_to_train(settings);
@@ -195,7 +201,7 @@ RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
                         : corpus::cached_vocabularies(settings.vocab, inputs.texts->train),
                     options.runtime);
   freeze_weights(*run.model, settings.train);
-  const corpus::EncodedCorpus pairs = encode_for(run, settings, inputs);
+  const corpus::EncodedCorpus pairs = pairs_ahead(config, run.vocabularies, inputs, options);
   const ops::ModeGuard mode(options.runtime.mode());
   const int64_t updates = planned_updates(pairs, settings.train);
   warn_of_idle_settings(settings.train, updates, pairs);

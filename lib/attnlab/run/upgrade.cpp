@@ -82,6 +82,8 @@ void upgrade_format_1(Json& record, const RunFolder& folder) {
   const std::string yaml = record.at("config");
   config::Node config = config::parse_yaml(yaml, folder.config().string(), folder.path);
   mark_format_1_defaults(config);
+  config::Node upgraded = config;
+  upgrade_config(upgraded);
   for (const std::string section : {"decode", "train.validate_decode"}) {
     config::Node* ratio = config.find(section + ".max_length_ratio");
     config::Node* extra = config.find(section + ".max_length_extra");
@@ -97,12 +99,13 @@ void upgrade_format_1(Json& record, const RunFolder& folder) {
     const Json& result = record.at("result");
     shown[set] = record.at("translations").at(key.get<std::string>());
     translations.push_back(
-        {{"decode", config::to_flow(config.make("decode"))},
+        {{"decode", config::to_flow(upgraded.make("decode"))},
          {"set", result.at("provenance").at("sets").at(set)},
          {"sources", ""},
          {"file", shown[set]},
          {"capped", result.at("scores").value(set, Json::object()).value("capped", 0)}});
   }
+  record.erase("cap");
   record.update({{"format", 2},
                  {"config", {{"yaml", yaml}, {"defaults", default_keys(config)}}},
                  {"round", 0},

@@ -1,4 +1,5 @@
 #include <ATen/core/grad_mode.h>
+#include <attnlab/config/node.h>
 #include <attnlab/search/beam_search.h>
 
 #include <algorithm>
@@ -28,10 +29,12 @@ class BeamSearch {
              const SearchLimits& limits)
       : settings_(settings),
         end_token_(limits.end_token),
+        wants_only_best_(limits.wants_only_best),
         going_(counting(std::ssize(sources))),
         finished_(sources.size()) {
     for (const Sentence source : sources) {
-      caps_.push_back(output_cap(source, settings, limits));
+      const int64_t cap = output_cap(source, settings, limits);
+      caps_.push_back(limits.caps.empty() ? cap : std::min(cap, limits.caps[caps_.size()]));
       floors_.push_back(std::max<int64_t>(
           1, std::llround(settings.min_length_ratio * static_cast<double>(source.size() - 1))));
     }
@@ -99,6 +102,7 @@ class BeamSearch {
       }
     }
     if (!must_end && !is_settled(sentence, next[start])) return true;
+    for (Hypothesis& found : finished_[sentence]) found.capped = written >= caps_[sentence];
     next.resize(start);
     return false;
   }
@@ -108,12 +112,13 @@ class BeamSearch {
   /// no unfinished hypothesis can overtake the best any more. A beam of 1 stays greedy.
   bool is_settled(int64_t sentence, const Extension& best_going) const {
     const std::vector<Hypothesis>& finished = finished_[sentence];
-    if (std::ssize(finished) < settings_.beam) return false;
-    const double rival =
-        settings_.stops_by_longest && settings_.beam > 1
-            ? best_going.log_probability / settings_.length_penalty(caps_[sentence] + 1)
-            : score_of(best_going);
-    return rank_of(finished.front().score) >= rank_of(rival);
+    if (finished.empty()) return false;
+    const double best = rank_of(finished.front().score);
+    const bool is_safe =
+        best >= rank_of(best_going.log_probability / settings_.length_penalty(caps_[sentence] + 1));
+    if (std::ssize(finished) < settings_.beam) return wants_only_best_ && is_safe;
+    if (settings_.stops_by_longest && settings_.beam > 1) return is_safe;
+    return best >= rank_of(score_of(best_going));
   }
 
   double score_of(const Extension& extension) const {
@@ -125,7 +130,7 @@ class BeamSearch {
                           score_of(ending)};
     int64_t row = ending.parent;
     if (!coverage_logs_.empty())
-      hypothesis.score += settings_.coverage_penalty * coverage_logs_[row];
+      hypothesis.score += settings_.coverage_weight(std::ssize(steps_)) * coverage_logs_[row];
     for (size_t step = steps_.size() - 1; step > 0; --step) {
       hypothesis.tokens[step - 1] = static_cast<int32_t>(steps_[step][row].token);
       row = steps_[step][row].parent;
@@ -140,6 +145,7 @@ class BeamSearch {
 
   const SearchSettings& settings_;
   int64_t end_token_;
+  bool wants_only_best_;
   std::vector<int64_t> caps_;    ///< Each sentence's most tokens, the end token apart.
   std::vector<int64_t> floors_;  ///< And its fewest.
   std::vector<double> coverage_logs_;
@@ -154,6 +160,11 @@ class BeamSearch {
 double LengthPenalty::operator()(int64_t length) const {
   const auto n = static_cast<double>(length);
   return std::pow(type == Type::gnmt ? (5 + n) / 6 : n, alpha);
+}
+
+double SearchSettings::coverage_weight(int64_t length) const {
+  if (length_penalty.type == LengthPenalty::Type::gnmt || !scales_coverage) return coverage_penalty;
+  return coverage_penalty * LengthPenalty()(length) / length_penalty(length);
 }
 
 namespace {
@@ -191,6 +202,11 @@ SearchSettings read_search_settings(config::Section decode) {
                       "A finished output loses this times -log(min(attention, 1)) for each source "
                       "token; 0.2 in Wu et al. (2016)");
   }
+  if (settings.coverage_penalty > 0 && settings.length_penalty.type == LengthPenalty::Type::power) {
+    settings.scales_coverage =
+        decode.flag("scale_coverage", true,
+                    "Gives coverage_penalty the weight against log P that it has under gnmt");
+  }
   if (settings.beam > 1 && settings.length_penalty.alpha > 0) {
     settings.stops_by_longest = decode.choice(
         "stop_by", false, {{"current", false}, {"longest", true}},
@@ -200,12 +216,33 @@ SearchSettings read_search_settings(config::Section decode) {
   settings.min_length_ratio =
       decode.number("min_length_ratio", 0, config::between(0, 100),
                     "An output has at least this many tokens for each source token");
-  settings.max_length_ratio =
-      decode.number("max_length_ratio", settings.max_length_ratio, config::between(0, 100),
-                    "An output has at most this many tokens for each source token, plus the extra");
-  settings.max_length_extra =
-      decode.integer("max_length_extra", settings.max_length_extra, config::between(0, 10'000),
-                     "Tokens that an output may have beyond max_length_ratio times the source's");
+  // One who sets half of the cap is not after a far one.
+  const auto is_given = [&](const char* key) {
+    const config::Node* value = decode.peek(key).first;
+    return value != nullptr && !value->is_default;
+  };
+  if (is_given("max_length_ratio") || is_given("max_length_extra")) {
+    settings.max_length_ratio = 1;
+    settings.max_length_extra = 50;
+  } else {
+    decode.follows_data({"max_length_ratio", "max_length_extra"});
+  }
+  settings.max_length_ratio = decode.number(
+      "max_length_ratio", settings.max_length_ratio, config::between(0, 100),
+      "An output has at most this many tokens for each source token, plus the extra. Long "
+      "references on dev raise both defaults. If only the extra is set, this is 1");
+  settings.max_length_extra = decode.integer(
+      "max_length_extra", settings.max_length_extra, config::between(0, 10'000),
+      "Tokens that an output may have beyond max_length_ratio times the source's. If only the "
+      "ratio is set, this is 50");
+  return settings;
+}
+
+SearchSettings read_decode_settings(config::Section decode) {
+  SearchSettings settings = read_search_settings(decode);
+  settings.allows_unknown = decode.flag(
+      "allow_unknown", false, "Reads text even if the vocabulary lacks most of its words");
+  decode.affects("allow_unknown", config::Affects::nothing);
   return settings;
 }
 

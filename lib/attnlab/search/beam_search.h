@@ -26,20 +26,31 @@ struct SearchSettings {
   int64_t beam = 4;
   LengthPenalty length_penalty = {};
   double coverage_penalty = 0;  ///< Beta of Wu et al. (2016), equation 14.
+  /// Whether, under a `power` penalty, beta weighs against log P as it does under theirs.
+  bool scales_coverage = true;
   /// Whether the stopping test gives an unfinished hypothesis the penalty of the longest output.
   bool stops_by_longest = false;
   double min_length_ratio = 0;
-  double max_length_ratio = 1;  ///< An output has at most ratio * source + extra tokens.
-  int64_t max_length_extra = 50;
+  double max_length_ratio = 3;  ///< An output has at most ratio * source + extra tokens.
+  int64_t max_length_extra = 200;
+  bool allows_unknown = false;  ///< Whether to translate text that is mostly unknown.
+
+  /// What the coverage of an output with `length` tokens is multiplied by.
+  double coverage_weight(int64_t length) const;
 };
 
 SearchSettings read_search_settings(config::Section decode);
 
-/// What search must know of the target vocabulary and the model.
+/// Those, and the keys that a run's `decode` has and its `train.validate_decode` has not.
+SearchSettings read_decode_settings(config::Section decode);
+
+/// What search must know of the target vocabulary, the model and the caller.
 struct SearchLimits {
   int32_t end_token = 0;
   std::vector<int32_t> banned;  ///< Tokens that are never written.
   int64_t longest_output = 0;   ///< With the end token; 0 for no limit beyond the settings'.
+  bool wants_only_best = false;
+  std::vector<int64_t> caps = {};  ///< If given, each source's output has at most so many tokens.
 };
 
 /// The most tokens of an output, without the end token.
@@ -49,6 +60,7 @@ struct Hypothesis {
   std::vector<int32_t> tokens;  ///< Without the end token.
   double log_probability = 0;   ///< With it.
   double score = 0;             ///< After the length and coverage penalties.
+  bool capped = false;          ///< Whether its search reached the cap, even if it ended sooner.
 };
 
 /// For each source, its best finished hypotheses, best first: at least one and at most `beam`.

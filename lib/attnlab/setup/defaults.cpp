@@ -43,25 +43,39 @@ RunConfig with_todays_defaults(const RunConfig& saved) {
   return load_run_config({given_part(saved.resolved.tree)});
 }
 
-config::Node departed_defaults(const RunConfig& saved, const RunConfig& today) {
+config::Node stored_defaults(const RunConfig& saved, const RunConfig& config) {
+  std::set<std::string> paths = saved.resolved.from_data;
+  for (const auto& change :
+       config::differences(saved.resolved.tree, with_todays_defaults(saved).resolved.tree)) {
+    paths.insert(change.path);
+  }
   config::Node values;
-  for (const auto& change : config::differences(saved.resolved.tree, today.resolved.tree)) {
-    const config::Node* value = saved.resolved.tree.find(change.path);
-    if (value != nullptr && value->is_default) put_default(values, change.path, *value);
+  for (const std::string& path : paths) {
+    if (saved.resolved.from_data.contains(path) && !config.resolved.from_data.contains(path))
+      continue;
+    const config::Node* value = saved.resolved.tree.find(path);
+    if (value != nullptr && value->is_default) put_default(values, path, *value);
   }
   return values;
 }
 
-RunConfig with_defaults(const RunConfig& config, const config::Node& values) {
+config::Node departures(const RunConfig& config, const config::Node& values) {
   const config::Node& tree = config.resolved.tree;
   config::Node open;
   for (const auto& [path, value] : config::leaves(values)) {
     // A key may have come with another default, as `steps` in place of `epochs`.
     const config::Node* own = tree.find(path);
-    if (own != nullptr ? own->is_default : tree.find(config::parent_path(path)) != nullptr) {
+    if (own != nullptr ? own->is_default && config::to_flow(*own) != config::to_flow(*value)
+                       : tree.find(config::parent_path(path)) != nullptr) {
       put_default(open, path, *value);
     }
   }
+  return open;
+}
+
+RunConfig with_defaults(const RunConfig& config, const config::Node& values) {
+  const config::Node& tree = config.resolved.tree;
+  const config::Node open = departures(config, values);
   if (open.children.empty()) return config;
   config::Node own_defaults;
   for (const std::string& path : default_keys(tree))

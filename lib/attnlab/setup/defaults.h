@@ -27,8 +27,12 @@ RunConfig load_saved(const SavedConfig& saved, const std::filesystem::path& file
 /// What the keys that the user gave would resolve to in a new run.
 RunConfig with_todays_defaults(const RunConfig& saved);
 
-/// The defaults in `saved` that `today` does not have.
-config::Node departed_defaults(const RunConfig& saved, const RunConfig& today);
+/// The defaults that `config` takes from a run that was begun as `saved`: those that have changed
+/// since, and those that were chosen from its data.
+config::Node stored_defaults(const RunConfig& saved, const RunConfig& config);
+
+/// Those of `values` that would change `config`.
+config::Node departures(const RunConfig& config, const config::Node& values);
 
 /// `config`, with `values` wherever it leaves a key at its default.
 RunConfig with_defaults(const RunConfig& config, const config::Node& values);

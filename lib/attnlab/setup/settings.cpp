@@ -39,7 +39,7 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
                    "metrics", "aer needs a set with gold \"links\"; to validate by it, dev");
   if (links) {
     options.posterior_links = evaluate.choice(
-        "align_by", false, {{"weights", false}, {"posterior", true}},
+        "align_by", true, {{"weights", false}, {"posterior", true}},
         "Links are read from the attention as it is, or as it would be given the target.");
   }
   options.tokenizer = metrics::parse_tokenizer(
@@ -50,6 +50,10 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
       evaluate.name("subwords", "none", text::subword_names(),
                     "For text that came cut into pieces: joins them before scoring."));
   options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
+  options.literal = evaluate.flag(
+      "literal", false,
+      "As sacreBLEU and jiwer: a blank reference has no words, and spaces differ by kind.");
+  evaluate.follows_data({"metrics", "tokenize", "nfc", "subwords"});
 
   const auto unless = [](bool validates) {
     return validates ? Affects::validation : Affects::scores;
@@ -102,7 +106,7 @@ Settings read_settings(config::Section root) {
   if (settings.train.init_from) root.affects("vocab", Affects::nothing);
   corpus::read_missing_pieces(root.section("vocab"), settings.train.init_from.has_value(),
                               settings.vocab);
-  settings.decode = read_search_settings(root.section("decode"));
+  settings.decode = read_decode_settings(root.section("decode"));
   root.affects("decode", Affects::decoding);
   settings.validate_decode = settings.decode;
   if (settings.train.validates_by_search()) {
@@ -122,7 +126,7 @@ Settings read_settings(config::Section root) {
 }
 
 int64_t longest_sentence(const Settings& settings) {
-  const int64_t longest = std::max<int64_t>(1024, settings.data.max_length + 1);
+  const int64_t longest = std::max<int64_t>(16'384, settings.data.max_length) + 1;
   const int64_t of_model = settings.model.longest_input;
   return of_model > 0 ? std::min(longest, of_model) : longest;
 }

@@ -45,7 +45,9 @@ bool is_always_given(const config::Node& saved, const std::string& path, const c
          (leaf.key == "type" || text_at(saved, path.substr(0, layers + 1) + leaf.key) != leaf.text);
 }
 
+/// Unless the key is there already.
 void add_default(config::Node& saved, const std::string& path, const std::string& value) {
+  if (saved.find(path) != nullptr) return;
   config::Node& added = saved.make(path);
   added.kind = config::Node::Kind::scalar;
   added.text = value;
@@ -54,13 +56,23 @@ void add_default(config::Node& saved, const std::string& path, const std::string
 
 /// Format 1 took another's vocabulary as it was, and any share of its weights.
 void upgrade_fine_tuning(config::Node& saved) {
-  const auto has = [&](const char* path) { return saved.find(path) != nullptr; };
-  // Unlike a person, a run lists these too.
-  if (!has("train.label_smoothing") || !has("train.checkpoint_every")) return;
-  if ((has("train.init_from") || has("vocab.model")) && !has("vocab.missing_pieces"))
+  const bool fine_tunes = saved.find("train.init_from") != nullptr;
+  if (fine_tunes || saved.find("vocab.model") != nullptr)
     add_default(saved, "vocab.missing_pieces", "ignore");
-  if (has("train.init_from") && !has("train.max_random_share"))
-    add_default(saved, "train.max_random_share", "1");
+  if (fine_tunes) add_default(saved, "train.max_random_share", "1");
+}
+
+/// Format 1 copied <unk> for an unknown word, did not scale the coverage penalty, and took
+/// references literally.
+void upgrade_outputs(config::Node& saved) {
+  if (text_at(saved, "model.copy") == "true") add_default(saved, "model.copy_unknown", "false");
+  for (const std::string section : {"decode.", "train.validate_decode."}) {
+    if (config::parse_number(text_at(saved, section + "coverage_penalty")) > 0 &&
+        text_at(saved, section + "length_penalty.type") == "power") {
+      add_default(saved, section + "scale_coverage", "false");
+    }
+  }
+  add_default(saved, "evaluate.literal", "true");
 }
 
 /// Before local_m had `clamp_centre`, its centre moved on past the source.
@@ -83,10 +95,7 @@ void upgrade_windows(config::Node& saved) {
 
 /// How format 1 read files. A default that does not apply to its part is left unread.
 void upgrade_reading(config::Node& saved) {
-  // Unlike a person, a run lists these too.
-  if (saved.find("data.max_length") == nullptr || saved.find("train.log_every") == nullptr) return;
   std::vector<std::pair<std::string, const char*>> lacking;
-  if (saved.find("data.train") != nullptr) lacking.emplace_back("data.piece_marks", "spaces");
   for (const auto& [path, leaf] : config::leaves(saved)) {
     const std::string part = std::string(config::parent_path(path)) + '.';
     if (!path.starts_with("data.") || part == "data.") continue;
@@ -98,8 +107,8 @@ void upgrade_reading(config::Node& saved) {
     if (leaf->key == "source") lacking.emplace_back(part + "format", "by_name");
   }
   for (const auto& [path, value] : lacking) {
-    if (saved.find(path) == nullptr || text_at(saved, path) == "auto")
-      add_default(saved, path, value);
+    if (text_at(saved, path) == "auto") saved.erase(path);
+    add_default(saved, path, value);
   }
 }
 
@@ -108,8 +117,11 @@ void upgrade_reading(config::Node& saved) {
 void upgrade_config(config::Node& layer) {
   if (text_at(layer, "format") != "1" || !is_whole_config(layer)) return;
   upgrade_windows(layer);
+  // Unlike a person, a run lists this too.
+  if (layer.find("train.log_every") == nullptr) return;
   upgrade_reading(layer);
   upgrade_fine_tuning(layer);
+  upgrade_outputs(layer);
 }
 
 bool is_whole_config(const config::Node& saved) {

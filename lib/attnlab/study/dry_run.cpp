@@ -39,7 +39,10 @@ class Timer {
     RunEstimate& known = estimates_[config::to_flow(key)];
     if (known.updates > 0) return known;
     try {
-      known = estimate_run(run.settled, study_run_options(options_, run.wanted.is_trial));
+      const bool has_begun = run.wanted.standing != Standing::empty;
+      known = estimate_run(
+          run.settled, study_run_options(options_, run.wanted.is_trial,
+                                         has_begun ? Inheritance{run.kept, true} : run.inherited));
     } catch (const Diverged&) {
       if (!run.wanted.is_trial && run.state != RunState::waiting) throw;
     }

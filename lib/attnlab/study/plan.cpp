@@ -108,6 +108,14 @@ void note_equal_systems(StudyPlan& plan) {
 
 int64_t StudyRun::seed() const { return static_cast<int64_t>(config.settings->train.seed); }
 
+std::string leading_metric(std::span<const StudyRun> runs) {
+  for (const StudyRun& run : runs) {
+    std::string own = metrics_of(run.settled).front();
+    if (own != metrics_of(run.config).front()) return own;
+  }
+  return metrics_of(runs.front().settled).front();
+}
+
 StudyPlan::StudyPlan(const StudyOptions& study_options)
     : options(study_options),
       file(load_study_file(options.file, options.assignments)),
@@ -176,10 +184,11 @@ std::vector<SystemConfig> load_each_config(const std::filesystem::path& file,
   return configs;
 }
 
-RunOptions study_run_options(const StudyOptions& options, bool is_trial) {
+RunOptions study_run_options(const StudyOptions& options, bool is_trial, Inheritance inherited) {
   return {.runtime = options.runtime,
           .dev_only = options.dev_only || is_trial,
-          .accept_plugins = options.accept_plugins};
+          .accept_plugins = options.accept_plugins,
+          .inherited = std::move(inherited)};
 }
 
 }  // namespace attnlab

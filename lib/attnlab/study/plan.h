@@ -5,6 +5,7 @@
 #include <attnlab/study/work.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,13 +28,14 @@ struct StudyRun {
   RunFolder folder;
   size_t dataset = 0;
   RunConfig config;                  ///< As the study asks for it,
-  RunConfig settled = config;        ///< and with the defaults that its folder has stored.
+  RunConfig settled = config;        ///< and with the defaults of its data and its folder.
   const StudyRun* parent = nullptr;  ///< The study's run that it starts from.
   RunState state = RunState::pending;
-  Step step = {};                                    ///< While it is pending.
-  std::string cause = {};                            ///< Why it has no result.
-  std::vector<std::string> remarks = {};             ///< On its files.
-  config::Node kept = {};                            ///< As `Inspection::kept`.
+  Step step = {};                         ///< While it is pending.
+  std::string cause = {};                 ///< Why it has no result.
+  std::vector<std::string> remarks = {};  ///< On its files.
+  config::Node kept = {};                 ///< As `Inspection::kept`.
+  Inheritance inherited = {};
   RunResult result = {};                             ///< Once it is finished.
   std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
   findings::LengthRanges lengths = {};               ///< Of its training pairs, once measured.
@@ -42,6 +44,9 @@ struct StudyRun {
   int64_t seed() const;
   bool has_ended() const { return state > RunState::pending; }
 };
+
+/// The metric that leads among some runs: one that any has chosen from its data, or the first's.
+std::string leading_metric(std::span<const StudyRun> runs);
 
 struct PlannedSystem {
   const StudySystem& design;
@@ -71,7 +76,7 @@ struct StudyPlan {
 };
 
 /// The options of each of a study's runs.
-RunOptions study_run_options(const StudyOptions& options, bool is_trial);
+RunOptions study_run_options(const StudyOptions& options, bool is_trial, Inheritance inherited);
 
 struct SystemConfig {
   std::string system;  ///< Empty for a file that is one config.

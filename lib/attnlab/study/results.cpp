@@ -35,6 +35,20 @@ void note_other_builds(const StudyPlan& plan, std::vector<std::string>& notes) {
                   build_id(), fmt::join(names, ", ")));
 }
 
+void note_kept_defaults(const StudyPlan& plan, std::vector<std::string>& notes) {
+  std::map<std::string, std::vector<std::string>> systems;
+  for (const PlannedSystem& system : plan.systems) {
+    const config::Node& kept = system.runs.front().kept;
+    if (!kept.children.empty()) systems[config::to_flow(kept)].push_back(system.design.name);
+  }
+  for (const auto& [kept, names] : systems) {
+    notes.push_back(fmt::format("{} {}: {}.", fmt::join(names, ", "),
+                                names.size() == 1 ? "keeps the defaults that it was begun with"
+                                                  : "keep the defaults that they were begun with",
+                                kept));
+  }
+}
+
 void add_new(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
@@ -44,6 +58,10 @@ void add_new(std::vector<std::string>& names, const std::string& name) {
 void add_columns(const StudyPlan& plan, bool dev_only, findings::StudyState& state) {
   std::vector<std::string> names;
   std::map<std::string, std::vector<std::string>> datasets_with;
+  const PlannedSystem& first = plan.systems.front();
+  // Until a system is tuned, only its trials have seen the data.
+  state.metrics = {
+      leading_metric(first.winner || first.trials.empty() ? first.runs : first.trials)};
   for (const PlannedSystem& system : plan.systems) {
     for (const StudyRun& run : system.runs) {
       const std::string& dataset = plan.file.datasets[run.dataset].name;
@@ -118,6 +136,7 @@ findings::StudyState study_state(const StudyPlan& plan) {
   state.length_groups = plan.file.length_groups;
   state.notes = plan.notes;
   note_other_builds(plan, state.notes);
+  note_kept_defaults(plan, state.notes);
   add_columns(plan, plan.options.dev_only, state);
   for (const PlannedSystem& planned : plan.systems) {
     findings::System system{planned.design.name, planned.design.baseline};
@@ -126,10 +145,6 @@ findings::StudyState study_state(const StudyPlan& plan) {
       if (key == "train.seed") continue;
       system.settings[key] = config::to_flow(*value);
       if (value->is_default) system.defaults.insert(key);
-    }
-    if (const config::Node& kept = planned.runs.front().kept; !kept.children.empty()) {
-      state.notes.push_back(fmt::format("{} keeps the defaults that it was begun with: {}.",
-                                        system.name, config::to_flow(kept)));
     }
     for (const StudyRun& run : planned.runs) {
       const std::string& dataset = plan.file.datasets[run.dataset].name;

@@ -1,5 +1,6 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/stopwatch.h>
+#include <attnlab/config/parse.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/runner.h>
 #include <attnlab/study/trials.h>
@@ -87,7 +88,7 @@ class StudyRunner {
       run_in_workers(jobs, of_trials);
     } else {
       while (const auto job = start_next()) {
-        run_here(*job);
+        run_here(*job->second);
         save(of_trials);
       }
     }
@@ -145,7 +146,7 @@ class StudyRunner {
   }
 
   RunOptions options_for(const StudyRun& run) const {
-    RunOptions options = study_run_options(options_, run.wanted.is_trial);
+    RunOptions options = study_run_options(options_, run.wanted.is_trial, run.inherited);
     options.label = run.dir();
     options.round = survey_.round();
     return options;
@@ -206,10 +207,9 @@ class StudyRunner {
     run.state = RunState::finished;
   }
 
-  void run_here(const Job& job) {
-    StudyRun& run = *job.second;
+  void run_here(StudyRun& run) {
     attempt(run, [&] {
-      execute_run(Survey::starting_config(*job.first, run), run.folder, options_for(run));
+      execute_run(run.config, run.folder, options_for(run));
       finish(run);
     });
   }
@@ -225,10 +225,12 @@ class StudyRunner {
       command.insert(command.end(),
                      {fmt::format("--threads={}", options_.runtime.threads / jobs),
                       fmt::format("--place={}", place), "--worker=" + run.folder.path.string()});
-      const SavedConfig config = saved_form(Survey::starting_config(*job->first, run));
+      const SavedConfig config = saved_form(run.config);
       std::string order;
       nlohmann::json::to_cbor({{"yaml", config.yaml},
                                {"defaults", config.defaults},
+                               {"inherited", config::to_flow(run.inherited.defaults)},
+                               {"from_own_system", run.inherited.from_own_system},
                                {"dev_only", options_for(run).dev_only},
                                {"round", survey_.round()}},
                               order);
@@ -291,7 +293,10 @@ void run_pending(StudyPlan& plan, Survey& survey, const std::function<void()>& s
 void run_study_worker(const StudyOptions& options, const std::filesystem::path& run_folder) {
   follow_parent_process();
   const auto order = nlohmann::json::from_cbor(std::cin);
-  RunOptions run_options = study_run_options(options, order.at("dev_only"));
+  const std::string inherited = order.at("inherited");
+  RunOptions run_options =
+      study_run_options(options, order.at("dev_only"),
+                        {config::parse_yaml(inherited, "", {}), order.at("from_own_system")});
   run_options.round = order.at("round");
   const RunFolder folder{run_folder};
   try {

@@ -25,17 +25,29 @@ namespace {
 /// before any training, and parallel runs find downloads and vocabularies ready.
 void prepare_trainings(const StudyPlan& plan, Survey& survey) {
   std::set<std::pair<const PlannedSystem*, std::string>> seen;
+  std::set<std::string> checked;
   for (const auto& job : plan.all) {
     const StudyRun& run = *job.second;
     const bool is_child = run.state == RunState::waiting && run.parent != nullptr;
-    if (!is_child && (run.state != RunState::pending || run.step.action != Action::train)) continue;
+    // The trials do not read the test sets, which are better refused before them than after.
+    const bool follows_new_trials = run.state == RunState::waiting && !is_child &&
+                                    job.first->trials.front().wanted.standing == Standing::empty;
+    const bool trains = run.state == RunState::pending && run.step.action == Action::train;
+    if (!is_child && !follows_new_trials && !trains) continue;
     const Settings& settings = *run.config.settings;
     naming_system(job.first->design.name, [&] {
       if (settings.train.init_from && !is_child) require_finished_start(run.config);
-      if (!seen.emplace(job.first, inputs_key(run.config)).second) return;
+      if (!seen.emplace(job.first, inputs_key(run.config) + (run.wanted.is_trial ? "trial" : ""))
+               .second)
+        return;
       require_room_to_train(settings);
-      if (settings.train.init_from) return;
-      corpus::cached_vocabularies(settings.vocab, survey.reader(run).read(run.config).texts->train);
+      const std::string reading = fmt::format(
+          "{} {} {} {} {} {} {}", choice_key(run.settled), run.wanted.is_trial,
+          longest_sentence(settings), settings.model.copies_unknown, settings.decode.allows_unknown,
+          run.inherited.from_own_system, settings.train.init_from.value_or("").string());
+      if (is_child || !checked.insert(reading).second) return;
+      check_new_run(run.settled, survey.reader(run).read(run.settled),
+                    study_run_options(plan.options, run.wanted.is_trial, run.inherited));
     });
   }
 }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 namespace attnlab {
 namespace {
@@ -26,6 +27,46 @@ void mark_stale(StudyRun& run, std::string cause) {
   run.cause = std::move(cause);
   log::warn("{} is stale, and is left as it is: {}", run.dir(), run.cause);
 }
+
+bool has_begun(const StudyRun& run) {
+  return run.wanted.standing != Standing::empty && run.wanted.standing != Standing::stale;
+}
+
+/// Equal for runs that name the same files in the same way.
+std::string files_key(const StudyRun& run) {
+  config::Node data = config::Node(run.config.resolved.tree).make("data");
+  for (const char* key : {"max_length", "subset"}) data.erase(key);
+  return config::to_flow(data);
+}
+
+/// A new seed takes all the defaults that its system has kept. A new system takes those by which
+/// the others read and score the same files, or it could not be compared with them.
+class Heritage {
+ public:
+  explicit Heritage(const StudyPlan& plan) {
+    for (const auto& [system, run] : plan.all) {
+      if (!has_begun(*run) || run->kept.children.empty()) continue;
+      config::Node shared = run->kept;
+      std::erase_if(shared.children, [](const config::Node& section) {
+        return section.key != "data" && section.key != "evaluate";
+      });
+      by_files_.try_emplace(files_key(*run), std::move(shared));
+    }
+  }
+
+  Inheritance of(const PlannedSystem& system, const StudyRun& run) const {
+    for (const auto* kin : {run.wanted.is_trial ? &system.trials : &system.runs, &system.trials}) {
+      for (const StudyRun& other : *kin) {
+        if (other.dataset == run.dataset && has_begun(other)) return {other.kept, true};
+      }
+    }
+    const auto shared = by_files_.find(files_key(run));
+    return shared == by_files_.end() ? Inheritance() : Inheritance{shared->second};
+  }
+
+ private:
+  std::map<std::string, config::Node> by_files_;
+};
 
 }  // namespace
 
@@ -76,7 +117,8 @@ void Survey::keep_trials_decoding(PlannedSystem& system) {
 void Survey::look_at(StudyRun& run) {
   run.result_time = result_time(run);
   const auto inspect = [&] {
-    return inspect_run(run.folder, run.config, reader(run), options_.accept_plugins);
+    return inspect_run(run.folder, run.config, reader(run), options_.accept_plugins,
+                       run.inherited.defaults);
   };
   Inspection found = inspect();
   // Without the lock, a run whose files change during the look can seem stale.
@@ -116,12 +158,21 @@ bool Survey::is_superseded(const PlannedSystem& system, const StudyRun& run) {
 void Survey::plan_pending() {
   std::set<const StudyRun*> seen;
   do {
+    // Those that have begun come first, since the others take their defaults.
+    for (const bool has_folder : {true, false}) {
+      const Heritage heritage(plan_);
+      for (const auto& [system, run] : plan_.all) {
+        if (run->state != RunState::pending || exists(run->folder.config()) != has_folder ||
+            !seen.insert(run).second)
+          continue;
+        run->inherited = heritage.of(*system, *run);
+        naming_system(system->design.name, [&, one = run] { look_at(*one); });
+      }
+    }
     std::vector<StudyRun*> runs;
     std::vector<WantedRun> wanted;
     for (const auto& [system, run] : plan_.all) {
       if (run->state != RunState::pending) continue;
-      if (seen.insert(run).second)
-        naming_system(system->design.name, [&, one = run] { look_at(*one); });
       run->wanted.least_round = redo_.least_round(*system);
       run->wanted.is_superseded =
           run->wanted.standing == Standing::stale && is_superseded(*system, *run);
@@ -227,20 +278,6 @@ void Survey::notice_changed_data() {
       mark_stale(*run, fmt::format("it starts from {}, which is stale", ancestor->dir()));
     }
   }
-}
-
-RunConfig Survey::starting_config(const PlannedSystem& system, const StudyRun& run) {
-  if (run.step.action != Action::train) return run.config;
-  for (const auto* kin : {run.wanted.is_trial ? &system.trials : &system.runs, &system.trials}) {
-    for (const StudyRun& other : *kin) {
-      const Standing standing = other.wanted.standing;
-      if (other.dataset != run.dataset || standing == Standing::empty ||
-          standing == Standing::stale)
-        continue;
-      return with_defaults(run.config, other.kept);
-    }
-  }
-  return run.config;
 }
 
 }  // namespace attnlab

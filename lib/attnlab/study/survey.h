@@ -28,9 +28,6 @@ class Survey {
   /// seen.
   void notice_changed_data();
 
-  /// The config that a run starts with. A new seed takes the defaults that its system has stored.
-  static RunConfig starting_config(const PlannedSystem& system, const StudyRun& run);
-
   InputReader& reader(const StudyRun& run) { return run.wanted.is_trial ? dev_reader_ : reader_; }
   int64_t round() const { return redo_.round; }
 

@@ -169,7 +169,7 @@ std::string keep_decoding(PlannedSystem& system, size_t dataset, const RunConfig
 
 findings::Tuning tuning_of(const PlannedSystem& system) {
   if (!system.design.tune) return {};
-  findings::Tuning tuning{.metric = metrics_of(system.trials.front().config).front(),
+  findings::Tuning tuning{.metric = leading_metric(system.trials),
                           .seed = system.design.tune->seed};
   for (const auto& [key, value] : config::leaves(system.design.tune->shortcuts))
     tuning.shortcuts[key] = spelling_of(*value);

@@ -2,6 +2,7 @@
 #include <attnlab/ops/mode.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/evaluation.h>
+#include <attnlab/translate/reading.h>
 #include <attnlab/translate/translator.h>
 
 #include <algorithm>
@@ -23,26 +24,21 @@ void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const 
   }
 }
 
-corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText& text) {
-  const int64_t longest = run.limits.sentence;
+corpus::EncodedCorpus encode_set(const corpus::Vocabularies& vocabularies, const TextLimits& limits,
+                                 const corpus::ParallelText& text) {
   corpus::EncodedCorpus pairs;
-  for (size_t line = 0; line < text.size(); ++line) {
-    pairs.add(cut_to(run.vocabularies.encode_source(text.sources[line], longest), longest),
-              cut_to(run.vocabularies.target->encode(text.targets()[line], longest), longest));
+  Location where{text.name, text.first_line};
+  Location of_target{"the references of " + text.name, text.first_line};
+  for (size_t line = 0; line < text.size(); ++line, ++where.line, ++of_target.line) {
+    const auto source = read_source(vocabularies, limits, text.sources[line], where);
+    pairs.add(source.ids,
+              read_target(vocabularies, limits, source, text.targets()[line], of_target));
   }
   return pairs;
 }
 
-std::vector<std::string> pieces_of(const corpus::Vocabulary& vocabulary,
-                                   std::span<const int32_t> ids) {
-  std::vector<std::string> pieces;
-  pieces.reserve(ids.size());
-  for (const int32_t id : ids) pieces.push_back(vocabulary.piece(id));
-  return pieces;
-}
-
 Validation measure_loss(const RunModel& run, const corpus::ParallelText& text) {
-  const corpus::EncodedCorpus pairs = encode_set(run, text);
+  const corpus::EncodedCorpus pairs = encode_set(run.vocabularies, run.limits, text);
   double log_probability = 0;
   double correct = 0;
   double tokens = 0;
@@ -59,6 +55,35 @@ std::vector<std::string> translate_set(const RunModel& run, const corpus::Parall
   Translator translator(run);
   std::vector<std::string> lines = translator.best(text.sources, {text.name, text.first_line});
   if (capped != nullptr) *capped = translator.capped();
+  return lines;
+}
+
+std::vector<std::string> translate_to_validate(const RunModel& run,
+                                               const corpus::ParallelText& text) {
+  constexpr int64_t past_source = 50;
+  constexpr size_t lines_for_each_unended = 20;
+  const corpus::EncodedCorpus pairs = encode_set(run.vocabularies, run.limits, text);
+  std::vector<int64_t> caps(pairs.size());
+  for (int64_t pair = 0; pair < pairs.size(); ++pair) {
+    caps[pair] = std::max(std::ssize(pairs.source(pair)) - 1 + past_source,
+                          2 * std::ssize(pairs.target(pair)));
+  }
+  Translator translator(run);
+  const Location first{text.name, text.first_line};
+  std::vector<std::string> lines;
+  std::vector<size_t> unended;
+  std::vector<std::string> their_sources;
+  for (auto& found : translator.translate(text.sources, 1, first, caps)) {
+    if (found.front().capped) {
+      unended.push_back(lines.size());
+      their_sources.push_back(text.sources[lines.size()]);
+    }
+    lines.push_back(std::move(found.front().text));
+  }
+  if (unended.size() > 1 + (lines.size() / lines_for_each_unended)) return lines;
+  auto place = unended.begin();
+  for (std::string& whole : translator.best(their_sources, first))
+    lines[*place++] = std::move(whole);
   return lines;
 }
 

@@ -15,11 +15,9 @@
 
 namespace attnlab {
 
-/// Each source with its first reference. No pair is left out, but a sentence is cut to its limit.
-corpus::EncodedCorpus encode_set(const RunModel& run, const corpus::ParallelText& text);
-
-std::vector<std::string> pieces_of(const corpus::Vocabulary& vocabulary,
-                                   std::span<const int32_t> ids);
+/// Each source with its first reference. A line that is too long is an InputError.
+corpus::EncodedCorpus encode_set(const corpus::Vocabularies& vocabularies, const TextLimits& limits,
+                                 const corpus::ParallelText& text);
 
 /// Teacher forcing, a batch at a time: `take` gets the batch's pairs and their loss.
 using TakeLoss = std::function<void(std::span<const int64_t>, const ops::Loss&)>;
@@ -29,8 +27,13 @@ void force_pairs(const RunModel& run, const corpus::EncodedCorpus& pairs, const 
 Validation measure_loss(const RunModel& run, const corpus::ParallelText& text);
 
 /// The best translation of each source, under the run's `decode` settings.
-/// `capped`, if given, is set to how many reached the cap on their length.
+/// `capped`, if given, is set to how many searches reached the cap on their length.
 std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text,
                                        int64_t* capped = nullptr);
+
+/// The same, unless many outputs run on far past their references. Those are then left cut there,
+/// so a model that does not end yet costs little.
+std::vector<std::string> translate_to_validate(const RunModel& run,
+                                               const corpus::ParallelText& text);
 
 }  // namespace attnlab

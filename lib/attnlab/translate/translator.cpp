@@ -5,9 +5,9 @@
 #include <attnlab/ops/mode.h>
 #include <attnlab/search/beam_search.h>
 #include <attnlab/setup/idle_settings.h>
-#include <attnlab/text/appearance.h>
 #include <attnlab/text/line_chunks.h>
 #include <attnlab/text/lines.h>
+#include <attnlab/translate/reading.h>
 #include <attnlab/translate/translator.h>
 
 #include <algorithm>
@@ -20,9 +20,8 @@ namespace {
 /// Keeps a batch's memory bounded under a very wide beam.
 constexpr int64_t most_batch_hypotheses = 8192;
 
-struct NumberedSource {
+struct NumberedSource : corpus::EncodedSource {
   size_t line = 0;  ///< In its chunk.
-  std::vector<int32_t> ids;
 };
 
 /// Cuts sources into batches of at least one each.
@@ -65,14 +64,9 @@ std::unique_ptr<Predictor> make_predictor(const RunModel& first, std::span<const
 void warn_of_capped(const std::string& name, int64_t capped, int64_t outputs) {
   if (capped == 0) return;
   log::warn(
-      "{}: {} of {} outputs reached the length cap and were cut; unless the model repeats itself, "
-      "raise decode.max_length_ratio or decode.max_length_extra",
+      "{}: in {} of {} searches the model had not ended at the length cap "
+      "(decode.max_length_ratio and max_length_extra)",
       name, capped, outputs);
-}
-
-std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest) {
-  if (std::ssize(ids) > longest) ids.erase(ids.begin() + longest - 1, ids.end() - 1);
-  return ids;
 }
 
 Translator::Translator(std::vector<RunModel> runs, const TranslatorOptions& options)
@@ -83,28 +77,20 @@ Translator::Translator(std::vector<RunModel> runs, const TranslatorOptions& opti
   TextLimits& tightest = run_.limits;
   for (const RunModel& other : others_) {
     tightest.sentence = std::min(tightest.sentence, other.limits.sentence);
+    run_.vocabularies.extended = run_.vocabularies.extended && other.vocabularies.extended;
     const int64_t own = other.limits.output;
     if (tightest.output == 0 || (own > 0 && own < tightest.output)) tightest.output = own;
   }
 }
 
-std::vector<int32_t> Translator::encode(const std::string& line, const Location& where) const {
-  const int64_t longest = run_.limits.sentence;
-  std::vector<int32_t> ids = run_.vocabularies.encode_source(line, longest);
-  if (std::ssize(ids) > longest) {
-    log::warn("{}: line {} has too many pieces; only its first {} are translated", where.file,
-              where.line, longest - 1);
-  }
-  return cut_to(std::move(ids), longest);
-}
-
 void Translator::translate_chunk(std::span<const std::string> lines, int64_t count, Location where,
+                                 std::span<const int64_t> caps,
                                  std::span<std::vector<Translation>> results) {
   std::vector<NumberedSource> sources;
   for (size_t line = 0; line < lines.size(); ++line, ++where.line) {
-    std::vector<int32_t> ids = encode(lines[line], where);
-    if (ids.size() > 1) {
-      sources.push_back({line, std::move(ids)});
+    corpus::EncodedSource source = read_source(run_.vocabularies, run_.limits, lines[line], where);
+    if (source.ids.size() > 1) {
+      sources.push_back({std::move(source), line});
     } else {
       results[line].emplace_back();
     }
@@ -115,28 +101,33 @@ void Translator::translate_chunk(std::span<const std::string> lines, int64_t cou
   const corpus::Vocabulary& vocabulary = *run_.vocabularies.target;
   SearchSettings search = *run_.decode;
   search.beam = beam_;
-  const SearchLimits limits{.end_token = vocabulary.end_id(),
-                            .banned = vocabulary.forbidden_ids(),
-                            .longest_output = run_.limits.output};
   const auto batches = cut_batches(sources, batch_tokens_, most_batch_hypotheses / beam_);
   ops::run_jobs(std::ssize(batches), run_.model->output().weight.device(), [&](int64_t index) {
+    SearchLimits limits{.end_token = vocabulary.end_id(),
+                        .banned = vocabulary.forbidden_ids(),
+                        .longest_output = run_.limits.output,
+                        .wants_only_best = count == 1};
     std::vector<Sentence> batch;
-    for (const NumberedSource& source : batches[index]) batch.emplace_back(source.ids);
+    for (const NumberedSource& source : batches[index]) {
+      batch.emplace_back(source.ids);
+      if (!caps.empty()) limits.caps.push_back(caps[source.line]);
+    }
     const auto hypotheses = beam_search(*make_predictor(run_, others_), batch, search, limits);
     for (size_t i = 0; i < batch.size(); ++i) {
-      std::vector<Translation>& translations = results[batches[index][i].line];
+      const NumberedSource& source = batches[index][i];
+      std::vector<Translation>& translations = results[source.line];
       for (const Hypothesis& found : hypotheses[i]) {
         if (std::ssize(translations) == count) break;
-        translations.push_back({vocabulary.decode(found.tokens), found.score, found.log_probability,
-                                found.tokens,
-                                std::ssize(found.tokens) >= output_cap(batch[i], search, limits)});
+        translations.push_back({source.unknowns.decode(found.tokens), found.score,
+                                found.log_probability, found.tokens, found.capped});
       }
     }
   });
 }
 
 std::vector<std::vector<Translation>> Translator::translate(std::span<const std::string> lines,
-                                                            int64_t count, const Location& first) {
+                                                            int64_t count, const Location& first,
+                                                            std::span<const int64_t> caps) {
   const at::NoGradGuard no_grad;
   const ops::ModeGuard mode(run_.runtime.mode());
   run_.model->eval();
@@ -145,9 +136,9 @@ std::vector<std::vector<Translation>> Translator::translate(std::span<const std:
   // These are the chunks that a file is read in, so a text meets the same batches either way.
   for (size_t done = 0; done < lines.size();) {
     const size_t size = text::first_chunk_size(lines.subspan(done));
-    translate_chunk(lines.subspan(done, size), count,
-                    {first.file, first.line + static_cast<int64_t>(done)},
-                    std::span(results).subspan(done, size));
+    translate_chunk(
+        lines.subspan(done, size), count, {first.file, first.line + static_cast<int64_t>(done)},
+        caps.empty() ? caps : caps.subspan(done, size), std::span(results).subspan(done, size));
     done += size;
   }
   capped_ += std::ranges::count_if(results, [](const auto& list) { return list.front().capped; });
@@ -181,11 +172,11 @@ void Translator::translate_file(const text::RecordFile& input, OutputFile& outpu
   double noticed_at = 0;
   int64_t sentences = 0;
   double seconds = 0;
+  UnknownLines unknown(*run_.vocabularies.source, name);
   for (std::vector<std::string> lines = chunks.next(); !lines.empty(); lines = chunks.next()) {
-    if (const auto doubt = text::not_sentences(lines); doubt && sentences == 0) {
-      log::warn("{}: {}", name, *doubt);
-    }
     const Stopwatch stopwatch;
+    if (refuses_unknown(run_.vocabularies, search)) unknown.add(lines, sentences + 1);
+    unknown.require_at_most(UnknownLines::share_in_input);
     const auto results = translate(lines, nbest.value_or(1), {name, sentences + 1});
     seconds += stopwatch.seconds();
     for (const std::vector<Translation>& translations : results) {
@@ -198,6 +189,7 @@ void Translator::translate_file(const text::RecordFile& input, OutputFile& outpu
       noticed_at = seconds;
     }
   }
+  unknown.warn();
   warn_of_capped(name, capped_, sentences);
   log::info("translated {} sentences in {:.3f} seconds", sentences, seconds);
 }

@@ -24,7 +24,7 @@ struct Translation {
   double score = 0;  ///< After the length penalty.
   double log_probability = 0;
   std::vector<int32_t> tokens = {};  ///< Without the end token.
-  bool capped = false;               ///< Whether it has as many as the cap allows.
+  bool capped = false;               ///< Whether its search reached the cap on their number.
 };
 
 /// Turns lines of text into translations, through loaded runs or a model in training.
@@ -37,9 +37,11 @@ class Translator {
   explicit Translator(std::vector<RunModel> runs, const TranslatorOptions& options = {});
 
   /// Each line's translations, best first: at least one, and at most `count`. A blank line has one,
-  /// which is empty. A line that is too long is cut, with a warning; `first` is where line 0 is.
+  /// which is empty. A line that is too long is an InputError; `first` is where line 0 is. `caps`,
+  /// if given, has the most tokens for each line, where that is less than the settings allow.
   std::vector<std::vector<Translation>> translate(std::span<const std::string> lines, int64_t count,
-                                                  const Location& first);
+                                                  const Location& first,
+                                                  std::span<const int64_t> caps = {});
 
   /// Each line's best translation.
   std::vector<std::string> best(std::span<const std::string> lines, const Location& first);
@@ -49,14 +51,12 @@ class Translator {
   void translate_file(const text::RecordFile& input, OutputFile& output,
                       std::optional<int64_t> nbest);
 
-  /// How many of the best translations so far reached the cap on their length.
+  /// How many searches so far reached the cap on their length.
   int64_t capped() const { return capped_; }
 
  private:
-  std::vector<int32_t> encode(const std::string& line, const Location& where) const;
-
   void translate_chunk(std::span<const std::string> lines, int64_t count, Location where,
-                       std::span<std::vector<Translation>> results);
+                       std::span<const int64_t> caps, std::span<std::vector<Translation>> results);
 
   RunModel run_;
   std::vector<RunModel> others_;  ///< The rest of an ensemble.
@@ -67,8 +67,5 @@ class Translator {
 
 /// Unless `capped` is 0.
 void warn_of_capped(const std::string& name, int64_t capped, int64_t outputs);
-
-/// The start of a sentence and its end token: `longest` tokens at most.
-std::vector<int32_t> cut_to(std::vector<int32_t> ids, int64_t longest);
 
 }  // namespace attnlab

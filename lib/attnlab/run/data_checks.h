@@ -1,0 +1,21 @@
+#pragma once
+
+#include <attnlab/corpus/training_pairs.h>
+#include <attnlab/run/inputs.h>
+
+// What a run refuses in its data, rather than give a score that means something else.
+namespace attnlab {
+
+/// Throws InputError if most of a set's sources are mostly unknown. Here and below, `vocabularies`
+/// are `as_model_reads` them.
+void require_known(const RunConfig& config, const corpus::Vocabularies& vocabularies,
+                   const corpus::ParallelText& set);
+
+/// The pairs to train on. Throws InputError if a line of dev or of a test set is too long to read.
+/// If the run `begins`, it also throws as `require_known` and `require_suited` do, and if over a
+/// hundredth of the pairs are past a length that the user has not set.
+corpus::TrainingPairs checked_pairs(const RunConfig& config,
+                                    const corpus::Vocabularies& vocabularies, const RunTexts& texts,
+                                    bool begins, int threads);
+
+}  // namespace attnlab

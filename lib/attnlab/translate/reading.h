@@ -1,0 +1,64 @@
+#pragma once
+
+#include <attnlab/base/error.h>
+#include <attnlab/corpus/unknowns.h>
+#include <attnlab/translate/run_model.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A model reads a line whole, or the line is refused.
+namespace attnlab {
+
+/// Throws InputError if a line of `tokens`, with its end token, is past the limits.
+void require_whole(const TextLimits& limits, int64_t tokens, const Location& where);
+
+/// Each throws as `require_whole` does.
+corpus::EncodedSource read_source(const corpus::Vocabularies& vocabularies,
+                                  const TextLimits& limits, std::string_view line,
+                                  const Location& where);
+std::vector<int32_t> read_target(const corpus::Vocabularies& vocabularies, const TextLimits& limits,
+                                 const corpus::EncodedSource& source, std::string_view line,
+                                 const Location& where);
+
+/// Counts the lines of one file that are mostly unknown to a vocabulary.
+class UnknownLines {
+ public:
+  /// Of a file whose lines are each wanted for themselves, this share may be.
+  static constexpr double share_in_input = 0.05;
+  /// A set's score honestly counts such lines against the model, until it says nothing else.
+  static constexpr double share_in_set = 0.5;
+
+  UnknownLines(const corpus::Vocabulary& vocabulary, std::string file)
+      : vocabulary_(vocabulary), file_(std::move(file)) {}
+
+  /// `first` is the number of `lines[0]` in the file.
+  void add(std::span<const std::string> lines, int64_t first);
+
+  /// Throws InputError if over `share` of the lines with text are.
+  void require_at_most(double share) const;
+
+  /// Unless there are none.
+  void warn() const;
+
+ private:
+  std::string finding() const;
+
+  const corpus::Vocabulary& vocabulary_;
+  std::string file_;
+  int64_t lines_ = 0;
+  int64_t unknown_ = 0;
+  std::vector<int64_t> first_unknown_;
+};
+
+/// Whether a model is to refuse unknown text: not if it copies that, or the user allows it.
+bool refuses_unknown(const corpus::Vocabularies& vocabularies, const SearchSettings& decode);
+
+/// Refuses a whole file's lines if too many are mostly unknown, and else names those that are.
+void require_known(const RunModel& run, const corpus::Vocabulary& vocabulary,
+                   const std::string& file, std::span<const std::string> lines);
+
+}  // namespace attnlab
