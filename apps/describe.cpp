@@ -24,8 +24,8 @@ namespace attnlab::app {
 namespace {
 
 constexpr const char* assumed_vocabulary =
-    "The count assumes that the vocabulary reaches its full size, and the data may give a smaller "
-    "one. `study --dry-run` counts on the real vocabulary.";
+    "The count assumes that a learned vocabulary reaches its full size, and that any other needs "
+    "no new pieces. `study --dry-run` counts on the real vocabulary.";
 
 /// What a new run would choose from the user's own files. It downloads nothing, and
 /// leaves a pipe unread.

@@ -92,6 +92,29 @@ TEST_CASE("a study refuses a start that can never come, before any training", "[
   CHECK_FALSE(typo.has("out"));
 }
 
+TEST_CASE("a study knows a system's vocabulary before the one that it starts from is trained",
+          "[study]") {
+  const TempFolder folder;
+  folder.write("old", "a b c d e f\tA B C D E F\n");
+  folder.write("new", "a\tЖ\n");
+  const auto study = [&](const std::string& change, const std::string& flag) {
+    folder.write("study.yaml", R"(
+base:
+  data: {train: {tsv: old}, dev: {tsv: old}}
+  vocab: {type: word}
+  model: {layers: 1, d_model: 8, d_ff: 8, attention: {heads: 1}}
+  train: {steps: 1}
+systems: {first: {}, second: {set: {train.init_from: first, )" +
+                                   change + "}}}");
+    return run_attnlab({"study", "study.yaml", "--out=out", "--threads=1", flag},
+                       {.folder = folder.path()});
+  };
+  CHECK_THAT(require_exit(study("data.train.tsv: new", "--dry-run")).err,
+             ContainsSubstring("gets 1 new piece for the training text: ▁Ж"));
+  check_refusal(study("vocab.size: 9", "--quiet"), {"second", "vocab.size has no effect"});
+  CHECK_FALSE(std::filesystem::exists(folder / "out/first/seed-1/model.safetensors"));
+}
+
 TEST_CASE("a system follows the new weights of the one that it starts from", "[study]") {
   const std::string systems =
       "systems: {child: {set: {train: {init_from: base, steps: 3}}}, base: {set: {train.steps: ";

@@ -5,6 +5,7 @@
 #include <attnlab/train/interrupt.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,7 +54,9 @@ struct RunEstimate {
 };
 
 /// A dry run: reads the data, builds the model and times a few real updates. It throws what
-/// `execute_run` would throw at its start, and writes only to the corpus cache.
-RunEstimate estimate_run(const RunConfig& config, const RunOptions& options);
+/// `execute_run` would throw at its start, and writes only to the corpus cache. `ancestors` are as
+/// for `vocabularies_of`.
+RunEstimate estimate_run(const RunConfig& config, const RunOptions& options,
+                         std::span<const RunConfig> ancestors = {});
 
 }  // namespace attnlab

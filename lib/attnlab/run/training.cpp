@@ -28,8 +28,12 @@
 namespace attnlab {
 namespace {
 
-corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs& inputs) {
-  return checked_vocabularies(config, inputs.texts->train);
+corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs& inputs,
+                                       const RunOptions& options,
+                                       std::span<const RunConfig> ancestors = {}) {
+  return options.inherited.from_own_system
+             ? vocabularies_of(config, inputs.texts->train, ancestors)
+             : checked_vocabularies(config, inputs.texts->train, ancestors);
 }
 
 /// As a run would check them at its start, without a folder.
@@ -111,7 +115,8 @@ RunModel train_run(Inspection& run, const RunOptions& options) {
   const Settings& settings = *run.config.settings;
   const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
   RunModel model = new_run_model(
-      settings, is_new ? make_vocabularies(run.config, run.inputs) : mend_vocabularies(run),
+      settings,
+      is_new ? make_vocabularies(run.config, run.inputs, options) : mend_vocabularies(run),
       options.runtime);
   if (settings.train.init_from && !saved) copy_starting_weights(run.config, *model.model);
   freeze_weights(*model.model, settings.train);
@@ -185,21 +190,25 @@ void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts
 }
 
 void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options) {
-  pairs_ahead(config, as_model_reads(*config.settings, make_vocabularies(config, inputs)), inputs,
-              options);
+  pairs_ahead(config, as_model_reads(*config.settings, make_vocabularies(config, inputs, options)),
+              inputs, options);
 }
 
-RunEstimate estimate_run(const RunConfig& config, const RunOptions& options) {
+RunEstimate estimate_run(const RunConfig& config, const RunOptions& options,
+                         std::span<const RunConfig> ancestors) {
   const Settings& settings = *config.settings;
   require_room_to_train(settings);
   const RunInputs inputs = InputReader(options.dev_only).read(config);
-  // In a study, the run that it starts from may be yet to come.
+  const bool has_start = inputs.hashes.contains("init");
+  // A run outlives the one that it started from.
+  const bool lacks_start = settings.train.init_from && !has_start && ancestors.empty();
   const RunModel run =
       new_run_model(settings,
-                    inputs.hashes.contains("init") || !settings.train.init_from
-                        ? make_vocabularies(config, inputs)
-                        : corpus::cached_vocabularies(settings.vocab, inputs.texts->train),
+                    lacks_start ? corpus::cached_vocabularies(settings.vocab, inputs.texts->train)
+                                : make_vocabularies(config, inputs, options, ancestors),
                     options.runtime);
+  if (has_start && ancestors.empty() && !options.inherited.from_own_system)
+    copy_starting_weights(config, *run.model);
   freeze_weights(*run.model, settings.train);
   const corpus::EncodedCorpus pairs = pairs_ahead(config, run.vocabularies, inputs, options);
   const ops::ModeGuard mode(options.runtime.mode());

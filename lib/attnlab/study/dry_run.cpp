@@ -40,9 +40,11 @@ class Timer {
     if (known.updates > 0) return known;
     try {
       const bool has_begun = run.wanted.standing != Standing::empty;
-      known = estimate_run(
-          run.settled, study_run_options(options_, run.wanted.is_trial,
-                                         has_begun ? Inheritance{run.kept, true} : run.inherited));
+      known =
+          estimate_run(run.settled,
+                       study_run_options(options_, run.wanted.is_trial,
+                                         has_begun ? Inheritance{run.kept, true} : run.inherited),
+                       run.awaited_ancestors());
     } catch (const Diverged&) {
       if (!run.wanted.is_trial && run.state != RunState::waiting) throw;
     }

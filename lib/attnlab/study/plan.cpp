@@ -106,6 +106,15 @@ void note_equal_systems(StudyPlan& plan) {
 
 }  // namespace
 
+std::vector<RunConfig> StudyRun::awaited_ancestors() const {
+  std::vector<RunConfig> configs;
+  for (const StudyRun* run = parent; run != nullptr && run->state != RunState::finished;
+       run = run->parent) {
+    configs.push_back(run->settled);
+  }
+  return configs;
+}
+
 int64_t StudyRun::seed() const { return static_cast<int64_t>(config.settings->train.seed); }
 
 std::string leading_metric(std::span<const StudyRun> runs) {

@@ -42,6 +42,9 @@ struct StudyRun {
 
   const std::string& dir() const { return wanted.dir; }
   int64_t seed() const;
+
+  /// The configs of the runs that it descends from and that are yet to finish, its parent first.
+  std::vector<RunConfig> awaited_ancestors() const;
   bool has_ended() const { return state > RunState::pending; }
 };
 

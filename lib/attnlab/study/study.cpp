@@ -41,6 +41,11 @@ void prepare_trainings(const StudyPlan& plan, Survey& survey) {
                .second)
         return;
       require_room_to_train(settings);
+      const auto has_begun = [](const StudyRun& one) { return exists(one.folder.config()); };
+      if (is_child && std::ranges::none_of(job.first->runs, has_begun)) {
+        checked_vocabularies(run.config, survey.reader(run).read(run.config).texts->train,
+                             run.awaited_ancestors());
+      }
       const std::string reading = fmt::format(
           "{} {} {} {} {} {} {}", choice_key(run.settled), run.wanted.is_trial,
           longest_sentence(settings), settings.model.copies_unknown, settings.decode.allows_unknown,
