@@ -21,7 +21,7 @@ import transformers
 
 PREFIX = "translate English to German: "
 LINES = 200
-EXTRA_TOKENS = 50  # attnlab's cap on an output, beyond its source's length
+EXTRA_TOKENS = 50  # Every tool's cap on an output, beyond its source's length
 BATCH = 50
 
 
@@ -104,7 +104,8 @@ def test_log_probabilities_agree(
 def greedy_by_attnlab(subject: Subject, lines: list[str]) -> tuple[list[str], float]:
     def translate(some: list[str]) -> tuple[list[str], float]:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        flags = ("--beam=1", "--precision=fp32", "--threads=1")
+        cap = f"--set=decode={{max_length_ratio: 1, max_length_extra: {EXTRA_TOKENS}}}"
+        flags = ("--beam=1", "--precision=fp32", "--threads=1", cap)
         output = attnlab("translate", subject.run, *flags, text="\n".join(some))
         return output.splitlines(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
