@@ -1,6 +1,6 @@
 #include <attnlab/text/appearance.h>
+#include <attnlab/text/formats.h>
 #include <attnlab/text/headings.h>
-#include <attnlab/text/records.h>
 #include <attnlab/text/unicode.h>
 
 #include <algorithm>
@@ -18,10 +18,18 @@ bool holds(std::string_view line, std::string_view part) {
   return line.find(part) != std::string_view::npos;
 }
 
+bool opens_any(std::string_view line, const Views& tags) {
+  const std::string_view tag = line.substr(0, line.find_first_of(" >"));
+  return std::ranges::any_of(
+      tags, [&](std::string_view one) { return same_name(std::string(tag), std::string(one)); });
+}
+
+/// Of a corpus. Other tags, as in HTML or in a logical form, are part of their sentence.
 bool is_markup(std::string_view line) {
-  // "<unk> or <unk>" is a sentence.
-  return line.starts_with('<') && line.ends_with('>') &&
-         (holds(line, "</") || holds(line, "=") || line == "<p>");
+  if (!line.starts_with('<') || !line.ends_with('>')) return false;
+  const bool is_one_tag = line.rfind('<') == 0;
+  if (is_one_tag) return line.starts_with("</") || holds(line, "=") || line == "<p>";
+  return holds(line, "</") && opens_any(line, {"<seg", "<s", "<tu", "<tuv", "<trans-unit"});
 }
 
 bool is_json(std::string_view line) {
@@ -55,16 +63,21 @@ bool has_heading(const Views& lines) {
     return 2 * std::count_if(lines.begin() + 1, lines.end(), test) >= std::ssize(lines);
   };
   if (const size_t cut = first.find_first_of(",;"); cut != std::string_view::npos) {
-    return heading_of(first.substr(0, cut)) != Heading::unknown &&
+    return (cut == 0 || heading_of(first.substr(0, cut)) != Heading::unknown) &&
            heading_of(first.substr(first.rfind(first[cut]) + 1)) != Heading::unknown &&
            mostly([&](std::string_view line) { return holds(line, first.substr(cut, 1)); });
   }
-  // Most languages' codes are also words, and punctuation makes a sentence of any word.
-  const bool is_name = first.size() > 3
-                           ? std::isalnum(static_cast<unsigned char>(first.back())) != 0
-                           : first == "en" || first == "src" || first == "tgt";
-  return is_name && mostly([](std::string_view line) { return words_of(line).size() > 2; }) &&
-         heading_of(first) != Heading::unknown;
+  if (!mostly([](std::string_view line) { return words_of(line).size() > 2; })) return false;
+  // Most languages' codes are also words. pandas calls a column without a name 0.
+  constexpr std::array<std::string_view, 12> short_names{"en", "de", "fr",  "es",  "pt",  "nl",
+                                                         "ru", "zh", "src", "tgt", "ref", "0"};
+  if (first.size() <= 3) return std::ranges::count(short_names, first) > 0;
+  // Punctuation makes a sentence of any word, and "Summary" may well be a document's title.
+  const Heading heading = heading_of(first);
+  const bool is_title = (heading == Heading::given || heading == Heading::derived) &&
+                        std::isupper(static_cast<unsigned char>(first.front())) != 0;
+  return heading != Heading::unknown && !is_title &&
+         std::isalnum(static_cast<unsigned char>(first.back())) != 0;
 }
 
 }  // namespace
@@ -84,7 +97,10 @@ std::optional<std::string> not_sentences(std::span<const std::string> lines) {
     written.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));
   }
   if (written.empty()) return std::nullopt;
-  if (written.front().starts_with("<?xml ")) return "the text is XML markup";
+  if (opens_any(written.front(), {"<?xml", "<tmx", "<xliff", "<dataset", "<mteval", "<srcset",
+                                  "<refset", "<tstset"})) {
+    return "the text is SGML or XML markup";
+  }
   for (const Kind& kind : kinds) {
     const auto passed = std::ranges::count_if(written, kind.first);
     if (2 * passed > std::ssize(written)) return kind.second;

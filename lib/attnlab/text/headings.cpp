@@ -55,20 +55,27 @@ std::vector<std::string> words_in_name(std::string_view name) {
 }  // namespace
 
 Heading heading_of(std::string_view name) {
-  static const Names sources{"source", "src", "input", "inputs", "original"};
+  static const Names sources{"source", "src", "input", "inputs", "original", "原文"};
   static const Names targets{"target",  "tgt",       "trg", "targets",     "output",
-                             "outputs", "reference", "ref", "translation", "translated"};
+                             "outputs", "reference", "ref", "translation", "translated",
+                             "译文",    "譯文",      "訳文"};
   static const Names ids{"id", "idx", "index", "uid", "key", "unnamed", "nr"};
   static const Names fillers{"text",    "sentence", "sentences", "sent",  "string",
                              "segment", "word",     "words",     "phrase"};
-  static const Names others{"question", "answer",  "prompt", "completion", "response",
-                            "summary",  "article", "label",  "score",      "lemma",
-                            "column",   "col",     "lang",   "language",   "hypothesis"};
+  static const Names given{"question", "prompt", "instruction", "article",  "document",
+                           "complex",  "lemma",  "singular",    "grapheme", "graphemes"};
+  static const Names derived{"answer",   "completion", "response",      "summary", "highlights",
+                             "label",    "simple",     "form",          "plural",  "phoneme",
+                             "phonemes", "phones",     "pronunciation", "ipa"};
+  static const Names others{"score",    "column",     "col",        "lang",
+                            "language", "hypothesis", "prediction", "predictions"};
   std::vector<std::string> words = words_in_name(name);
   if (words.empty() || words.size() > 3) return Heading::unknown;
   std::erase_if(words, [](const std::string& word) { return fillers.contains(word); });
   if (words.empty() || (words.size() == 1 && others.contains(words.front()))) return Heading::other;
   if (words.size() == 1 && ids.contains(words.front())) return Heading::id;
+  if (words.size() == 1 && given.contains(words.front())) return Heading::given;
+  if (words.size() == 1 && derived.contains(words.front())) return Heading::derived;
 
   const bool spaced = name.find(' ') != std::string_view::npos;
   // Among other words, "it" and "he" are not Italian and Hebrew.
@@ -84,6 +91,12 @@ Heading heading_of(std::string_view name) {
   if (words.size() != 1) return Heading::unknown;
   if (sources.contains(words.front())) return Heading::source;
   return targets.contains(words.front()) ? Heading::target : Heading::unknown;
+}
+
+bool mentions_heading(std::string_view name) {
+  return std::ranges::any_of(words_in_name(name), [](const std::string& word) {
+    return word.size() > 3 && heading_of(word) != Heading::unknown;
+  });
 }
 
 }  // namespace attnlab::text

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 
 namespace attnlab::text {
 namespace {
@@ -54,6 +55,27 @@ class JsonColumns : public ColumnReader {
   }
 
   bool next(Columns& columns) override {
+    if (ahead_.empty() && !read_record()) return false;
+    if (line_ == 0) choose_paths();
+    for (size_t index = 0; index < paths_.size(); ++index) {
+      columns[index] = text_at(ahead_.front(), paths_[index]);
+    }
+    line_ = ahead_.front().line;
+    ahead_.pop_front();
+    return true;
+  }
+
+  int64_t line() const override { return line_; }
+  Columns names() const override { return paths_; }
+
+ private:
+  struct Record {
+    Json value;
+    int64_t line;
+  };
+
+  /// Onto the end of `ahead_`.
+  bool read_record() {
     if (in_list_ && values_.peek() == ']') {
       in_list_ = false;
       values_.drop(1);
@@ -68,20 +90,11 @@ class JsonColumns : public ColumnReader {
       values_.fail(R"(expected a JSON object, as in {"source": "..."})");
     }
     const size_t size = values_.size();
-    const Json record = with_names(values_.parse(size));
-    if (line_ == 0) choose_paths(record);
-    for (size_t index = 0; index < paths_.size(); ++index) {
-      columns[index] = text_at(record, paths_[index]);
-    }
-    line_ = values_.where().line;
+    ahead_.emplace_back(with_names(values_.parse(size)), values_.where().line);
     values_.drop(size);
     return true;
   }
 
-  int64_t line() const override { return line_; }
-  Columns names() const override { return paths_; }
-
- private:
   /// Whether the first object is the whole file, and is not itself a record.
   bool is_enclosing() {
     constexpr size_t small = size_t{1} << 16U;
@@ -185,11 +198,22 @@ class JsonColumns : public ColumnReader {
                           fmt::join(wanted_, " and "), quoted_keys(other_keys_)));
   }
 
-  void choose_paths(const Json& record) {
+  void choose_paths() {
+    const Record& first = ahead_.front();
+    const Json& record = first.value;
     const Columns keys = keys_of(record);
-    TableSample sample{values_.where(), record.is_array() ? Columns() : keys, {{}}};
-    for (const std::string& key : keys) {
-      sample.rows.front().push_back(has_text_at(record, key) ? text_at(record, key) : "");
+    // Each number of a long list is a key too.
+    constexpr size_t most_cells = 100'000;
+    while (std::ranges::any_of(paths_, is_auto) && ahead_.size() < sampled_rows &&
+           ahead_.size() * keys.size() < most_cells && values_.peek() != ']' && read_record()) {
+    }
+    TableSample sample{
+        {values_.where().file, first.line}, record.is_array() ? Columns() : keys, {}};
+    for (const Record& one : ahead_) {
+      Columns& row = sample.rows.emplace_back();
+      for (const std::string& key : keys) {
+        row.push_back(has_text_at(one.value, key) ? text_at(one, key) : "");
+      }
     }
     const auto place_of = [&](const std::string& column) -> size_t {
       // Keys have no order, so numbers are taken only where there are just two.
@@ -198,7 +222,7 @@ class JsonColumns : public ColumnReader {
           (keys.size() == 2 || (keys.size() == 1 && paths_.size() == 1))) {
         return std::min(number, keys.size()) - 1;
       }
-      text_at(record, column);
+      text_at(first, column);
       return std::ranges::find(keys, column) - keys.begin();
     };
     const std::vector<size_t> places = place_columns(paths_, sample, place_of);
@@ -207,17 +231,19 @@ class JsonColumns : public ColumnReader {
     }
   }
 
-  std::string text_at(const Json& record, const std::string& path) const {
-    const Json* const value = value_at(record, path);
+  std::string text_at(const Record& record, const std::string& path) const {
+    const Json* const value = value_at(record.value, path);
     if (value == nullptr || value->is_structured()) {
-      values_.fail(fmt::format(R"(the record has no text at "{}"; its columns are {})", path,
-                               quoted_keys(keys_of(record))));
+      throw InputError({values_.where().file, record.line},
+                       fmt::format(R"(the record has no text at "{}"; its columns are {})", path,
+                                   quoted_keys(keys_of(record.value))));
     }
     if (value->is_null()) return "";
     return value->is_string() ? on_one_line(value->get_ref<const std::string&>()) : value->dump();
   }
 
   JsonValues values_;
+  std::deque<Record> ahead_;  ///< Read, but not yet given.
   Columns wanted_;
   Columns paths_;      ///< Of `wanted_`, within a record.
   Columns enclosing_;  ///< The paths of the objects that are open, each with a last dot.

@@ -16,10 +16,11 @@ namespace {
 class WholeLines : public ColumnReader {
  public:
   WholeLines(const RecordFile& file, const Columns& wanted)
-      : lines_(file.path, file.encoding), judges_(file.format_is_guess) {
+      : lines_(file.path, file.encoding),
+        judges_(file.format_is_guess),
+        named_(format_by_name(file.path)) {
     if (wanted.size() > 1) throw InputError({lines_.name()}, "plain lines have no columns");
-    const std::optional<Format> named = format_by_name(file.path);
-    if (judges_ && (named == Format::csv || named == Format::json)) {
+    if (judges_ && (named_ == Format::csv || named_ == Format::json)) {
       refuse("the file is named as a table");
     }
   }
@@ -45,6 +46,12 @@ class WholeLines : public ColumnReader {
     const auto has_a_tab = [](const std::string& one) { return one.find('\t') != one.npos; };
     if (std::ranges::count_if(sample_, has_a_tab) == 1 && sample_.size() < 3) return;  // A slip.
     if (const auto appearance = not_sentences(sample_)) refuse(*appearance);
+    for (const char separator : {',', ';'}) {
+      const auto has_it = [&](const std::string& one) { return one.find(separator) != one.npos; };
+      if (named_ == Format::tsv && sample_.size() > 2 && std::ranges::all_of(sample_, has_it)) {
+        refuse("the file is named as TSV, but its lines look like CSV");
+      }
+    }
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
@@ -59,6 +66,7 @@ class WholeLines : public ColumnReader {
 
   LineReader lines_;
   bool judges_;
+  std::optional<Format> named_;
   std::vector<std::string> sample_;
 };
 
@@ -115,8 +123,9 @@ Format format_by_content(const RecordFile& file) {
     if (first.starts_with(start)) return Format::xml;
   }
   for (const char* start : {"{\"", "[{", "[\"", "[["}) {
-    if (first.starts_with(start) || first == "{" || first == "[") return Format::json;
+    if (first.starts_with(start)) return Format::json;
   }
+  if (first == "{" || first == "[") return Format::json;
   if (first.find("|||") != std::string_view::npos) return Format::bars;
   const bool has_columns = file.fields.size() > 1 || head.find('\t') != std::string_view::npos ||
                            !is_auto(file.fields.front().columns.front()) || file.header;

@@ -22,6 +22,14 @@ Columns unquoted(Columns row) {
   return row;
 }
 
+/// R's write.table has no field in the header for its row numbers.
+bool lacks_first_name(const TableSample& sample) {
+  return !sample.rows.empty() && std::ranges::all_of(sample.rows, [&](const Columns& row) {
+    return row.size() == sample.names.size() + 1 && column_number(row.front()) &&
+           !is_blank(row.back());
+  });
+}
+
 class TableColumns : public ColumnReader {
  public:
   TableColumns(const RecordFile& file, const Columns& wanted)
@@ -39,6 +47,9 @@ class TableColumns : public ColumnReader {
       sample.names = sample.rows[*above];
       sample.rows.erase(sample.rows.begin(), sample.rows.begin() + *above);
       std::erase(sample.rows, sample.names);
+      if (lacks_first_name(sample)) {
+        for (Columns* row : {&row_, &header_, &sample.names}) row->emplace(row->begin());
+      }
     } else if (!sample.rows.empty() && is_title(sample.rows.front())) {
       sample.rows.erase(sample.rows.begin());
     }

@@ -17,10 +17,14 @@ using Places = std::vector<size_t>;
 enum class Content : uint8_t {
   empty,
   row_numbers,  ///< Whole numbers that rise.
-  numbers,
-  labels,  ///< Such as "doc7-12", or one value throughout.
-  text,
+  numbers,      ///< Or a name that is numbered, such as "utt7".
+  labels,       ///< Such as "2-7b", or a few values that keep coming.
+  words,        ///< Or keys or addresses: ASCII without spaces.
+  phrases,
+  sentences,
 };
+
+bool is_text(Content content) { return content >= Content::words; }
 
 bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != cell.npos; }
 
@@ -41,6 +45,22 @@ Columns filled_cells(std::span<const Columns> rows, size_t place) {
   return cells;
 }
 
+bool ends_as_sentence(const std::string& cell) {
+  constexpr std::array ends{".", "!", "?", "。", "！", "？", "।"};
+  return cell != "No." && cell != "Nr." &&
+         std::ranges::any_of(ends, [&](const char* mark) { return cell.ends_with(mark); });
+}
+
+bool may_be_name(const std::string& cell) {
+  return cell.size() <= 40 && words_of(cell).size() <= 3 && !ends_as_sentence(cell);
+}
+
+bool is_sentence(const std::string& cell) {
+  return !may_be_name(cell) || words_of(cell).size() > 2;
+}
+
+bool has_sentence(const Columns& row) { return std::ranges::any_of(row, is_sentence); }
+
 Content content_of(const Columns& cells) {
   if (cells.empty()) return Content::empty;
   if (10 * std::ranges::count_if(cells, is_number) >= 9 * std::ssize(cells)) {
@@ -52,27 +72,18 @@ Content content_of(const Columns& cells) {
                        std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
     return rises ? Content::row_numbers : Content::numbers;
   }
-  const bool constant =
-      cells.size() >= 10 && std::ranges::count(cells, cells.front()) == std::ssize(cells);
-  return std::ranges::all_of(cells, is_token) && (constant || std::ranges::all_of(cells, has_digit))
-             ? Content::labels
-             : Content::text;
-}
-
-bool holds_numbers(Content content) {
-  return content == Content::numbers || content == Content::row_numbers;
-}
-
-bool may_be_name(const std::string& cell) {
-  constexpr std::array ends{".", "!", "?", "。", "！", "？", "।"};
-  const auto ends_with = [&](const char* mark) { return cell.ends_with(mark); };
-  return cell.size() <= 40 && words_of(cell).size() <= 3 &&
-         (cell == "No." || cell == "Nr." || std::ranges::none_of(ends, ends_with));
-}
-
-bool has_sentence(const Columns& row) {
-  return std::ranges::any_of(
-      row, [](const std::string& cell) { return !may_be_name(cell) || words_of(cell).size() > 2; });
+  if (!std::ranges::all_of(cells, is_token) || std::ranges::any_of(cells, ends_as_sentence)) {
+    return 2 * std::ranges::count_if(cells, is_sentence) > std::ssize(cells) ? Content::sentences
+                                                                             : Content::phrases;
+  }
+  if (std::ranges::all_of(cells, has_digit)) {
+    const std::string name = cells.front().substr(0, cells.front().find_first_of("0123456789"));
+    const auto has_name = [&](const std::string& cell) { return cell.starts_with(name); };
+    return has_letter_or_digit(name) && std::ranges::all_of(cells, has_name) ? Content::numbers
+                                                                             : Content::labels;
+  }
+  const size_t values = std::set(cells.begin(), cells.end()).size();
+  return cells.size() >= 6 && 3 * values <= cells.size() ? Content::labels : Content::words;
 }
 
 bool has_single_words(const Columns& row) {
@@ -103,14 +114,14 @@ class Layout {
     for (const Columns& row : sample.rows) width = std::max(width, row.size());
     for (size_t place = 0; place < width; ++place) {
       const std::string name = place < sample.names.size() ? sample.names[place] : "";
+      const std::string key = name.substr(name.rfind('.') + 1);
       const Columns cells = filled_cells(sample.rows, place);
-      Column& column =
-          columns_.emplace_back(Column{heading_of(name.substr(name.rfind('.') + 1)),
-                                       content_of(cells), std::ranges::count(stated, place) > 0});
+      Column& column = columns_.emplace_back(
+          Column{heading_of(key), content_of(cells), std::ranges::count(stated, place) > 0});
       if (column.heading != Heading::id) continue;
       if (std::ranges::all_of(cells, is_token)) {
         column.content = Content::row_numbers;
-      } else if (name.ends_with("id")) {
+      } else if (key == "id") {
         column.heading = Heading::language;  // Indonesian.
       }
     }
@@ -146,7 +157,26 @@ class Layout {
   }
 
   Places texts() const {
-    return where([](const Column& one) { return one.content == Content::text && !one.stated; });
+    return where([](const Column& one) { return is_text(one.content) && !one.stated; });
+  }
+
+  /// Whether it may only describe a pair that two other columns hold.
+  bool may_be_note(size_t place) const {
+    const Content content = columns_[place].content;
+    if (content != Content::words) {
+      return !is_text(content) && content != Content::empty && texts().size() > 1;
+    }
+    const auto has_sentences = [](const Column& one) {
+      return one.content == Content::sentences && !one.stated;
+    };
+    return where(has_sentences).size() > 1;
+  }
+
+  bool is_called_as_pair(size_t source, size_t target) const {
+    const Heading first = columns_[source].heading;
+    const Heading second = columns_[target].heading;
+    return (first == Heading::source || first == Heading::given) &&
+           (second == Heading::target || second == Heading::derived);
   }
 
   Places called(Heading heading) const {
@@ -161,15 +191,36 @@ class Layout {
     const Places targets = called(Heading::target);
     Places pair = called(Heading::language);
     if (sources.size() == 1 && targets.size() == 1) {
-      // Beside two languages, a "source" may be where the sentence was found.
-      return pair.size() < 2 ? Places{sources.front(), targets.front()} : Places{};
+      // A "source" may be where the sentence was found, and an "input" may go with an instruction.
+      const bool is_glossary = columns_[sources.front()].content == Content::words &&
+                               columns_[targets.front()].content == Content::words;
+      const bool doubtful = pair.size() > 1 || (may_be_note(sources.front()) && !is_glossary) ||
+                            std::ranges::any_of(called(Heading::given), [&](size_t place) {
+                              return is_text(columns_[place].content);
+                            });
+      return doubtful ? Places{} : Places{sources.front(), targets.front()};
     }
-    if (pair.size() != 2) pair = texts();
+    if (pair.size() != 2) {
+      pair = texts();
+      // In "question,context,answer", the two texts are no pair.
+      const auto is_passed_over = [](const Column& one) {
+        return (one.heading == Heading::target || one.heading == Heading::derived) &&
+               !is_text(one.content);
+      };
+      if (pair.size() == 2 && !where(is_passed_over).empty()) return {};
+    }
     if (pair.empty()) {
       pair = where([](const Column& one) { return one.content != Content::row_numbers; });
     }
-    if (pair.size() == 2 && (columns_[pair[0]].heading == Heading::target ||
-                             columns_[pair[1]].heading == Heading::source)) {
+    // Answers may be numbers, and a lemma may come again and again.
+    if (const Places given = called(Heading::given), derived = called(Heading::derived);
+        pair.size() == 1 && given.size() == 1 && derived.size() == 1 &&
+        (pair == given || pair == derived)) {
+      return {given.front(), derived.front()};
+    }
+    if (pair.size() == 2 &&
+        (columns_[pair[0]].heading == Heading::target ||
+         columns_[pair[1]].heading == Heading::source || is_called_as_pair(pair[1], pair[0]))) {
       std::swap(pair[0], pair[1]);
     }
     return pair;
@@ -182,10 +233,9 @@ class Layout {
     const Content source = columns_[first].content;
     const Content target = columns_[first + 1].content;
     if (source == Content::row_numbers) return texts();
-    const auto is_odd = [](Content one) { return one != Content::text && one != Content::empty; };
     const bool doubtful = target == Content::row_numbers ||
-                          (source == Content::numbers && !texts().empty()) ||
-                          ((is_odd(source) || is_odd(target)) && texts().size() > 1);
+                          (source == Content::numbers && !texts().empty()) || may_be_note(first) ||
+                          may_be_note(first + 1);
     return doubtful ? Places{} : Places{first, first + 1};
   }
 
@@ -202,40 +252,53 @@ class Layout {
       fmt::format(R"(cannot tell which column is {}, since {} "{:.40}"; choose with source_column )"
                   "and target_column, or --source-column and --target-column",
                   column,
-                  named ? "its columns are" : "a column of numbers or labels comes early in",
+                  named ? "its columns are" : "a column of numbers, labels or keys comes early in",
                   fmt::join(shown, "\", \"")));
 }
 
 }  // namespace
 
 IsHeader is_header(const Columns& row, std::span<const Columns> below) {
-  if (!std::ranges::all_of(row, may_be_name)) return IsHeader::no;
+  const bool above_sentences = 2 * std::ranges::count_if(below, has_sentence) > std::ssize(below);
+  const bool describes =
+      above_sentences && std::ranges::all_of(row, [](const std::string& cell) {
+        return mentions_heading(cell) && words_of(cell).size() <= 5 && !ends_as_sentence(cell);
+      });
+  if (!std::ranges::all_of(row, may_be_name)) return describes ? IsHeader::perhaps : IsHeader::no;
   std::set<std::string> headings;
-  bool counts = row.size() > 1;  // pandas calls columns that have no names 0, 1, ...
+  bool counts = row.size() > 1 || above_sentences;  // pandas calls columns without names 0, 1, ...
+  bool above_numbers = false;
+  size_t of_sentences = 0;
   for (size_t place = 0; place < row.size(); ++place) {
+    const std::string& cell = row[place];
     const Columns cells = filled_cells(below, place);
     const Content content = content_of(cells);
     // pandas and R leave the row numbers without a name.
-    const bool unnamed = is_blank(row[place]);
-    if (holds_numbers(content) && !is_number(row[place]) &&
-        (unnamed ? place == 0 : cells.size() >= 3)) {
-      return IsHeader::yes;
+    if (!cells.empty() && std::ranges::all_of(cells, is_number) && !is_number(cell) &&
+        (is_blank(cell) ? place == 0 : cells.size() >= 3)) {
+      if (is_blank(cell) || content == Content::row_numbers) return IsHeader::yes;
+      above_numbers = true;
     }
-    counts = counts && column_number(row[place]) == place && content == Content::text;
-    if (heading_of(row[place]) != Heading::unknown && std::ranges::count(cells, row[place]) == 0) {
-      headings.insert(row[place]);
+    counts = counts && column_number(cell) == place && is_text(content);
+    of_sentences += content == Content::sentences ? 1 : 0;
+    // "word" beside "words" is a row of inflections.
+    if (heading_of(cell) != Heading::unknown && std::ranges::count(cells, cell) == 0 &&
+        !(cell.ends_with('s') && headings.contains(cell.substr(0, cell.size() - 1)))) {
+      headings.insert(cell);
     }
   }
   if (counts) return IsHeader::yes;
-  const bool above_sentences = 2 * std::ranges::count_if(below, has_sentence) > std::ssize(below);
   const bool everyday = std::ranges::any_of(headings, is_english_word);
   const bool familiar = std::ranges::any_of(headings, is_familiar);
   if (headings.size() > 1 && (above_sentences || (familiar && !everyday))) return IsHeader::yes;
+  if (above_numbers) return familiar ? IsHeader::yes : IsHeader::perhaps;
   if (!above_sentences) return headings.size() > 1 && familiar ? IsHeader::perhaps : IsHeader::no;
   if (familiar) return row.size() == 1 ? IsHeader::yes : IsHeader::perhaps;
-  const bool stands_out =
-      below.size() >= 5 && has_single_words(row) && std::ranges::none_of(below, has_single_words);
-  return stands_out && !std::ranges::any_of(row, is_number) ? IsHeader::perhaps : IsHeader::no;
+  // Above a list of words and their phones, single words are nothing special.
+  const bool stands_out = below.size() >= 5 && of_sentences >= std::min<size_t>(row.size(), 2) &&
+                          has_single_words(row) && std::ranges::none_of(below, has_single_words) &&
+                          std::ranges::none_of(row, is_number);
+  return stands_out || describes ? IsHeader::perhaps : IsHeader::no;
 }
 
 Places place_columns(const Columns& wanted, const TableSample& sample,

@@ -22,20 +22,19 @@ RecordFile as_declared(RecordFile file) {
   return file;
 }
 
-/// By its type in TMX or either XLIFF, by its plain equivalent, or by the HTML that it stands for.
+/// By its type in TMX or either XLIFF, by its plain equivalent, or by what it stands for.
 bool is_line_break(pugi::xml_node code) {
-  constexpr std::array<std::string_view, 4> types{"lb", "xlf:lb", "x-br", "x-html-br"};
-  const auto is_break = [](std::string_view text) {
-    return text.starts_with("<br") || text == "\n" || text == "\r\n" || text == "\\n";
-  };
+  constexpr std::array<std::string_view, 5> types{"lb", "x-lb", "xlf:lb", "x-br", "x-html-br"};
   for (const pugi::xml_attribute attribute : code.attributes()) {
     const std::string_view name = attribute.name();
     const bool is_type = name == "type" || name == "ctype" || name == "subType";
     if (is_type && std::ranges::count(types, attribute.value()) > 0) return true;
-    if (name.starts_with("equiv") && is_break(attribute.value())) return true;
+    if ((name.starts_with("equiv") || name == "disp") && spells_line_break(attribute.value())) {
+      return true;
+    }
   }
   const std::string_view name = local_name(code);
-  return name == "br" || ((name == "ph" || name == "ut") && is_break(code.child_value()));
+  return name == "br" || ((name == "ph" || name == "ut") && spells_line_break(code.child_value()));
 }
 
 }  // namespace
@@ -58,7 +57,8 @@ size_t XmlElements::end_of_remark(size_t start) {
 std::string XmlElements::name_at(size_t start) {
   const std::string_view text = scanner_.view(start, 64);
   std::string name;
-  for (const unsigned char letter : text.substr(0, text.find_first_of(" \t\r\n/>"))) {
+  const size_t end = std::min(text.find_first_of(" \t\r\n/>"), text.find("\u00A0"));
+  for (const unsigned char letter : text.substr(0, end)) {
     name += static_cast<char>(std::tolower(letter));
     if (letter == ':') name.clear();
   }
@@ -138,6 +138,13 @@ pugi::xml_node XmlElements::parse(std::string_view text) {
 std::string_view local_name(pugi::xml_node element) {
   const std::string_view name = element.name();
   return name.substr(name.find(':') + 1);
+}
+
+bool spells_line_break(std::string_view code) {
+  // HTML's, RTF's and memoQ's.
+  constexpr std::array starts{"<br", "<BR", "\\line ", "<mq:ch val=\"\n"};
+  return code == "\n" || code == "\r\n" || code == "\\n" || code == "\\line" ||
+         std::ranges::any_of(starts, [&](const char* start) { return code.starts_with(start); });
 }
 
 std::string text_of(pugi::xml_node element, bool drops_line_breaks) {

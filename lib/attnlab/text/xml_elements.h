@@ -43,6 +43,9 @@ class XmlElements {
 /// Its name without a prefix.
 std::string_view local_name(pugi::xml_node element);
 
+/// Whether the original format's `code`, such as "<br/>", ends a line.
+bool spells_line_break(std::string_view code);
+
 /// On one line, and without the inline elements that stand for formatting codes. The code for a
 /// line break is a space, unless `drops_line_breaks`.
 std::string text_of(pugi::xml_node element, bool drops_line_breaks = false);

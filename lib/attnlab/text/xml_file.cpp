@@ -62,8 +62,8 @@ bool is_untranslated(pugi::xml_node unit) {
   const pugi::xml_node target = child(unit, "target");
   Attributes own = attributes_of(unit);
   const std::string_view state = target.attribute("state").value();
-  if (state == "new" || state == "needs-translation" || own["state"] == "initial" ||
-      own["status"] == "NotStarted" || own["translate"] == "no") {
+  if (state == "new" || state == "needs-translation" || state == "needs-l10n" ||
+      own["state"] == "initial" || own["status"] == "NotStarted" || own["translate"] == "no") {
     return true;
   }
   // Trados notes a copy of the source that nobody has confirmed.
@@ -128,7 +128,8 @@ class XmlColumns : public ColumnReader {
     if (tag == "header") source_language_ = folded(elements_.tag().attribute("srclang").value());
     if (tag != "tu") return;
     Unit& unit = units_.emplace_back();
-    for (const pugi::xml_node version : elements_.element().children()) {
+    const pugi::xml_node element = elements_.element();
+    for (const pugi::xml_node version : element.children()) {
       if (local_name(version) != "tuv") continue;
       const std::string language =
           folded(version.attribute("xml:lang").as_string(version.attribute("lang").value()));
@@ -140,22 +141,33 @@ class XmlColumns : public ColumnReader {
       if (std::ranges::count(order_, version.language) == 0) order_.push_back(version.language);
       version.number = std::ranges::find(order_, version.language) - order_.begin() + 1;
     }
-    if (!std::ranges::all_of(wanted_, is_language)) find_direction(unit);
+    if (!std::ranges::all_of(wanted_, is_language)) {
+      find_direction(unit, names_language(source_language_)
+                               ? source_language_
+                               : folded(element.attribute("srclang").value()));
+    }
+    if (!file_.keeps_untranslated) {
+      std::erase_if(unit, [](const Version& one) { return one.text.empty(); });
+    }
   }
 
   static bool is_language(const std::string& column) {
     return !is_auto(column) && !column_number(column);
   }
 
-  /// The header's language is the source, and the only other one the target.
-  void find_direction(Unit& unit) {
-    const bool stated = !source_language_.empty() && source_language_ != "*all*";
+  static bool names_language(const std::string& srclang) {
+    return !srclang.empty() && srclang != "*all*";
+  }
+
+  /// The header's language, or else the first unit's own, is the source, and the only other one the
+  /// target.
+  void find_direction(Unit& unit, const std::string& srclang) {
+    const bool stated = names_language(srclang);
     if (tmx_source_.empty() && !unit.empty()) {
-      auto source = std::ranges::find(unit, source_language_, &Version::language);
+      auto source = std::ranges::find(unit, srclang, &Version::language);
       if (source == unit.end()) {
         source = std::ranges::find_if(unit, [&](const Version& one) {
-          return !stated ||
-                 is_variety(one.language, source_language_.substr(0, source_language_.find('-')));
+          return !stated || is_variety(one.language, srclang.substr(0, srclang.find('-')));
         });
       }
       if (source != unit.end()) tmx_source_ = source->language;
@@ -184,9 +196,23 @@ class XmlColumns : public ColumnReader {
       note(source_language_, "srcLang", "source-language");
       note(target_language_, "trgLang", "target-language");
     }
-    if (tag == "unit") locked_ = attributes_of(elements_.tag())["translate"] == "no";
+    if (tag == "unit") {
+      locked_ = attributes_of(elements_.tag())["translate"] == "no";
+      line_breaks_.clear();
+    }
+    if (tag == "data") {
+      const pugi::xml_node code = elements_.element();
+      if (code.attribute("id") && spells_line_break(code.child_value()))
+        line_breaks_.insert(code.attribute("id").value());
+    }
     if (tag != "trans-unit" && tag != "segment") return;
     const pugi::xml_node unit = elements_.element();
+    unit.find_node([&](pugi::xml_node code) {
+      if (line_breaks_.contains(code.attribute("dataRef").value())) {
+        code.append_attribute("equiv") = "\n";
+      }
+      return false;
+    });
     units_.push_back({{1, source_language_, "source", text_in(child(unit, "source"))}});
     const std::string target = text_in(child(unit, "target"));
     if (target.empty()) return;
@@ -325,7 +351,8 @@ class XmlColumns : public ColumnReader {
   std::string tmx_source_;  ///< The one of them that the header means.
   Columns languages_;       ///< Of the columns last given.
   std::deque<Unit> units_;
-  std::set<std::string> seen_;  ///< Languages and names, for a message.
+  std::set<std::string> seen_;         ///< Languages and names, for a message.
+  std::set<std::string> line_breaks_;  ///< The ids of the XLIFF 2 unit's codes that are those.
   int64_t given_ = 0;
   int64_t whole_ = 0;  ///< Of those given, the ones with every column.
   int64_t skipped_ = 0;
