@@ -60,6 +60,13 @@ TEST_CASE("unknown tokens tell their text, which decoding can put back") {
         "<unk> c é <unk>");
 }
 
+TEST_CASE("whole words stay whole, even if they hold one of T5's sentinels") {
+  const std::string line = "<extra_id_0> <extra_id_0>, x<extra_id_0>";
+  const auto vocabulary = learn_from("{type: word}", text_of({line}, {"x"})).source;
+  CHECK(pieces_of(*vocabulary, line) ==
+        Lines{"▁<extra_id_0>", "▁<extra_id_0>,", "▁x<extra_id_0>", "</s>"});
+}
+
 TEST_CASE("a tag is one piece, whatever commas it holds") {
   const std::string line = "go <V><NOM(1,SG)><,>";
   const auto vocabulary = learn_from("{type: char, tags: true}", text_of({line}, {"x"})).source;

@@ -54,14 +54,16 @@ Vocabulary::Vocabulary(std::string model, const std::string& name)
   whole_words_ = traits.whole_words;
 
   std::vector<AddedToken>& tokens = traits.added_tokens;
-  add_sentinel_pieces(*processor_, tokens);
+  // Among whole words, "<extra_id_0>," is a word of its own.
+  if (!whole_words_) add_sentinel_pieces(*processor_, tokens);
   // No text gives a control id.
   std::erase_if(tokens, [&](const AddedToken& token) {
     return token.id < 0 || token.id >= size() || processor_->IsControl(token.id) ||
            processor_->IsUnknown(token.id);
   });
   for (const AddedToken& token : tokens) {
-    added_pieces_.try_emplace(token.id, (token.strips_left ? "▁" : "") + token.text);
+    const bool gains_space = token.strips_left && !token.text.starts_with("▁");
+    added_pieces_.try_emplace(token.id, (gains_space ? "▁" : "") + token.text);
   }
   added_ = std::make_unique<const AddedTokens>(
       tokens, [this](std::string_view text) { return after_normalizer(text); });
