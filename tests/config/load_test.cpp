@@ -104,6 +104,8 @@ TEST_CASE("--set takes a text as it was typed, whatever YAML would make of it", 
   }
   CHECK(language("' a: '") == " a: ");
   CHECK(language("null") == "en");
+  CHECK(language("fr\r\n") == "fr");
+  CHECK(language(">-\n  a\n  b") == "a b");
   const config::Node paths = with_sets("", {"data.train=take #2: a"}).tree;
   CHECK(paths.find("data.train")->children.at(0).text.ends_with("/take #2: a"));
   CHECK(with_sets("", {"data.train=[a, b]"}).tree.find("data.train")->children.size() == 2);

@@ -119,7 +119,10 @@ Node typed_value(const std::string& typed, const Location& where) {
   try {
     value = parse_yaml(typed, where.file, fs::current_path());
     const bool is_quoted = value.is_string && (typed.starts_with('"') || typed.starts_with('\''));
-    if (!is_quoted && value.kind != Node::Kind::null && value.text != typed) value.typed = typed;
+    const bool has_line_break = typed.find_first_of("\r\n") != std::string::npos;
+    if (!is_quoted && !has_line_break && value.kind != Node::Kind::null && value.text != typed) {
+      value.typed = typed;
+    }
   } catch (const InputError&) {
     if (valid_utf8_length(typed) < typed.size()) throw;
     value.typed = typed;

@@ -30,7 +30,7 @@ Layers map_layers(const Node& map);
 Node dotted_layer(const Node& map);
 
 /// The layer of all `--set KEY=VALUE` flags. KEY is dotted and VALUE is YAML; but a key that holds
-/// text or a path takes VALUE as typed, unless that is quoted or null.
+/// text or a path takes VALUE as typed, unless that is quoted, null or has a line break.
 Node set_layer(const std::vector<std::string>& assignments);
 
 /// A key that a reader asked for.
