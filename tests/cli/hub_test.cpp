@@ -88,8 +88,11 @@ struct MockHub {
   std::atomic<bool> is_gated = false;
   std::atomic<bool> is_plain = false;  ///< As a mirror that sends none of the hub's headers.
   std::atomic<const char*> spoiled = "";
+  std::atomic<const char*> store_lacks = "none";  ///< The start of the requests that get 404.
   int runs = 0;
-  Loopback store{[this](const std::string& request) { return serve(request, ""); }};
+  Loopback store{[this](const std::string& request) {
+    return request.starts_with(store_lacks.load()) ? reply(request, "404", "") : serve(request, "");
+  }};
   Loopback hub{[this](const std::string& request) { return answer(request); }};
 };
 
@@ -133,6 +136,13 @@ TEST_CASE_METHOD(MockHub, "a token goes to the hub, and to no server that it red
   CHECK(store.requests("GET ") == 1);
   CHECK(store.requests(made_up_token) == 0);
   CHECK(count_in(outcome.err + folder.read("2/origin.json"), made_up_token) == 0);
+}
+
+TEST_CASE_METHOD(MockHub, "a file that the hub lists is never taken for absent", "[import]") {
+  store_lacks = "";
+  check_refusal(import({"me/t5"}), {"model.safetensors cannot be downloaded", "404"});
+  store_lacks = "HEAD";
+  require_exit(import({"me/t5"}));
 }
 
 TEST_CASE_METHOD(MockHub, "a bad download is not kept, so the next import succeeds", "[import]") {

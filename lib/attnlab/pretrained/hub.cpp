@@ -55,10 +55,13 @@ std::string etag_of(const corpus::Reply& reply) {
   return etag;
 }
 
-/// A server that answers only GET says so with 405 or 501.
+bool answers_only_get(const corpus::Reply& reply) {
+  return reply.status == 405 || reply.status == 501;
+}
+
+/// The hub's word counts, whatever the store that it redirects to makes of the question.
 bool offers_file(const corpus::Reply& reply) {
-  return reply.failure.empty() || !reply.header("x-linked-etag").empty() || reply.status == 405 ||
-         reply.status == 501;
+  return reply.failure.empty() || !reply.header("x-linked-etag").empty() || answers_only_get(reply);
 }
 
 /// On the hub, the ETag is a large file's SHA-256, and Git's hash of a small one.
@@ -160,8 +163,10 @@ bool HubModel::read(const std::string& file, const FileReader& reader) const {
   }
   if (!obstacle_.empty()) return false;
   const corpus::Reply reply = corpus::ask_about(address_of(file), hub_.token);
-  if (reply.status == not_found) return false;
-  if (!offers_file(reply)) throw InputError({name_}, explain(reply, file));
+  if (!offers_file(reply)) {
+    if (reply.status == not_found) return false;
+    throw InputError({name_}, explain(reply, file));
+  }
   if (const std::string now = reply.header("x-repo-commit");
       !commit_.empty() && !now.empty() && now != commit_) {
     throw InputError({name_}, fmt::format("revision {} has just changed; try again", revision_));
@@ -169,7 +174,7 @@ bool HubModel::read(const std::string& file, const FileReader& reader) const {
   try {
     fetch(file, reply, reader);
   } catch (const corpus::DownloadError& error) {
-    if (error.status() == not_found && !reply.failure.empty()) return false;
+    if (error.status() == not_found && answers_only_get(reply)) return false;
     throw InputError({name_},
                      fmt::format("{} cannot be downloaded: {}", address_of(file), error.what()));
   }
