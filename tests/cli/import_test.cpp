@@ -145,6 +145,23 @@ TEST_CASE("a tokenizer that no SentencePiece model equals is refused with the ca
   }
 }
 
+TEST_CASE("an added token that would stand for every space is refused", "[import]") {
+  const Imported imported(false);
+  Json tokenizer = imported.t5.tokenizer();
+  const std::string empty_map = "AAQA" + std::string(1368, 'A');  // A trie of 1,024 zero bytes.
+  tokenizer["normalizer"] = {{"type", "Precompiled"}, {"precompiled_charsmap", empty_map}};
+  tokenizer["added_tokens"].push_back({{"id", tokenizer["model"]["vocab"].size()}});
+  int runs = 0;
+  const auto import_with = [&](const char* text, bool normalized) {
+    tokenizer["added_tokens"].back().update({{"content", text}, {"normalized", normalized}});
+    imported.folder.write("t5/tokenizer.json", tokenizer.dump());
+    return imported.command({"import", "t5", "--out=" + std::to_string(++runs)});
+  };
+  check_refusal(import_with("\n", true), {"tokenizer.json", R"("\n")", "between all words"});
+  require_exit(import_with("\n", false));
+  require_exit(import_with("  ", true));
+}
+
 TEST_CASE("fine-tuning teaches a T5 characters that it lacks, or that its normaliser changes",
           "[import]") {
   const Imported imported(GENERATE(false, true));

@@ -59,15 +59,16 @@ TEST_CASE("a vocabulary is refused where it loses over 1% of the targets' charac
                  ContainsSubstring("\"é\"") && ContainsSubstring("vocab.missing_pieces"));
 }
 
-/// The pieces of `line` under a model of single letters, with `token` for "<x>" and "<x>y".
-std::string cut_with(AddedToken token, const std::string& line) {
+/// The pieces of `line` under a model of single letters, with `token` for each of `texts`.
+std::string cut_with(AddedToken token, const std::string& line,
+                     const Lines& texts = {"<x>", "<x>y"}) {
   std::string model = piece_bytes("<unk>", PieceType::unknown) +
                       piece_bytes("</s>", PieceType::control) +
                       unigram_bytes({.end_piece = "</s>", .normalizer = ""});
   for (const char* piece : {"▁", "▁a", "a", ","})
     model += piece_bytes(piece, PieceType::normal, -1);
   token.id = 6;
-  for (const char* text : {"<x>", "<x>y"}) {
+  for (const std::string& text : texts) {
     token.text = text;
     model += piece_bytes(std::to_string(token.id), PieceType::unused) + added_token_bytes(token);
     ++token.id;
@@ -88,6 +89,12 @@ TEST_CASE("an added token is found anywhere, with the spaces that its flags say"
         "▁a <x> a ▁ <x> ▁a </s> = a<x>a <x> a");
   CHECK(cut_with({.strips_right = true, .ends_word = false}, "<x> a") == "▁<x> a </s> = <x>a");
   CHECK(cut_with({.single_word = true}, "a<x> ,<x>") == "▁a <unk> ▁ , ▁<x> </s> = a ⁇ , <x>");
+}
+
+TEST_CASE("an added token may start only words, or be invisible") {
+  CHECK(cut_with({.normalized = true}, "a a, aa,", {"▁a,"}) == "▁a ▁a, ▁a a , </s> = a a, aa,");
+  CHECK(cut_with({.strips_left = false, .ends_word = false}, "a\u200ca a", {"\u200c", "\n"}) ==
+        "▁a \u200c a ▁a </s> = a\u200ca a");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <attnlab/base/utf8.h>
 #include <attnlab/corpus/added_tokens.h>
+#include <attnlab/corpus/model_bytes.h>
 #include <attnlab/text/unicode.h>
 
 #include <algorithm>
@@ -30,8 +31,10 @@ AddedTokens::AddedTokens(const std::vector<AddedToken>& tokens, Normalize normal
     : normalize_(std::move(normalize)) {
   for (const AddedToken& token : tokens) tokens_.try_emplace(token.id, token);
   for (const auto& [id, token] : tokens_) {
-    const std::string pattern = token.normalized ? normalize_inside(token.text) : token.text;
-    if (text::is_blank(pattern)) continue;
+    // The normaliser makes a space of "▁", so a token that starts with one only starts words.
+    const std::string pattern =
+        token.normalized ? normalize_inside(with_spaces(token.text)) : token.text;
+    if (text::tidy_spaces(pattern).empty()) continue;
     Patterns& patterns = token.normalized ? normalized_ : as_written_;
     patterns.tokens.try_emplace(pattern, &token);
     patterns.lengths.insert(pattern.size());

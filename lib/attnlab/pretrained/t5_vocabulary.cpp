@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/model_bytes.h>
 #include <attnlab/corpus/vocabulary.h>
 #include <attnlab/pretrained/t5_vocabulary.h>
@@ -22,6 +23,8 @@ struct T5Pieces {
   bool drops_spaces = false;      ///< Before each added token,
   bool drops_last_space = false;  ///< or only before those that are cut out before normalising.
   bool starts_words = true;       ///< As `AddedToken::ends_word`.
+  bool makes_spaces = false;      ///< Its normaliser makes a space of a line break and the like,
+  bool joins_spaces = false;      ///< and one space of several.
 };
 
 /// Runs `read`, and names `file` if a field of its JSON is missing or has another type.
@@ -101,12 +104,13 @@ class TokenizerFile {
     if (type == "Precompiled") {
       const nlohmann::json& map = step.at("precompiled_charsmap");
       if (!map.is_null()) options_.normalizer = from_base64(map.get<std::string>());
+      pieces_.makes_spaces = !options_.normalizer.empty();
     } else if (type == "Strip") {
       pieces_.drops_last_space = step.at("strip_right");
     } else if (type == "Replace") {
-      const bool joins_spaces = step.at("pattern").value("Regex", "") == " {2,}" &&
-                                (step.at("content") == " " || step.at("content") == "▁");
-      if (!joins_spaces)
+      pieces_.joins_spaces = step.at("pattern").value("Regex", "") == " {2,}" &&
+                             (step.at("content") == " " || step.at("content") == "▁");
+      if (!pieces_.joins_spaces)
         refuse(fmt::format("its normalizer replaces {}", step.at("pattern").dump()));
     } else if (type != "NFC") {
       refuse(fmt::format("its normalizer has the step {}", type));
@@ -178,6 +182,14 @@ class T5AddedTokens {
   std::set<std::string> texts_;
 };
 
+/// `tokenizers` normalises such a token's text too, and then finds it between any two words.
+bool matches_every_space(const AddedToken& token, const T5Pieces& pieces,
+                         const corpus::Vocabulary& own) {
+  return token.normalized && pieces.makes_spaces &&
+         (pieces.joins_spaces || decode_utf8(token.text).size() == 1) &&
+         own.encode("a" + token.text + "a") == own.encode("a a");
+}
+
 }  // namespace
 
 std::string read_t5_vocabulary(const ModelFiles& files, T5Tokens tokens) {
@@ -237,6 +249,13 @@ std::string read_t5_vocabulary(const ModelFiles& files, T5Tokens tokens) {
             fmt::format("vocab_size is {}, but the added token {:?} has the id {}; resize the "
                         "embedding, or remove the token",
                         tokens.rows, token.text, id));
+    if (matches_every_space(token, pieces, own)) {
+      throw InputError(in_tokenizer,
+                       fmt::format("the added token {:?} is normalised to a space, so transformers "
+                                   "puts it between all words, and attnlab cannot; if the model "
+                                   "does not depend on that, set its \"normalized\" to false",
+                                   token.text));
+    }
     model += corpus::added_token_bytes(token);
   }
   return model;

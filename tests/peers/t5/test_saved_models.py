@@ -27,6 +27,7 @@ LINES = [
     "snow snowy unsnow snow_ (snow) ésnow snow",
     "猫が好き 😀😀 привет a~b \\ ^",
     "\u00b4 a\u200bb soft\u00adhyphen \ufeffmark",
+    "qux a qux aqux (qux) a\u200cb",
 ]
 ADDED = [
     "{",
@@ -38,6 +39,8 @@ ADDED = [
     tokenizers.AddedToken("<L>", lstrip=True),
     tokenizers.AddedToken("<R>", rstrip=True),
     tokenizers.AddedToken("snow", single_word=True),
+    "▁qux",
+    tokenizers.AddedToken("\u200c", normalized=False),
 ]
 
 
@@ -80,7 +83,7 @@ def test_awkward_lines_agree(
 
     lines.write_text("\n".join(LINES), encoding="utf-8")
     (tmp_path / "sources").write_text("\n".join([LINES[0]] * len(LINES)), encoding="utf-8")
-    flags = ("--json", "--precision=fp32", "--threads=1")
+    flags = ("--json", "--precision=fp32", "--threads=1", "--set=decode.allow_unknown=true")
     rows = map(
         json.loads, run_attnlab("force", run, tmp_path / "sources", lines, *flags).splitlines()
     )
@@ -92,7 +95,8 @@ def test_awkward_lines_agree(
         # attnlab shows an added token with the space that it drops.
         assert len(row["pieces"]) == len(theirs), (row["pieces"], theirs)
         for own, other in zip(row["pieces"], theirs, strict=True):
-            assert own == other or (other in added and own == "▁" + other), (row["pieces"], theirs)
+            spelled = other.replace(" ", "▁")
+            assert own == spelled or (other in added and own == "▁" + other), (own, theirs)
         logs = model(input_ids=source, labels=ids).logits.double().log_softmax(2)
         gold = logs.gather(2, ids[:, :, None]).flatten().tolist()
         assert row["piece_log_probabilities"] == pytest.approx(gold, abs=1e-4)
