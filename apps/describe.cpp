@@ -7,6 +7,7 @@
 #include <attnlab/run/inputs.h>
 #include <attnlab/setup/explanation.h>
 #include <attnlab/setup/run_config.h>
+#include <attnlab/setup/settings.h>
 #include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <fmt/format.h>
@@ -14,6 +15,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,26 +29,43 @@ constexpr const char* assumed_vocabulary =
     "The count assumes that a learned vocabulary reaches its full size, and that any other needs "
     "no new pieces. `study --dry-run` counts on the real vocabulary.";
 
-/// What a new run would choose from the user's own files. It downloads nothing, and
-/// leaves a pipe unread.
-std::vector<DataChoice> foreseen_choices(const RunConfig& config, InputReader& reader) {
-  if (!reads_own_files(config)) return {};
+/// What a new run would choose from the user's own files; nothing if those cannot be read now. It
+/// downloads nothing, and leaves a pipe unread.
+std::optional<std::vector<DataChoice>> foreseen_choices(const RunConfig& config,
+                                                        InputReader& reader) {
+  const corpus::DataSettings& data = config.settings->data;
+  if (data.train.empty() || data.train.front().corpus != nullptr || corpus::reads_once(data))
+    return std::nullopt;
   try {
     return reader.read(config).choices;
   } catch (const InputError& fault) {
     log::info("the defaults that follow the data are not known: {}", fault.what());
-    return {};
+    return std::nullopt;
   }
 }
 
-/// The settings, then the model in comments, so that the whole is a config.
-std::string description_text(const config::Node& settings, const ModelDescription& model,
-                             const std::vector<DataChoice>& choices) {
-  std::string text = fmt::format("{}\n# parameters: {}\n# vocabulary: {} source, {} target\n",
-                                 config::to_yaml(settings), model.parameters,
+/// The settings, then the model in comments, so that the whole is a config. A default that would
+/// mean something else if it were given is a comment too.
+std::string description_text(const RunConfig& config, const ModelDescription& model,
+                             const std::optional<std::vector<DataChoice>>& choices) {
+  config::Node settings = config.resolved.tree;
+  std::string left_open;
+  const auto leave_open = [&](const std::string& key, const char* proviso) {
+    const config::Node* value = settings.find(key);
+    if (value == nullptr || !value->is_default || config.settings->data.train.empty()) return;
+    left_open += fmt::format("# {}: {}, {}\n", key, config::to_flow(*value), proviso);
+    settings.erase(key);
+  };
+  leave_open("data.max_length", "unless that would drop over 1% of the training pairs");
+  for (const std::string& key : config.resolved.from_data) {
+    if (!choices) leave_open(key, "unless the data calls for another value");
+  }
+  std::string text = fmt::format("{}\n{}# parameters: {}\n# vocabulary: {} source, {} target\n",
+                                 config::to_yaml(settings), left_open, model.parameters,
                                  model.source_vocabulary, model.target_vocabulary);
   if (model.assumes_vocabulary) text += fmt::format("# {}\n", assumed_vocabulary);
-  for (const DataChoice& choice : choices) text += fmt::format("# {}\n", choice.sentence());
+  for (const DataChoice& choice : choices.value_or(std::vector<DataChoice>()))
+    text += fmt::format("# {}\n", choice.sentence());
   for (const auto& [site, fused] : model.fused) {
     text += fmt::format("# {} attention: {}\n", site, fused ? "fused" : "plain");
   }
@@ -120,8 +139,9 @@ class DescribeCommand final : public Command {
  private:
   void describe_config(const config::Layers& layers, const Runtime& runtime) const {
     const RunConfig written = load_run_config(layers);
-    InputReader reader(/*dev_only=*/false);
-    const std::vector<DataChoice> choices = foreseen_choices(written, reader);
+    InputReader reader(/*dev_only=*/true);
+    const auto foreseen = foreseen_choices(written, reader);
+    const std::vector<DataChoice> choices = foreseen.value_or(std::vector<DataChoice>());
     const RunConfig config = with_choices(written, choices);
     const ModelDescription model = describe_model(*config.settings, runtime);
     auto origins = explain_ ? explain_values(config, layers) : std::vector<ValueOrigin>();
@@ -132,7 +152,7 @@ class DescribeCommand final : public Command {
     const Formulas formulas = explain_formulas(*config.settings);
     if (!json_) {
       write_stdout(explain_ ? report::to_text(explanation_table(origins, formulas, model))
-                            : description_text(config.resolved.tree, model, choices));
+                            : description_text(config, model, foreseen));
       return;
     }
     nlohmann::ordered_json description = description_json(config.resolved.tree, model, choices);
@@ -150,14 +170,13 @@ class DescribeCommand final : public Command {
     match_sizes(study, reader);
     table.notes = study.matches;
     bool assumes = false;
-    InputReader with_tests(/*dev_only=*/false);
     std::map<std::string, std::vector<DataChoice>> choices;
     for (const StudySystem& system : study.systems) {
       naming_system(system.name, [&] {
         const RunConfig written = load_run_config(study.layers_of(system, 0));
         const auto [known, is_new] = choices.try_emplace(choice_key(written));
         if (is_new) {
-          known->second = foreseen_choices(written, with_tests);
+          known->second = foreseen_choices(written, reader).value_or(known->second);
           for (const DataChoice& choice : known->second)
             table.notes.push_back(fmt::format("For {}, {}.", system.name, choice.sentence()));
         }

@@ -53,7 +53,7 @@ class ScoreCommand : public Command {
     for (const auto& [key, metric] : scoring_.choices()) {
       const std::vector<double> totals = metric->statistics(output, scoring_.references()).totals();
       const double score = metric->score(totals);
-      const std::string signature = metric->signature(scoring_.references());
+      const std::string signature = metric->signature(scoring_.references(), {&output, 1});
       result[key] = {{"score", score}, {"signature", signature}};
       text += fmt::format("{:6} {:6.2f}  {}\n", metric->name(), score, signature);
       if (key == "bleu") text += explain_bleu(totals, result[key]);

@@ -84,12 +84,24 @@ tune: {space: {train.optimizer.lr: [1e-9, 1e-2]}}
              ContainsSubstring("nothing is left"));
 }
 
-TEST_CASE_METHOD(Memorizer, "a choice is made once, and a later set that it misjudges is refused") {
+TEST_CASE_METHOD(Memorizer, "a test set is scored as suits it, and bears on no training") {
   write_sets(plain);
-  require_exit(train());
   folder.write("test.tsv", "a b c d\t我今天很喜欢猫。\n");
-  check_refusal(train(), {"test.tsv", "evaluate.tokenize: zh"});
-  require_exit(train({"--set=evaluate.tokenize=zh"}));
+  const std::string by_bleu = "--set=train.validate_by=bleu";
+  require_exit(train({by_bleu, "--dev-only"}));
+  CHECK_THAT(require_exit(train({by_bleu})).err, !ContainsSubstring(" pairs; "));
+  CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:zh"));
+  CHECK_THAT(json("r/result.json")["scores"]["dev"]["bleu_signature"],
+             ContainsSubstring("tok:13a"));
+  require_exit(train({by_bleu, "--set=evaluate.tokenize=13a"}));
+  CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:13a"));
+}
+
+TEST_CASE_METHOD(Memorizer, "describe leaves open what only the data can tell") {
+  const std::string named =
+      require_exit(run({"describe", "c.yaml", "--set=data={corpus: cogs, test: null}"})).out;
+  CHECK_THAT(named, ContainsSubstring("\n# decode.max_length_ratio: 3.0, unless") &&
+                        !ContainsSubstring("  max_length"));
 }
 
 TEST_CASE_METHOD(Memorizer, "outputs will be written as the training targets are") {
@@ -145,6 +157,11 @@ TEST_CASE_METHOD(Memorizer, "a test line past the learned positions is refused b
   check_refusal(train({"--set=model={positions: learned, max_positions: 8}"}),
                 {"test.tsv:3", "over 7 pieces", "model.max_positions"});
   CHECK_FALSE(std::filesystem::exists(folder / "r/config.yaml"));
+  CHECK_THAT(require_exit(train({"--set=model={positions: learned, max_positions: 8}",
+                                 "--set=evaluate.check_sets=false"}))
+                 .err,
+             ContainsSubstring("test.tsv:3: only the line's first 7 pieces"));
+  check_refusal(run({"translate", "r"}, "a b c d a b c d\n"), {"over 7 pieces"});
 }
 
 TEST_CASE_METHOD(Memorizer, "text that is mostly unknown is refused, and a stray word is not") {

@@ -318,8 +318,9 @@ TEST_CASE_METHOD(StoredFiles, "a new seed takes the defaults that its system has
   folder.write("study.yaml",
                "{base: new.yaml, seeds: [1], systems: {b: {set: {train.steps: 2}}, a: {}}}");
   run({"study", "study.yaml", "--out=out"});
-  CHECK_THAT(folder.read("out/b/seed-1/config.yaml"),
-             ContainsSubstring("clamp_centre: true") && ContainsSubstring("literal: true"));
+  CHECK_THAT(folder.read("out/b/seed-1/config.yaml"), ContainsSubstring("clamp_centre: true") &&
+                                                          ContainsSubstring("literal: true") &&
+                                                          ContainsSubstring("check_sets: false"));
 }
 
 TEST_CASE_METHOD(StoredFiles, "what an earlier release discarded or outlived does not come back",

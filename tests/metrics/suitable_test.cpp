@@ -1,4 +1,5 @@
 #include <attnlab/metrics/suitable.h>
+#include <attnlab/metrics/writing.h>
 #include <support/refusal.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -63,6 +64,13 @@ TEST_CASE("ordinary text keeps sacreBLEU's defaults") {
       "@@ -1,3 +1,3 @@ int main", "");
   INFO(line);
   CHECK(chosen(Lines(5, line)).empty());
+}
+
+TEST_CASE("Chinese is known among spaced terms, and in a good part of the lines") {
+  CHECK(find_writing(Lines(5, "使用 kubectl get pods 命令查看 Pod 状态。")) == Writing::chinese);
+  Lines lines = english;
+  lines[0] = lines[3] = "我今天很喜欢狗。";
+  CHECK(find_writing(lines) == Writing::chinese);
 }
 
 TEST_CASE("one odd line in five decides nothing") {

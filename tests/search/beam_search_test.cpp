@@ -283,6 +283,20 @@ TEST_CASE("coverage weighs the same against log P under either length penalty", 
   CHECK(std::abs(weight("length_penalty: {type: power}, scale_coverage: false") - 3.8) < 1e-12);
 }
 
+TEST_CASE("an output that never ends is the one of the near cap, however far the far one",
+          "[search]") {
+  const auto model = scrambled_model(rnn_with("tie_embeddings: none"), search_sizes);
+  model->output().bias.detach()[end_token] = -50;
+  const auto far = search_with(*model, "beam: 3");
+  const auto near = search_with(*model, "beam: 3, max_length_extra: 50");
+  for (size_t at = 0; at < tiny_sources.size(); ++at) {
+    check_same_ranking(far[at], near[at]);
+    CHECK(far[at][0].tokens.size() == tiny_sources[at].size() - 1 + 50);
+    CHECK(far[at][0].capped);
+  }
+  CHECK(search_with(*model, "beam: 1, max_length_extra: 200")[1][0].tokens.size() == 200);
+}
+
 TEST_CASE("search stops at the end of a table of positions", "[search]") {
   const auto model = scrambled_model(
       transformer_with("positions: learned, max_positions: 8, output_bias: true"), search_sizes);

@@ -65,7 +65,8 @@ TEST_CASE("Parquet's shards, row groups, structs and nulls give their pairs in o
   const ParallelText named = load_train(files_in(
       folder, "{file: 'train-*', source_column: translation.en, target_column: translation.de}"));
   CHECK((named.sources == english && named.targets() == german));
-  const ParallelText usual = load_dev(files_in(folder, "{file: 'train-*'}"));
+  const ParallelText usual =
+      load_dev(files_in(folder, "{file: 'train-*', source_column: translation.de}"));
   CHECK((usual.sources == german && usual.targets() == english));
   CHECK(load_dev(files_in(folder, "{file: train-0.parquet, source_column: id, target_column: 3}"))
             .sources.back() == "699");
@@ -76,6 +77,9 @@ TEST_CASE("a Parquet file that lacks a column, or its end, is refused") {
   write_pairs(folder / "a.parquet", {"ein Hund"}, {"a dog"});
   CHECK_THAT(refusal([&] { load_dev(files_in(folder, "{file: a.parquet, source_column: en}")); }),
              ContainsSubstring(R"(has "id", "translation.de", "translation.en")"));
+  // Sorted languages tell no direction.
+  CHECK_THAT(refusal([&] { load_dev(files_in(folder, "{file: a.parquet}")); }),
+             ContainsSubstring("source_column"));
   folder.write("a.parquet", folder.read("a.parquet").substr(0, 60));
   CHECK_THAT(refusal([&] { load_dev(files_in(folder, "{file: a.parquet}")); }),
              ContainsSubstring("a.parquet: cannot read the file as Parquet"));

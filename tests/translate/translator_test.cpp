@@ -59,6 +59,10 @@ TEST_CASE("validation cuts outputs short only if many do not end", "[translator]
   // Now an output has 20 tokens for each of its source's, at least.
   run.decode = std::make_shared<SearchSettings>(SearchSettings{.beam = 1, .min_length_ratio = 20});
   for (const std::string& line : translate_to_validate(run, dev)) CHECK(words(line) == 4 + 50);
+  RunModel chosen = run;
+  chosen.decode = std::make_shared<SearchSettings>(
+      SearchSettings{.beam = 1, .min_length_ratio = 20, .has_far_cap = false});
+  CHECK(words(translate_to_validate(chosen, dev).back()) >= 80);
   std::fill(dev.sources.begin() + 1, dev.sources.end(), "");
   CHECK(words(translate_to_validate(run, dev).front()) >= 80);
 }

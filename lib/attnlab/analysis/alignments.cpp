@@ -26,7 +26,7 @@ WordPieces encode_by_word(const corpus::Vocabulary& vocabulary, const std::strin
   int64_t number = 0;
   for (const std::string_view word : text::words_of(line)) {
     const std::vector<int32_t> ids = vocabulary.encode(word, limits.sentence);
-    require_whole(limits, std::ssize(pieces.ids) + std::ssize(ids), where);
+    if (!fits_whole(limits, std::ssize(pieces.ids) + std::ssize(ids), where)) break;
     pieces.ids.insert(pieces.ids.end(), ids.begin(), ids.end() - 1);
     pieces.words.resize(pieces.ids.size() - prefix.size(), number++);
   }

@@ -65,9 +65,8 @@ Examined examine(const std::string& source, const std::string& target,
   note(Finding::too_long, fate == PairFate::too_long);
   note(Finding::source_lost,
        note_loss(*vocabularies.source, source_ids, normal_source, pair.lost_words));
-  // References are scored as they are, so a target also counts if composing its accents changes it.
   note(Finding::target_lost,
-       note_loss(*vocabularies.target, target_ids, text::tidy_spaces(target), pair.lost_words));
+       note_loss(*vocabularies.target, target_ids, normal_target, pair.lost_words));
   note(Finding::garbled, is_garbled(source) || is_garbled(target));
   note(Finding::no_letters,
        !text::has_letter_or_digit(source) || !text::has_letter_or_digit(target));

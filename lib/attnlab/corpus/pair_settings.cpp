@@ -48,7 +48,7 @@ void read_xml_keys(Section& part, RecordFile& file) {
   if (file.format != Format::xml) return;
   file.keeps_untranslated =
       part.choice("untranslated", false, {{"skip", false}, {"keep", true}},
-                  "For XLIFF units with a target whose state or segments say that it is not done.");
+                  "For XLIFF and TMX units whose state or segments say that they are not done.");
   file.drops_line_breaks =
       part.choice("line_break_codes", false, {{"space", false}, {"drop", true}},
                   "What the code for a line break in XLIFF or TMX becomes.");

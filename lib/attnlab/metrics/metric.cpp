@@ -88,11 +88,13 @@ Statistics Metric::statistics(std::span<const std::string> hypotheses,
   return result;
 }
 
-std::string Metric::signature(References references) const {
+std::string Metric::signature(References references, References outputs) const {
   const bool varies = !options_.literal && std::ranges::any_of(references, [](const auto& file) {
     return std::ranges::any_of(file, text::is_blank);
   });
-  std::string fields = settings(references) + (options_.nfc ? "|unicode:nfc" : "");
+  // The longer names what either side calls for.
+  std::string fields =
+      std::max(settings(references), settings(outputs)) + (options_.nfc ? "|unicode:nfc" : "");
   if (options_.subwords != text::Subwords::none) {
     fields += "|subwords:" + text::subword_name(options_.subwords);
   }

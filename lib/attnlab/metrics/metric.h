@@ -58,6 +58,8 @@ struct ScoringOptions {
   /// As in sacreBLEU and jiwer: a blank reference is one of no words, and spaces differ by kind.
   bool literal = false;
 
+  bool operator==(const ScoringOptions&) const = default;
+
   bool wants(std::string_view metric) const;
 
   /// An output or a reference with its pieces joined and in NFC, as far as is asked for.
@@ -90,8 +92,9 @@ class Metric {
   /// True of error rates. Those of edits can exceed 100.
   virtual bool lower_is_better() const { return false; }
 
-  /// Every setting that affects the score, in sacreBLEU's notation, and attnlab's version.
-  std::string signature(References references) const;
+  /// Every setting that affects the score, in sacreBLEU's notation, and attnlab's version. Give
+  /// the `outputs` too if their spaces may be uneven, as a model's never are.
+  std::string signature(References references, References outputs = {}) const;
   /// For so many references of ordinary text.
   std::string signature(size_t references) const {
     return signature(std::vector<std::vector<std::string>>(references));

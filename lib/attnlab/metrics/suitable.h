@@ -24,9 +24,6 @@ struct SuitedValue {
 
 /// The keys, other than `given`, whose values in `options` do not suit. There are none for ordinary
 /// text under the usual defaults.
-///
-/// To suit several sets, apply each one's values in turn. A value that does a set no harm, such as
-/// `nfc`, is never taken back, so the sets conflict only if one of them then still returns a value.
 std::vector<SuitedValue> suit_references(std::span<const std::vector<std::string>> references,
                                          const ScoringOptions& options,
                                          const std::set<std::string>& given);

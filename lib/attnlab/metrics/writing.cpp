@@ -56,7 +56,10 @@ struct WritingTally {
       script_letters += letters.total();
     }
     ++lines;
-    if (in_runs > in_words + foreign) {
+    // Terms in another script may split a sentence up, but a segmenter would detach its full stop.
+    const bool has_own_stop =
+        !words.empty() && words.back().ends_with(U'。') && words.back().size() > 1;
+    if (in_runs > in_words + foreign || has_own_stop) {
       ++unspaced_lines;
     } else if (in_runs + in_words > foreign) {
       ++segmented_lines;
@@ -79,7 +82,7 @@ Writing find_writing(std::span<const std::string> lines) {
   for (const std::string& line : lines) {
     if (!text::is_blank(line)) tally.add(decode_utf8(line));
   }
-  if (2 * tally.unspaced_lines > tally.lines) {
+  if (3 * tally.unspaced_lines > tally.lines && tally.unspaced_lines > tally.segmented_lines) {
     // Chinese may quote a little Japanese, but Japanese is about half kana.
     return 5 * tally.han_letters > 4 * tally.script_letters ? Writing::chinese : Writing::unspaced;
   }

@@ -112,7 +112,7 @@ corpus::Vocabularies as_model_reads(const Settings& settings,
 
 TextLimits text_limits(const Settings& settings) {
   return {longest_sentence(settings), settings.model.longest_input,
-          std::min<int64_t>(settings.train.micro_batch_tokens, 2048)};
+          std::min<int64_t>(settings.train.micro_batch_tokens, 2048), !settings.checks_sets};
 }
 
 void require_room_to_train(const Settings& settings) {

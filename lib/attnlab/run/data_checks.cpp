@@ -35,7 +35,7 @@ void require_known(const RunConfig& config, const corpus::Vocabularies& vocabula
   if (!refuses_unknown(vocabularies, config.settings->decode)) return;
   UnknownLines unknown(*vocabularies.source, set.name);
   unknown.add(set.sources, set.first_line);
-  unknown.require_at_most(UnknownLines::share_in_set);
+  unknown.require_at_most(UnknownLines::most_in_set);
 }
 
 corpus::TrainingPairs checked_pairs(const RunConfig& config,
@@ -45,6 +45,7 @@ corpus::TrainingPairs checked_pairs(const RunConfig& config,
   corpus::TrainingPairs pairs =
       corpus::encode_training(texts.train, vocabularies, longest_in_training(settings), threads);
   if (begins) require_few_dropped(config, texts.train, pairs);
+  if (!settings.checks_sets) return pairs;
   const TextLimits limits = text_limits(settings);
   encode_set(vocabularies, limits, texts.sets.at("dev"));
   for (const auto& [name, set] : texts.sets) {
@@ -53,7 +54,6 @@ corpus::TrainingPairs checked_pairs(const RunConfig& config,
       read_source(vocabularies, limits, source, where);
       ++where.line;
     }
-    if (!begins) continue;
     require_suited(config, texts.train, set);
     require_known(config, vocabularies, set);
   }

@@ -11,9 +11,9 @@ namespace attnlab {
 void require_known(const RunConfig& config, const corpus::Vocabularies& vocabularies,
                    const corpus::ParallelText& set);
 
-/// The pairs to train on. Throws InputError if a line of dev or of a test set is too long to read.
-/// If the run `begins`, it also throws as `require_known` and `require_suited` do, and if over a
-/// hundredth of the pairs are past a length that the user has not set.
+/// The pairs to train on. Under `evaluate.check_sets` it throws InputError if a line of a set is
+/// too long to read, and as `require_known` and `require_suited` do. If the run `begins`, it also
+/// throws if over a hundredth of the pairs are past a length that the user has not set.
 corpus::TrainingPairs checked_pairs(const RunConfig& config,
                                     const corpus::Vocabularies& vocabularies, const RunTexts& texts,
                                     bool begins, int threads);

@@ -31,9 +31,18 @@ std::string joined_lines(const std::vector<std::string>& lines) {
 }
 
 bool is_scored_alike(const Inspection& run) {
+  // A key may keep its value and yet no longer be left to each set.
+  const auto suits_alike = [&](const auto& set) {
+    return scoring_of(run.saved, set.second) == scoring_of(run.config, set.second);
+  };
+  const auto left_open = [](const RunConfig& side) {
+    return default_keys(*side.resolved.tree.find("evaluate"));
+  };
   return section_of(run.saved, "decode") == section_of(run.config, "decode") &&
          section_of(run.saved, "evaluate") == section_of(run.config, "evaluate") &&
-         metrics_of(run.saved) == metrics_of(run.config);
+         metrics_of(run.saved) == metrics_of(run.config) &&
+         (left_open(run.saved) == left_open(run.config) ||
+          std::ranges::all_of(run.inputs.texts->sets, suits_alike));
 }
 
 struct Output {
@@ -104,8 +113,6 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
   const metrics::ScoringOptions& options = run.config.settings->evaluate;
   const bool alike = is_scored_alike(run);
   RunResult result = record.result.value_or(RunResult());
-  Hashes scored = result.provenance.sets;
-  const bool was_scored = !scored.empty();
   if (!alike) {
     result.scores.clear();
     result.provenance.sets.clear();
@@ -117,17 +124,18 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
   std::vector<StoredOutput> made;
   for (const std::string& set : owed_sets(run).all) {
     const corpus::ParallelText& text = sets.at(set);
-    // A set that was there from the start was judged then.
-    const bool is_added = was_scored && scored[set] != text.hash;
-    if (is_added) require_suited(run.config, run.inputs.texts->train, text);
     std::optional<Output> output = find_output(run, text);
+    if (run.config.settings->checks_sets) {
+      require_suited(run.config, run.inputs.texts->train, text);
+      if (!output) require_known(run.config, model().vocabularies, text);
+    }
     if (!output) {
-      if (is_added) require_known(run.config, model().vocabularies, text);
       log::info("translating {}", set);
       output = Output();
       output->lines = translate_set(model(), text, &output->capped);
     }
-    SetScores& scores = result.scores[set] = score_set(output->lines, text, options);
+    SetScores& scores = result.scores[set] =
+        score_set(output->lines, text, scoring_of(run.config, text));
     scores.capped = output->capped;
     warn_of_capped(text.name, scores.capped, std::ssize(text.sources));
     if (!text.links.empty())

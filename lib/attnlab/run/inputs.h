@@ -13,7 +13,7 @@ namespace attnlab {
 
 struct RunTexts {
   corpus::TrainingText train;
-  TextSets sets;  ///< To be scored: "dev", and the test sets.
+  std::map<std::string, corpus::ParallelText> sets;  ///< To be scored: "dev", and the test sets.
 };
 
 /// What a run reads besides its config.

@@ -44,8 +44,10 @@ bool take_training(const RunConfig& config, const RunFolder& folder, const RunFo
                    const RunOptions& options);
 
 /// Throws what the data of a new run would be refused for at its start. It writes only to the
-/// corpus cache, where the run then finds its vocabulary and its encoded pairs.
-void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options);
+/// corpus cache, where the run then finds its vocabulary and its encoded pairs. `ancestors` are as
+/// for `vocabularies_of`.
+void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options,
+                   std::span<const RunConfig> ancestors);
 
 struct RunEstimate {
   int64_t parameters = 0;

@@ -111,8 +111,10 @@ RunModel load_run_model(const RunFolder& folder, const Runtime& runtime,
   }
   add_strangers(folder, record, config, doubts);
   for (const std::string& doubt : doubts) log::warn("{}: {}", folder.path.string(), doubt);
-  return saved_run_model(*config.settings, own_vocabularies(folder, record), folder.model(),
-                         runtime);
+  RunModel run =
+      saved_run_model(*config.settings, own_vocabularies(folder, record), folder.model(), runtime);
+  run.limits.cuts = false;  // Only the run's own sets may be.
+  return run;
 }
 
 std::vector<RunModel> load_ensemble(std::span<const std::filesystem::path> folders,

@@ -189,9 +189,12 @@ void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts
   result.dev_accuracy = measures.accuracy;
 }
 
-void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options) {
-  pairs_ahead(config, as_model_reads(*config.settings, make_vocabularies(config, inputs, options)),
-              inputs, options);
+void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options,
+                   std::span<const RunConfig> ancestors) {
+  pairs_ahead(
+      config,
+      as_model_reads(*config.settings, make_vocabularies(config, inputs, options, ancestors)),
+      inputs, options);
 }
 
 RunEstimate estimate_run(const RunConfig& config, const RunOptions& options,

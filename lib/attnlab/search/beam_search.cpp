@@ -31,12 +31,14 @@ class BeamSearch {
         end_token_(limits.end_token),
         wants_only_best_(limits.wants_only_best),
         going_(counting(std::ssize(sources))),
-        finished_(sources.size()) {
+        finished_(sources.size()),
+        cut_short_(sources.size()) {
     for (const Sentence source : sources) {
       const int64_t cap = output_cap(source, settings, limits);
       caps_.push_back(limits.caps.empty() ? cap : std::min(cap, limits.caps[caps_.size()]));
       floors_.push_back(std::max<int64_t>(
           1, std::llround(settings.min_length_ratio * static_cast<double>(source.size() - 1))));
+      near_caps_.push_back(settings.has_far_cap ? std::max(floors_.back(), near_cap(source)) : -1);
     }
     steps_.emplace_back(sources.size(), Extension{-1, end_token_, 0});
   }
@@ -77,6 +79,7 @@ class BeamSearch {
               std::vector<Extension>& next) {
     const int64_t written = std::ssize(steps_) - 1;
     const bool must_end = written >= caps_[sentence] || candidates.count == 0;
+    if (written == near_caps_[sentence] && !must_end) cut_short_[sentence] = finished_[sentence];
     pool_.clear();
     for (int64_t row = first; row < first + group; ++row) {
       const double before = steps_.back()[row].log_probability;
@@ -85,6 +88,7 @@ class BeamSearch {
         pool_.push_back({row, end_token_, before + candidates.watched_logs[row]});
       }
       if (must_end) continue;
+      if (written == near_caps_[sentence]) finish(cut_short_[sentence], pool_.back());
       for (int64_t i = row * candidates.count; i < (row + 1) * candidates.count; ++i) {
         pool_.push_back({row, candidates.tokens[i], before + candidates.logs[i]});
       }
@@ -98,13 +102,22 @@ class BeamSearch {
       if (pool_[rank].token != end_token_) {
         next.push_back(pool_[rank]);
       } else if (rank < settings_.beam) {
-        finish(sentence, pool_[rank]);
+        finish(finished_[sentence], pool_[rank]);
       }
     }
     if (!must_end && !is_settled(sentence, next[start])) return true;
-    for (Hypothesis& found : finished_[sentence]) found.capped = written >= caps_[sentence];
+    if (written >= caps_[sentence]) stop_at_cap(sentence);
     next.resize(start);
     return false;
+  }
+
+  /// A model that has not ended at a far cap repeats itself, and would lose as much BLEU as the cap
+  /// is far. So it is given the result of the near one.
+  void stop_at_cap(int64_t sentence) {
+    std::vector<Hypothesis>& finished = finished_[sentence];
+    if (!cut_short_[sentence].empty() && std::ssize(finished.front().tokens) >= caps_[sentence])
+      finished = std::move(cut_short_[sentence]);
+    for (Hypothesis& found : finished) found.capped = true;
   }
 
   /// Stopping at `beam` finished hypotheses alone would let a few poor, short ones end the search
@@ -125,7 +138,7 @@ class BeamSearch {
     return extension.log_probability / settings_.length_penalty(std::ssize(steps_));
   }
 
-  void finish(int64_t sentence, const Extension& ending) {
+  void finish(std::vector<Hypothesis>& finished, const Extension& ending) const {
     Hypothesis hypothesis{std::vector<int32_t>(steps_.size() - 1), ending.log_probability,
                           score_of(ending)};
     int64_t row = ending.parent;
@@ -135,7 +148,6 @@ class BeamSearch {
       hypothesis.tokens[step - 1] = static_cast<int32_t>(steps_[step][row].token);
       row = steps_[step][row].parent;
     }
-    std::vector<Hypothesis>& finished = finished_[sentence];
     const auto place =
         std::ranges::upper_bound(finished, rank_of(hypothesis.score), std::greater(),
                                  [](const Hypothesis& one) { return rank_of(one.score); });
@@ -146,12 +158,14 @@ class BeamSearch {
   const SearchSettings& settings_;
   int64_t end_token_;
   bool wants_only_best_;
-  std::vector<int64_t> caps_;    ///< Each sentence's most tokens, the end token apart.
-  std::vector<int64_t> floors_;  ///< And its fewest.
+  std::vector<int64_t> caps_;       ///< Each sentence's most tokens, the end token apart.
+  std::vector<int64_t> floors_;     ///< And its fewest.
+  std::vector<int64_t> near_caps_;  ///< -1 unless its cap is far.
   std::vector<double> coverage_logs_;
   std::vector<int64_t> going_;  ///< The sentences that the predictor still holds.
   std::vector<std::vector<Extension>> steps_;
   std::vector<std::vector<Hypothesis>> finished_;
+  std::vector<std::vector<Hypothesis>> cut_short_;  ///< What the near cap would have left.
   std::vector<Extension> pool_;
 };
 
@@ -221,7 +235,8 @@ SearchSettings read_search_settings(config::Section decode) {
     const config::Node* value = decode.peek(key).first;
     return value != nullptr && !value->is_default;
   };
-  if (is_given("max_length_ratio") || is_given("max_length_extra")) {
+  const bool sets_cap = is_given("max_length_ratio") || is_given("max_length_extra");
+  if (sets_cap) {
     settings.max_length_ratio = 1;
     settings.max_length_extra = 50;
   } else {
@@ -235,6 +250,9 @@ SearchSettings read_search_settings(config::Section decode) {
       "max_length_extra", settings.max_length_extra, config::between(0, 10'000),
       "Tokens that an output may have beyond max_length_ratio times the source's. If only the "
       "ratio is set, this is 50");
+  settings.has_far_cap = !sets_cap &&
+                         settings.max_length_ratio >= SearchSettings().max_length_ratio &&
+                         settings.max_length_extra >= SearchSettings().max_length_extra;
   return settings;
 }
 

@@ -28,7 +28,7 @@ std::set<std::string> given_scoring(const RunConfig& config) {
 }
 
 void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
-                    const TextSets& sets, std::vector<DataChoice>& choices) {
+                    const corpus::ParallelText& dev, std::vector<DataChoice>& choices) {
   std::set<std::string> given = given_scoring(config);
   metrics::ScoringOptions options = config.settings->evaluate;
   const auto reset = [&](const char* key, auto member) {
@@ -46,13 +46,7 @@ void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
   const text::Subwords style = text::find_subwords(train.first_targets);
   if (style != text::Subwords::none && !given.contains("subwords"))
     take({"subwords", text::subword_name(style), "the training targets are cut into subwords"});
-  std::ranges::for_each(metrics::suit_references(sets.at("dev").references, options, given), take);
-  // Tuning goes by the leading metric, and sees only dev.
-  given.insert("metrics");
-  for (const auto& [name, set] : sets) {
-    if (name != "dev")
-      std::ranges::for_each(metrics::suit_references(set.references, options, given), take);
-  }
+  std::ranges::for_each(metrics::suit_references(dev.references, options, given), take);
 }
 
 /// Roughly, since the vocabulary is yet to be learned.
@@ -108,16 +102,11 @@ bool has_value(const RunConfig& config, const std::string& key, const std::strin
 
 }  // namespace
 
-bool reads_own_files(const RunConfig& config) {
-  const corpus::DataSettings& data = config.settings->data;
-  return !data.train.empty() && data.train.front().corpus == nullptr && !corpus::reads_once(data);
-}
-
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
-                                         const TextSets& sets) {
+                                         const corpus::ParallelText& dev) {
   std::vector<DataChoice> choices;
-  choose_scoring(config, train, sets, choices);
-  choose_cap(config, sets.at("dev"), choices);
+  choose_scoring(config, train, dev, choices);
+  choose_cap(config, dev, choices);
   return choices;
 }
 
@@ -145,9 +134,19 @@ std::vector<DataChoice> choices_in(const RunConfig& config, std::vector<DataChoi
   return choices;
 }
 
+metrics::ScoringOptions scoring_of(const RunConfig& config, const corpus::ParallelText& set) {
+  metrics::ScoringOptions options = config.settings->evaluate;
+  if (!config.settings->checks_sets) return options;
+  std::set<std::string> given = given_scoring(config);
+  given.insert("metrics");
+  for (const auto& suited : metrics::suit_references(set.references, options, given))
+    suited.apply_to(options);
+  return options;
+}
+
 void require_suited(const RunConfig& config, const corpus::TrainingText& train,
                     const corpus::ParallelText& set) {
-  const metrics::ScoringOptions& options = config.settings->evaluate;
+  const metrics::ScoringOptions options = scoring_of(config, set);
   const std::set<std::string> given = given_scoring(config);
   if (!given.contains("subwords") &&
       text::find_subwords(train.first_targets) == text::Subwords::sentencepiece) {
@@ -165,15 +164,6 @@ void require_suited(const RunConfig& config, const corpus::TrainingText& train,
                                  set.name, *mismatch));
   }
   metrics::require_scorable(set.references, options, given, {"the references of " + set.name});
-  for (const auto& [name, value, reason] :
-       metrics::suit_references(set.references, options, given)) {
-    if (name == "metrics" || (name == "tokenize" && !options.wants("bleu"))) continue;
-    const std::string key = "evaluate." + name;
-    throw InputError({set.name},
-                     fmt::format("{0}, which calls for {1}: {2}, but the run has {3} for its other "
-                                 "sets. One value serves them all, so set {1}",
-                                 reason, key, value, config.resolved.tree.find(key)->text));
-  }
 }
 
 }  // namespace attnlab

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <attnlab/corpus/training_text.h>
+#include <attnlab/metrics/metric.h>
 #include <attnlab/setup/run_config.h>
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -18,15 +18,10 @@ struct DataChoice {
   std::string sentence() const { return key + " is " + value + ", since " + reason; }
 };
 
-using TextSets = std::map<std::string, corpus::ParallelText>;
-
-/// Whether its data is the user's, and can be read again.
-bool reads_own_files(const RunConfig& config);
-
 /// The keys whose declared defaults do not suit this data. It heeds the
 /// values that the user gave, and no other.
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
-                                         const TextSets& sets);
+                                         const corpus::ParallelText& dev);
 
 /// Equal for two configs that get the same choices.
 std::string choice_key(const RunConfig& config);
@@ -36,8 +31,12 @@ RunConfig with_choices(const RunConfig& config, const std::vector<DataChoice>& c
 /// Those of `choices` that `config` has, as it may have stored others.
 std::vector<DataChoice> choices_in(const RunConfig& config, std::vector<DataChoice> choices);
 
-/// Throws InputError if a key of `evaluate` that is left to attnlab would misjudge this set, as
-/// translated by a model that writes like `train`.
+/// How one set is scored: as the run's `evaluate` has it, but where a key that is left to attnlab
+/// would misjudge this set. So no test set bears on training, or on another set.
+metrics::ScoringOptions scoring_of(const RunConfig& config, const corpus::ParallelText& set);
+
+/// Throws InputError if nothing that is left to attnlab can suit this set, as translated by a model
+/// that writes like `train`.
 void require_suited(const RunConfig& config, const corpus::TrainingText& train,
                     const corpus::ParallelText& set);
 

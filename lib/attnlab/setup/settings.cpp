@@ -121,6 +121,12 @@ Settings read_settings(config::Section root) {
                                  "decode.coverage_penalty needs a model with attention");
   settings.evaluate =
       read_evaluate_settings(root.section("evaluate"), settings.data, settings.train);
+  settings.checks_sets = root.section("evaluate")
+                             .flag("check_sets", true,
+                                   "Scores each set as suits it, and refuses one that a model "
+                                   "cannot read. `false` scores all "
+                                   "alike, and cuts their lines at the model's limit.");
+  root.affects("evaluate.check_sets", Affects::scores);
   read_format(root);
   return settings;
 }

@@ -24,6 +24,7 @@ struct Settings {
   SearchSettings decode;
   SearchSettings validate_decode;  ///< `decode`, unless `train` has its own.
   metrics::ScoringOptions evaluate;
+  bool checks_sets = true;  ///< `evaluate.check_sets`
 };
 
 Settings read_settings(config::Section root);

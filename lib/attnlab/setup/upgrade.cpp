@@ -63,7 +63,7 @@ void upgrade_fine_tuning(config::Node& saved) {
 }
 
 /// Format 1 copied <unk> for an unknown word, did not scale the coverage penalty, and took
-/// references literally.
+/// references and sets as they came.
 void upgrade_outputs(config::Node& saved) {
   if (text_at(saved, "model.copy") == "true") add_default(saved, "model.copy_unknown", "false");
   for (const std::string section : {"decode.", "train.validate_decode."}) {
@@ -73,6 +73,7 @@ void upgrade_outputs(config::Node& saved) {
     }
   }
   add_default(saved, "evaluate.literal", "true");
+  add_default(saved, "evaluate.check_sets", "false");
 }
 
 /// Before local_m had `clamp_centre`, its centre moved on past the source.

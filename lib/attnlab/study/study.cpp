@@ -42,17 +42,15 @@ void prepare_trainings(const StudyPlan& plan, Survey& survey) {
         return;
       require_room_to_train(settings);
       const auto has_begun = [](const StudyRun& one) { return exists(one.folder.config()); };
-      if (is_child && std::ranges::none_of(job.first->runs, has_begun)) {
-        checked_vocabularies(run.config, survey.reader(run).read(run.config).texts->train,
-                             run.awaited_ancestors());
-      }
+      if (is_child && std::ranges::any_of(job.first->runs, has_begun)) return;
       const std::string reading = fmt::format(
           "{} {} {} {} {} {} {}", choice_key(run.settled), run.wanted.is_trial,
           longest_sentence(settings), settings.model.copies_unknown, settings.decode.allows_unknown,
           run.inherited.from_own_system, settings.train.init_from.value_or("").string());
-      if (is_child || !checked.insert(reading).second) return;
+      if (!checked.insert(reading).second) return;
       check_new_run(run.settled, survey.reader(run).read(run.settled),
-                    study_run_options(plan.options, run.wanted.is_trial, run.inherited));
+                    study_run_options(plan.options, run.wanted.is_trial, run.inherited),
+                    run.awaited_ancestors());
     });
   }
 }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace attnlab {
@@ -40,16 +41,21 @@ std::string files_key(const StudyRun& run) {
 }
 
 /// A new seed takes all the defaults that its system has kept. A new system takes those by which
-/// the others read and score the same files, or it could not be compared with them.
+/// the others read, translate and score the same files, or it could not be compared with them.
 class Heritage {
  public:
   explicit Heritage(const StudyPlan& plan) {
     for (const auto& [system, run] : plan.all) {
       if (!has_begun(*run) || run->kept.children.empty()) continue;
       config::Node shared = run->kept;
-      std::erase_if(shared.children, [](const config::Node& section) {
-        return section.key != "data" && section.key != "evaluate";
-      });
+      for (const auto& leaf : config::leaves(run->kept)) {
+        const auto is_in = [&](const char* section) {
+          return config::is_within(leaf.first, section);
+        };
+        if (std::ranges::none_of(std::array{"data", "decode", "train.validate_decode", "evaluate"},
+                                 is_in))
+          shared.erase(leaf.first);
+      }
       by_files_.try_emplace(files_key(*run), std::move(shared));
     }
   }

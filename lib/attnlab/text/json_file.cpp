@@ -22,12 +22,12 @@ bool has_text_at(const Json& record, const std::string& path) {
 
 bool has_list_of_records(const Json& value) {
   if (value.is_array()) return !value.empty() && value.front().is_structured();
-  return value.is_object() && std::any_of(value.begin(), value.end(), has_list_of_records);
+  return value.is_object() && std::ranges::any_of(value, has_list_of_records);
 }
 
 /// As {"en": {"0": ...}, "de": ...}, {"0": {...}, "1": ...} and {"en": [...], "de": [...]} do.
 bool has_only_collections(const Json& object) {
-  return object.size() > 1 && std::all_of(object.begin(), object.end(), [&](const Json& value) {
+  return object.size() > 1 && std::ranges::all_of(object, [&](const Json& value) {
            return value.is_structured() &&
                   (value.is_array() || column_number(object.begin().key()) ||
                    (!value.empty() && column_number(value.begin().key())));

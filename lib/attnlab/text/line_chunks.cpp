@@ -75,6 +75,11 @@ LineChunks::LineChunks(const RecordFile& file)
 
 LineChunks::~LineChunks() { queue_->end(nullptr); }
 
+bool LineChunks::is_done() const {
+  const std::scoped_lock lock(queue_->mutex);
+  return queue_->ended && queue_->lines.empty();
+}
+
 std::vector<std::string> LineChunks::next() {
   Queue& queue = *queue_;
   std::unique_lock lock(queue.mutex);

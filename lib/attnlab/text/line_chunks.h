@@ -26,6 +26,9 @@ class LineChunks {
   /// Empty at the end. A faulty line throws InputError, after the lines before it were given.
   std::vector<std::string> next();
 
+  /// Whether the input is known to end with the lines that were given.
+  bool is_done() const;
+
  private:
   struct Queue;
   std::shared_ptr<Queue> queue_;  ///< Shared with the thread that reads ahead.

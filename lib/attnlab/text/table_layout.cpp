@@ -109,7 +109,7 @@ bool is_familiar(const std::string& heading) {
 /// The columns of a sample, by what they hold and what they are called.
 class Layout {
  public:
-  Layout(const TableSample& sample, const Places& stated) : named_(!sample.names.empty()) {
+  Layout(const TableSample& sample, const Places& stated) : names_(sample.names) {
     size_t width = sample.names.size();
     for (const Columns& row : sample.rows) width = std::max(width, row.size());
     for (size_t place = 0; place < width; ++place) {
@@ -129,7 +129,8 @@ class Layout {
 
   /// `side` is 0 for the source. `alone` says that the other side is stated, or is not read.
   std::optional<size_t> find(size_t side, bool alone) const {
-    const Places pair = named_ ? pair_by_names() : pair_by_places();
+    const Places pair = names_.empty() ? pair_by_places() : pair_by_names();
+    if (pair.size() == 2 && hides_direction(pair[0], pair[1])) return std::nullopt;
     if (pair.size() == 2 && !columns_[pair[side]].stated) return pair[side];
     if (!alone) return std::nullopt;
     Places left = where([](const Column& one) {
@@ -170,6 +171,15 @@ class Layout {
       return one.content == Content::sentences && !one.stated;
     };
     return where(has_sentences).size() > 1;
+  }
+
+  /// Hugging Face sorts a record's languages, as in translation.de and translation.en.
+  bool hides_direction(size_t first, size_t second) const {
+    const auto is_open_language = [&](size_t place) {
+      return columns_[place].heading == Heading::language && !columns_[place].stated &&
+             names_[place].starts_with("translation.");
+    };
+    return is_open_language(first) && is_open_language(second) && names_[first] < names_[second];
   }
 
   bool is_called_as_pair(size_t source, size_t target) const {
@@ -239,7 +249,7 @@ class Layout {
     return doubtful ? Places{} : Places{first, first + 1};
   }
 
-  bool named_;
+  Columns names_;
   std::vector<Column> columns_;
 };
 

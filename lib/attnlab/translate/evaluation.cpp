@@ -1,5 +1,6 @@
 #include <attnlab/corpus/batches.h>
 #include <attnlab/ops/mode.h>
+#include <attnlab/search/beam_search.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/evaluation.h>
 #include <attnlab/translate/reading.h>
@@ -60,13 +61,12 @@ std::vector<std::string> translate_set(const RunModel& run, const corpus::Parall
 
 std::vector<std::string> translate_to_validate(const RunModel& run,
                                                const corpus::ParallelText& text) {
-  constexpr int64_t past_source = 50;
+  if (!run.decode->has_far_cap) return translate_set(run, text);
   constexpr size_t lines_for_each_unended = 20;
   const corpus::EncodedCorpus pairs = encode_set(run.vocabularies, run.limits, text);
   std::vector<int64_t> caps(pairs.size());
   for (int64_t pair = 0; pair < pairs.size(); ++pair) {
-    caps[pair] = std::max(std::ssize(pairs.source(pair)) - 1 + past_source,
-                          2 * std::ssize(pairs.target(pair)));
+    caps[pair] = std::max(near_cap(pairs.source(pair)), 2 * std::ssize(pairs.target(pair)));
   }
   Translator translator(run);
   const Location first{text.name, text.first_line};

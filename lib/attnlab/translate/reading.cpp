@@ -5,8 +5,23 @@
 
 namespace attnlab {
 
-void require_whole(const TextLimits& limits, int64_t tokens, const Location& where) {
-  if (tokens <= limits.sentence) return;
+namespace {
+
+void keep_whole_or_cut(std::vector<int32_t>& ids, const TextLimits& limits, const Location& where) {
+  if (!fits_whole(limits, std::ssize(ids), where))
+    ids.erase(ids.begin() + limits.sentence - 1, ids.end() - 1);
+}
+
+}  // namespace
+
+bool fits_whole(const TextLimits& limits, int64_t tokens, const Location& where) {
+  if (tokens <= limits.sentence) return true;
+  if (limits.cuts) {
+    log::once(log::Level::warning,
+              fmt::format("{}: only the line's first {} pieces are read (evaluate.check_sets)",
+                          where.str(), limits.sentence - 1));
+    return false;
+  }
   throw InputError(where,
                    fmt::format("the line has over {} pieces, the most that {}", limits.sentence - 1,
                                limits.sentence == limits.output
@@ -18,7 +33,7 @@ corpus::EncodedSource read_source(const corpus::Vocabularies& vocabularies,
                                   const TextLimits& limits, std::string_view line,
                                   const Location& where) {
   corpus::EncodedSource source = corpus::encode_source(vocabularies, line, limits.sentence);
-  require_whole(limits, std::ssize(source.ids), where);
+  keep_whole_or_cut(source.ids, limits, where);
   return source;
 }
 
@@ -26,7 +41,7 @@ std::vector<int32_t> read_target(const corpus::Vocabularies& vocabularies, const
                                  const corpus::EncodedSource& source, std::string_view line,
                                  const Location& where) {
   std::vector<int32_t> ids = corpus::encode_target(vocabularies, source, line, limits.sentence);
-  require_whole(limits, std::ssize(ids), where);
+  keep_whole_or_cut(ids, limits, where);
   return ids;
 }
 
@@ -69,7 +84,7 @@ void require_known(const RunModel& run, const corpus::Vocabulary& vocabulary,
   if (!refuses_unknown(run.vocabularies, *run.decode)) return;
   UnknownLines unknown(vocabulary, file);
   unknown.add(lines, 1);
-  unknown.require_at_most(UnknownLines::share_in_input);
+  unknown.require_few();
   unknown.warn();
 }
 

@@ -13,10 +13,11 @@
 // A model reads a line whole, or the line is refused.
 namespace attnlab {
 
-/// Throws InputError if a line of `tokens`, with its end token, is past the limits.
-void require_whole(const TextLimits& limits, int64_t tokens, const Location& where);
+/// Whether a line of `tokens`, with its end token, is within the limits. If not, it throws
+/// InputError, unless they allow a cut.
+bool fits_whole(const TextLimits& limits, int64_t tokens, const Location& where);
 
-/// Each throws as `require_whole` does.
+/// Each throws as `fits_whole` does.
 corpus::EncodedSource read_source(const corpus::Vocabularies& vocabularies,
                                   const TextLimits& limits, std::string_view line,
                                   const Location& where);
@@ -27,10 +28,8 @@ std::vector<int32_t> read_target(const corpus::Vocabularies& vocabularies, const
 /// Counts the lines of one file that are mostly unknown to a vocabulary.
 class UnknownLines {
  public:
-  /// Of a file whose lines are each wanted for themselves, this share may be.
-  static constexpr double share_in_input = 0.05;
-  /// A set's score honestly counts such lines against the model, until it says nothing else.
-  static constexpr double share_in_set = 0.5;
+  /// The share of a set's lines that may be. Its score honestly counts them against the model.
+  static constexpr double most_in_set = 0.5;
 
   UnknownLines(const corpus::Vocabulary& vocabulary, std::string file)
       : vocabulary_(vocabulary), file_(std::move(file)) {}
@@ -40,6 +39,10 @@ class UnknownLines {
 
   /// Throws InputError if over `share` of the lines with text are.
   void require_at_most(double share) const;
+
+  /// The same for lines that are each wanted for themselves. Rare words are unknown by design, but
+  /// unknown characters mean another script, of which less is accepted.
+  void require_few() const { require_at_most(vocabulary_.has_whole_words() ? most_in_set : 0.05); }
 
   /// Unless there are none.
   void warn() const;

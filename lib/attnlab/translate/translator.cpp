@@ -65,7 +65,7 @@ void warn_of_capped(const std::string& name, int64_t capped, int64_t outputs) {
   if (capped == 0) return;
   log::warn(
       "{}: in {} of {} searches the model had not ended at the length cap "
-      "(decode.max_length_ratio and max_length_extra)",
+      "(decode.max_length_ratio times the source, plus decode.max_length_extra)",
       name, capped, outputs);
 }
 
@@ -176,7 +176,8 @@ void Translator::translate_file(const text::RecordFile& input, OutputFile& outpu
   for (std::vector<std::string> lines = chunks.next(); !lines.empty(); lines = chunks.next()) {
     const Stopwatch stopwatch;
     if (refuses_unknown(run_.vocabularies, search)) unknown.add(lines, sentences + 1);
-    unknown.require_at_most(UnknownLines::share_in_input);
+    // The first few lines of a pipe that pauses say little of the rest.
+    if (chunks.is_done() || sentences + std::ssize(lines) >= 100) unknown.require_few();
     const auto results = translate(lines, nbest.value_or(1), {name, sentences + 1});
     seconds += stopwatch.seconds();
     for (const std::vector<Translation>& translations : results) {
@@ -189,6 +190,7 @@ void Translator::translate_file(const text::RecordFile& input, OutputFile& outpu
       noticed_at = seconds;
     }
   }
+  unknown.require_few();
   unknown.warn();
   warn_of_capped(name, capped_, sentences);
   log::info("translated {} sentences in {:.3f} seconds", sentences, seconds);
