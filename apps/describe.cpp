@@ -139,7 +139,7 @@ class DescribeCommand final : public Command {
  private:
   void describe_config(const config::Layers& layers, const Runtime& runtime) const {
     const RunConfig written = load_run_config(layers);
-    InputReader reader(/*dev_only=*/true);
+    InputReader reader(/*dev_only=*/false);
     const auto foreseen = foreseen_choices(written, reader);
     const std::vector<DataChoice> choices = foreseen.value_or(std::vector<DataChoice>());
     const RunConfig config = with_choices(written, choices);

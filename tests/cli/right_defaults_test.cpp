@@ -93,8 +93,32 @@ TEST_CASE_METHOD(Memorizer, "a test set is scored as suits it, and bears on no t
   CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:zh"));
   CHECK_THAT(json("r/result.json")["scores"]["dev"]["bleu_signature"],
              ContainsSubstring("tok:13a"));
+  CHECK_THAT(require_exit(train({by_bleu, "--dev-only"})).err,
+             ContainsSubstring("already finished"));
+  // The saved config and the described one say the same.
+  folder.write("told.yaml", require_exit(run({"describe", "c.yaml", by_bleu})).out);
+  for (const char* config : {"r/config.yaml", "told.yaml"}) {
+    CHECK_THAT(require_exit(run({"train", config, "--out=r"})).err,
+               ContainsSubstring("already finished"));
+  }
   require_exit(train({by_bleu, "--set=evaluate.tokenize=13a"}));
   CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:13a"));
+}
+
+TEST_CASE_METHOD(Memorizer, "translate cuts back as its run did, and a cap that is set does not") {
+  write_sets(plain);
+  const auto words = [](const std::string& lines) {
+    return count_in(lines, " ") + count_in(lines, "\n");
+  };
+  // Untrained, it writes one word for ever.
+  require_exit(train({"--set=train.steps=1", "--set=train.optimizer.lr=1e-9"}));
+  REQUIRE(test_scores()["capped"] == 2);
+  CHECK(words(folder.read("r/test/test.hyp")) == 2 * (4 + 50));
+  CHECK(require_exit(run({"translate", "r", "-i", "test.tsv"})).out ==
+        folder.read("r/test/test.hyp"));
+  require_exit(train({"--set=train.steps=1", "--set=train.optimizer.lr=1e-9",
+                      "--set=decode={max_length_ratio: 3, max_length_extra: 200}"}));
+  CHECK(words(folder.read("r/test/test.hyp")) == 2 * (12 + 200));
 }
 
 TEST_CASE_METHOD(Memorizer, "describe leaves open what only the data can tell") {

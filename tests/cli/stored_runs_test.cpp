@@ -320,7 +320,7 @@ TEST_CASE_METHOD(StoredFiles, "a new seed takes the defaults that its system has
   run({"study", "study.yaml", "--out=out"});
   CHECK_THAT(folder.read("out/b/seed-1/config.yaml"), ContainsSubstring("clamp_centre: true") &&
                                                           ContainsSubstring("literal: true") &&
-                                                          ContainsSubstring("check_sets: false"));
+                                                          ContainsSubstring("cut_back: false"));
 }
 
 TEST_CASE_METHOD(StoredFiles, "what an earlier release discarded or outlived does not come back",

@@ -61,7 +61,7 @@ TEST_CASE("validation cuts outputs short only if many do not end", "[translator]
   for (const std::string& line : translate_to_validate(run, dev)) CHECK(words(line) == 4 + 50);
   RunModel chosen = run;
   chosen.decode = std::make_shared<SearchSettings>(
-      SearchSettings{.beam = 1, .min_length_ratio = 20, .has_far_cap = false});
+      SearchSettings{.beam = 1, .min_length_ratio = 20, .cuts_back = false});
   CHECK(words(translate_to_validate(chosen, dev).back()) >= 80);
   std::fill(dev.sources.begin() + 1, dev.sources.end(), "");
   CHECK(words(translate_to_validate(run, dev).front()) >= 80);

@@ -9,5 +9,5 @@ train:
   schedule: {type: linear, warmup: 150}
   validate_every: 1000
   final: last
-decode: {beam: 4, length_penalty: {type: power, alpha: 1}}
+decode: {beam: 4, length_penalty: {type: power, alpha: 1}, max_length_ratio: 2, max_length_extra: 20}
 evaluate: {metrics: [bleu, aer], align_by: posterior}

@@ -58,8 +58,6 @@ struct ScoringOptions {
   /// As in sacreBLEU and jiwer: a blank reference is one of no words, and spaces differ by kind.
   bool literal = false;
 
-  bool operator==(const ScoringOptions&) const = default;
-
   bool wants(std::string_view metric) const;
 
   /// An output or a reference with its pieces joined and in NFC, as far as is asked for.

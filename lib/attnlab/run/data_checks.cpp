@@ -54,7 +54,7 @@ corpus::TrainingPairs checked_pairs(const RunConfig& config,
       read_source(vocabularies, limits, source, where);
       ++where.line;
     }
-    require_suited(config, texts.train, set);
+    require_suited(config, texts.train, name, set);
     require_known(config, vocabularies, set);
   }
   return pairs;

@@ -31,18 +31,17 @@ std::string joined_lines(const std::vector<std::string>& lines) {
 }
 
 bool is_scored_alike(const Inspection& run) {
-  // A key may keep its value and yet no longer be left to each set.
-  const auto suits_alike = [&](const auto& set) {
-    return scoring_of(run.saved, set.second) == scoring_of(run.config, set.second);
-  };
-  const auto left_open = [](const RunConfig& side) {
-    return default_keys(*side.resolved.tree.find("evaluate"));
+  // A set that is not read has no choices made for it.
+  const auto scoring = [&](const RunConfig& side) {
+    config::Node evaluate = *side.resolved.tree.find("evaluate");
+    std::erase_if(evaluate.make("sets").children, [&](const config::Node& set) {
+      return !run.inputs.texts->sets.contains(set.key);
+    });
+    return config::flatten(evaluate);
   };
   return section_of(run.saved, "decode") == section_of(run.config, "decode") &&
-         section_of(run.saved, "evaluate") == section_of(run.config, "evaluate") &&
-         metrics_of(run.saved) == metrics_of(run.config) &&
-         (left_open(run.saved) == left_open(run.config) ||
-          std::ranges::all_of(run.inputs.texts->sets, suits_alike));
+         scoring(run.saved) == scoring(run.config) &&
+         metrics_of(run.saved) == metrics_of(run.config);
 }
 
 struct Output {
@@ -126,7 +125,7 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
     const corpus::ParallelText& text = sets.at(set);
     std::optional<Output> output = find_output(run, text);
     if (run.config.settings->checks_sets) {
-      require_suited(run.config, run.inputs.texts->train, text);
+      require_suited(run.config, run.inputs.texts->train, set, text);
       if (!output) require_known(run.config, model().vocabularies, text);
     }
     if (!output) {
@@ -135,7 +134,7 @@ void evaluate_run(Inspection& run, const std::function<const RunModel&()>& model
       output->lines = translate_set(model(), text, &output->capped);
     }
     SetScores& scores = result.scores[set] =
-        score_set(output->lines, text, scoring_of(run.config, text));
+        score_set(output->lines, text, run.config.settings->scoring_of(set));
     scores.capped = output->capped;
     warn_of_capped(text.name, scores.capped, std::ssize(text.sources));
     if (!text.links.empty())

@@ -63,7 +63,7 @@ RunInputs InputReader::read(const RunConfig& config) {
     for (const auto& model : settings.vocab.models) inputs.hashes["vocab"] += sha256_file(model);
   }
   const auto [choices, is_new] = choices_.try_emplace(choice_key(config));
-  if (is_new) choices->second = choose_from_data(config, texts->train, texts->sets.at("dev"));
+  if (is_new) choices->second = choose_from_data(config, texts->train, texts->sets);
   inputs.choices = choices->second;
   inputs.hashes.insert(inputs.plugins.begin(), inputs.plugins.end());
   return inputs;

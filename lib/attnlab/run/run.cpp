@@ -56,7 +56,7 @@ void complete_run(Inspection& run, const RunOptions& options) {
   const RunFolder& folder = run.folder;
   warn_of_idle_decoding(run.config.settings->decode);
   for (const auto& set : run.inputs.texts->sets)
-    doubt_references(set.second, scoring_of(run.config, set.second));
+    doubt_references(set.second, run.config.settings->scoring_of(set.first));
   for (const auto& place : {folder.path, folder.earlier(), folder.outputs()})
     remove_unfinished_saves(place);
   accept_plugins(run, options.runtime);

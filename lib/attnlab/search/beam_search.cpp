@@ -38,7 +38,7 @@ class BeamSearch {
       caps_.push_back(limits.caps.empty() ? cap : std::min(cap, limits.caps[caps_.size()]));
       floors_.push_back(std::max<int64_t>(
           1, std::llround(settings.min_length_ratio * static_cast<double>(source.size() - 1))));
-      near_caps_.push_back(settings.has_far_cap ? std::max(floors_.back(), near_cap(source)) : -1);
+      near_caps_.push_back(settings.cuts_back ? std::max(floors_.back(), near_cap(source)) : -1);
     }
     steps_.emplace_back(sources.size(), Extension{-1, end_token_, 0});
   }
@@ -160,7 +160,7 @@ class BeamSearch {
   bool wants_only_best_;
   std::vector<int64_t> caps_;       ///< Each sentence's most tokens, the end token apart.
   std::vector<int64_t> floors_;     ///< And its fewest.
-  std::vector<int64_t> near_caps_;  ///< -1 unless its cap is far.
+  std::vector<int64_t> near_caps_;  ///< -1 unless it cuts back.
   std::vector<double> coverage_logs_;
   std::vector<int64_t> going_;  ///< The sentences that the predictor still holds.
   std::vector<std::vector<Extension>> steps_;
@@ -250,9 +250,10 @@ SearchSettings read_search_settings(config::Section decode) {
       "max_length_extra", settings.max_length_extra, config::between(0, 10'000),
       "Tokens that an output may have beyond max_length_ratio times the source's. If only the "
       "ratio is set, this is 50");
-  settings.has_far_cap = !sets_cap &&
-                         settings.max_length_ratio >= SearchSettings().max_length_ratio &&
-                         settings.max_length_extra >= SearchSettings().max_length_extra;
+  settings.cuts_back = decode.flag(
+      "cut_back", !sets_cap,
+      "An output that has not ended at the cap is cut back to the source's length plus 50. If the "
+      "cap is set, this is false");
   return settings;
 }
 

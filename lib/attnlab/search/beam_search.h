@@ -33,7 +33,7 @@ struct SearchSettings {
   double min_length_ratio = 0;
   double max_length_ratio = 3;  ///< An output has at most ratio * source + extra tokens.
   int64_t max_length_extra = 200;
-  bool has_far_cap = true;      ///< Whether those two are at least these, and were left to attnlab.
+  bool cuts_back = true;  ///< Whether an output that reaches that cap gets the `near_cap`'s result.
   bool allows_unknown = false;  ///< Whether to translate text that is mostly unknown.
 
   /// What the coverage of an output with `length` tokens is multiplied by.
@@ -57,7 +57,7 @@ struct SearchLimits {
 /// The most tokens of an output, without the end token.
 int64_t output_cap(Sentence source, const SearchSettings& settings, const SearchLimits& limits);
 
-/// The cap of Vaswani et al. (2017), to which an output that reaches a far one is cut back.
+/// The cap of Vaswani et al. (2017), to which an output that never ends is cut back.
 inline int64_t near_cap(Sentence source) { return std::ssize(source) - 1 + 50; }
 
 struct Hypothesis {

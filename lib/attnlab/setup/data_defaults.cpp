@@ -28,7 +28,8 @@ std::set<std::string> given_scoring(const RunConfig& config) {
 }
 
 void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
-                    const corpus::ParallelText& dev, std::vector<DataChoice>& choices) {
+                    const std::map<std::string, corpus::ParallelText>& sets,
+                    std::vector<DataChoice>& choices) {
   std::set<std::string> given = given_scoring(config);
   metrics::ScoringOptions options = config.settings->evaluate;
   const auto reset = [&](const char* key, auto member) {
@@ -46,7 +47,16 @@ void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
   const text::Subwords style = text::find_subwords(train.first_targets);
   if (style != text::Subwords::none && !given.contains("subwords"))
     take({"subwords", text::subword_name(style), "the training targets are cut into subwords"});
-  std::ranges::for_each(metrics::suit_references(dev.references, options, given), take);
+  std::ranges::for_each(metrics::suit_references(sets.at("dev").references, options, given), take);
+
+  given = given_scoring(config);
+  given.insert("metrics");
+  for (const auto& [name, set] : sets) {
+    if (name == "dev" || !config.settings->checks_sets) continue;
+    for (const auto& [key, value, reason] :
+         metrics::suit_references(set.references, options, given))
+      choices.push_back({fmt::format("evaluate.sets.{}.{}", name, key), value, reason});
+  }
 }
 
 /// Roughly, since the vocabulary is yet to be learned.
@@ -103,10 +113,10 @@ bool has_value(const RunConfig& config, const std::string& key, const std::strin
 }  // namespace
 
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
-                                         const corpus::ParallelText& dev) {
+                                         const std::map<std::string, corpus::ParallelText>& sets) {
   std::vector<DataChoice> choices;
-  choose_scoring(config, train, dev, choices);
-  choose_cap(config, dev, choices);
+  choose_scoring(config, train, sets, choices);
+  choose_cap(config, sets.at("dev"), choices);
   return choices;
 }
 
@@ -125,7 +135,7 @@ RunConfig with_choices(const RunConfig& config, const std::vector<DataChoice>& c
     slot = value_of(choice.value);
     slot.key = key;
   }
-  return with_defaults(config, values);
+  return over_defaults(config, std::move(values));
 }
 
 std::vector<DataChoice> choices_in(const RunConfig& config, std::vector<DataChoice> choices) {
@@ -134,20 +144,15 @@ std::vector<DataChoice> choices_in(const RunConfig& config, std::vector<DataChoi
   return choices;
 }
 
-metrics::ScoringOptions scoring_of(const RunConfig& config, const corpus::ParallelText& set) {
-  metrics::ScoringOptions options = config.settings->evaluate;
-  if (!config.settings->checks_sets) return options;
-  std::set<std::string> given = given_scoring(config);
-  given.insert("metrics");
-  for (const auto& suited : metrics::suit_references(set.references, options, given))
-    suited.apply_to(options);
-  return options;
-}
-
 void require_suited(const RunConfig& config, const corpus::TrainingText& train,
-                    const corpus::ParallelText& set) {
-  const metrics::ScoringOptions options = scoring_of(config, set);
-  const std::set<std::string> given = given_scoring(config);
+                    const std::string& name, const corpus::ParallelText& set) {
+  const metrics::ScoringOptions& options = config.settings->scoring_of(name);
+  std::set<std::string> given = given_scoring(config);
+  if (const config::Node* own = config.resolved.tree.find("evaluate.sets." + name)) {
+    for (const config::Node& value : own->children) {
+      if (!value.is_default) given.insert(value.key);
+    }
+  }
   if (!given.contains("subwords") &&
       text::find_subwords(train.first_targets) == text::Subwords::sentencepiece) {
     throw InputError(

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <attnlab/corpus/training_text.h>
-#include <attnlab/metrics/metric.h>
 #include <attnlab/setup/run_config.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,10 +18,11 @@ struct DataChoice {
   std::string sentence() const { return key + " is " + value + ", since " + reason; }
 };
 
-/// The keys whose declared defaults do not suit this data. It heeds the
+/// The keys whose declared defaults do not suit this data. Of `sets`, "dev" chooses for the run,
+/// and each other one only for itself. It heeds the
 /// values that the user gave, and no other.
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
-                                         const corpus::ParallelText& dev);
+                                         const std::map<std::string, corpus::ParallelText>& sets);
 
 /// Equal for two configs that get the same choices.
 std::string choice_key(const RunConfig& config);
@@ -31,13 +32,9 @@ RunConfig with_choices(const RunConfig& config, const std::vector<DataChoice>& c
 /// Those of `choices` that `config` has, as it may have stored others.
 std::vector<DataChoice> choices_in(const RunConfig& config, std::vector<DataChoice> choices);
 
-/// How one set is scored: as the run's `evaluate` has it, but where a key that is left to attnlab
-/// would misjudge this set. So no test set bears on training, or on another set.
-metrics::ScoringOptions scoring_of(const RunConfig& config, const corpus::ParallelText& set);
-
 /// Throws InputError if nothing that is left to attnlab can suit this set, as translated by a model
 /// that writes like `train`.
 void require_suited(const RunConfig& config, const corpus::TrainingText& train,
-                    const corpus::ParallelText& set);
+                    const std::string& name, const corpus::ParallelText& set);
 
 }  // namespace attnlab

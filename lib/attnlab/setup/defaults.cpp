@@ -51,6 +51,7 @@ config::Node stored_defaults(const RunConfig& saved, const RunConfig& config) {
   }
   config::Node values;
   for (const std::string& path : paths) {
+    if (config::is_within(path, "evaluate.sets")) continue;  // They follow each set as it is now.
     if (saved.resolved.from_data.contains(path) && !config.resolved.from_data.contains(path))
       continue;
     const config::Node* value = saved.resolved.tree.find(path);
@@ -73,16 +74,20 @@ config::Node departures(const RunConfig& config, const config::Node& values) {
   return open;
 }
 
-RunConfig with_defaults(const RunConfig& config, const config::Node& values) {
+RunConfig over_defaults(const RunConfig& config, config::Node values) {
+  if (values.children.empty()) return config;
+  for (const auto& leaf : config::leaves(values)) values.find(leaf.first)->is_default = true;
   const config::Node& tree = config.resolved.tree;
-  const config::Node open = departures(config, values);
-  if (open.children.empty()) return config;
   config::Node own_defaults;
   for (const std::string& path : default_keys(tree))
     put_default(own_defaults, path, *tree.find(path));
-  RunConfig changed = load_run_config({own_defaults, open, given_part(tree)});
+  RunConfig changed = load_run_config({own_defaults, values, given_part(tree)});
   changed.resolved.dropped = config.resolved.dropped;
   return changed;
+}
+
+RunConfig with_defaults(const RunConfig& config, const config::Node& values) {
+  return over_defaults(config, departures(config, values));
 }
 
 }  // namespace attnlab

@@ -34,6 +34,9 @@ config::Node stored_defaults(const RunConfig& saved, const RunConfig& config);
 /// Those of `values` that would change `config`.
 config::Node departures(const RunConfig& config, const config::Node& values);
 
+/// `config`, with `values` as further defaults, also for keys that it lacks.
+RunConfig over_defaults(const RunConfig& config, config::Node values);
+
 /// `config`, with `values` wherever it leaves a key at its default.
 RunConfig with_defaults(const RunConfig& config, const config::Node& values);
 

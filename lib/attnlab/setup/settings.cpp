@@ -15,6 +15,41 @@ namespace {
 
 using config::Affects;
 
+/// The keys in which one set may differ from the others.
+void read_text_keys(config::Section keys, metrics::ScoringOptions& options, bool only_given) {
+  const auto reads = [&](const char* key) { return !only_given || keys.has(key); };
+  if (reads("tokenize")) {
+    options.tokenizer = metrics::parse_tokenizer(
+        keys.name("tokenize", "13a", metrics::tokenizer_names(),
+                  "How BLEU splits words; none for text that is already tokenised."));
+  }
+  if (reads("nfc"))
+    options.nfc = keys.flag("nfc", false, "Normalise references to NFC, as outputs are.");
+  if (reads("subwords")) {
+    options.subwords = text::parse_subwords(
+        keys.name("subwords", "none", text::subword_names(),
+                  "For text that came cut into pieces: joins them before scoring."));
+  }
+}
+
+void read_set_settings(config::Section evaluate, Settings& settings) {
+  settings.checks_sets = evaluate.flag(
+      "check_sets", true,
+      "Chooses `sets`, and refuses a set that a model cannot read. `false` chooses none, and cuts "
+      "a set's lines at the model's limit.");
+  evaluate.affects("check_sets", Affects::scores);
+  evaluate.affects("sets", Affects::scores);
+  if (!evaluate.has("sets")) {
+    evaluate.node("sets", "By a test set's name, its own `tokenize`, `nfc` or `subwords`.");
+    return;
+  }
+  const config::Section sets = evaluate.section("sets");
+  for (const std::string& name : settings.data.test_sets) {
+    if (sets.has(name))
+      read_text_keys(sets.section(name), settings.of_sets[name] = settings.evaluate, true);
+  }
+}
+
 /// The metrics gain those that other settings call for.
 metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
                                                const corpus::DataSettings& data,
@@ -42,13 +77,7 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
         "align_by", true, {{"weights", false}, {"posterior", true}},
         "Links are read from the attention as it is, or as it would be given the target.");
   }
-  options.tokenizer = metrics::parse_tokenizer(
-      evaluate.name("tokenize", "13a", metrics::tokenizer_names(),
-                    "How BLEU splits words; none for text that is already tokenised."));
-  options.nfc = evaluate.flag("nfc", false, "Normalise references to NFC, as outputs are.");
-  options.subwords = text::parse_subwords(
-      evaluate.name("subwords", "none", text::subword_names(),
-                    "For text that came cut into pieces: joins them before scoring."));
+  read_text_keys(evaluate, options, /*only_given=*/false);
   options.lowercase = evaluate.flag("lowercase", false, "Score without regard to letter case.");
   options.literal = evaluate.flag(
       "literal", false,
@@ -121,12 +150,7 @@ Settings read_settings(config::Section root) {
                                  "decode.coverage_penalty needs a model with attention");
   settings.evaluate =
       read_evaluate_settings(root.section("evaluate"), settings.data, settings.train);
-  settings.checks_sets = root.section("evaluate")
-                             .flag("check_sets", true,
-                                   "Scores each set as suits it, and refuses one that a model "
-                                   "cannot read. `false` scores all "
-                                   "alike, and cuts their lines at the model's limit.");
-  root.affects("evaluate.check_sets", Affects::scores);
+  read_set_settings(root.section("evaluate"), settings);
   read_format(root);
   return settings;
 }

@@ -9,6 +9,8 @@
 #include <attnlab/train/settings.h>
 
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace attnlab {
 
@@ -24,7 +26,13 @@ struct Settings {
   SearchSettings decode;
   SearchSettings validate_decode;  ///< `decode`, unless `train` has its own.
   metrics::ScoringOptions evaluate;
-  bool checks_sets = true;  ///< `evaluate.check_sets`
+  std::map<std::string, metrics::ScoringOptions>
+      of_sets;  ///< For those that `evaluate.sets` names.
+  bool checks_sets = true;
+
+  const metrics::ScoringOptions& scoring_of(const std::string& set) const {
+    return of_sets.contains(set) ? of_sets.at(set) : evaluate;
+  }
 };
 
 Settings read_settings(config::Section root);

@@ -62,11 +62,12 @@ void upgrade_fine_tuning(config::Node& saved) {
   if (fine_tunes) add_default(saved, "train.max_random_share", "1");
 }
 
-/// Format 1 copied <unk> for an unknown word, did not scale the coverage penalty, and took
-/// references and sets as they came.
+/// Format 1 copied <unk> for an unknown word, did not cut back or scale the coverage penalty, and
+/// took references and sets as they came.
 void upgrade_outputs(config::Node& saved) {
   if (text_at(saved, "model.copy") == "true") add_default(saved, "model.copy_unknown", "false");
   for (const std::string section : {"decode.", "train.validate_decode."}) {
+    if (saved.find(section + "beam") != nullptr) add_default(saved, section + "cut_back", "false");
     if (config::parse_number(text_at(saved, section + "coverage_penalty")) > 0 &&
         text_at(saved, section + "length_penalty.type") == "power") {
       add_default(saved, section + "scale_coverage", "false");

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 namespace attnlab {
@@ -40,6 +39,19 @@ std::string files_key(const StudyRun& run) {
   return config::to_flow(data);
 }
 
+std::string vocabulary_key(const StudyRun& run) {
+  return config::to_flow(*run.config.resolved.tree.find("vocab"));
+}
+
+config::Node within(const config::Node& values, const std::vector<std::string>& sections) {
+  config::Node part = values;
+  for (const auto& leaf : config::leaves(values)) {
+    const auto holds = [&](const auto& section) { return config::is_within(leaf.first, section); };
+    if (std::ranges::none_of(sections, holds)) part.erase(leaf.first);
+  }
+  return part;
+}
+
 /// A new seed takes all the defaults that its system has kept. A new system takes those by which
 /// the others read, translate and score the same files, or it could not be compared with them.
 class Heritage {
@@ -48,15 +60,12 @@ class Heritage {
     for (const auto& [system, run] : plan.all) {
       if (!has_begun(*run) || run->kept.children.empty()) continue;
       config::Node shared = run->kept;
-      for (const auto& leaf : config::leaves(run->kept)) {
-        const auto is_in = [&](const char* section) {
-          return config::is_within(leaf.first, section);
-        };
-        if (std::ranges::none_of(std::array{"data", "decode", "train.validate_decode", "evaluate"},
-                                 is_in))
-          shared.erase(leaf.first);
-      }
-      by_files_.try_emplace(files_key(*run), std::move(shared));
+      shared.erase("evaluate.check_sets");
+      by_files_.try_emplace(files_key(*run), within(shared, {"data", "evaluate"}));
+      // A cap is counted in pieces.
+      by_files_.try_emplace(
+          files_key(*run) + vocabulary_key(*run),
+          within(shared, {"data", "evaluate", "decode", "train.validate_decode"}));
     }
   }
 
@@ -66,8 +75,10 @@ class Heritage {
         if (other.dataset == run.dataset && has_begun(other)) return {other.kept, true};
       }
     }
-    const auto shared = by_files_.find(files_key(run));
-    return shared == by_files_.end() ? Inheritance() : Inheritance{shared->second};
+    for (const std::string& key : {files_key(run) + vocabulary_key(run), files_key(run)}) {
+      if (by_files_.contains(key)) return {by_files_.at(key)};
+    }
+    return {};
   }
 
  private:

@@ -61,7 +61,7 @@ std::vector<std::string> translate_set(const RunModel& run, const corpus::Parall
 
 std::vector<std::string> translate_to_validate(const RunModel& run,
                                                const corpus::ParallelText& text) {
-  if (!run.decode->has_far_cap) return translate_set(run, text);
+  if (!run.decode->cuts_back) return translate_set(run, text);
   constexpr size_t lines_for_each_unended = 20;
   const corpus::EncodedCorpus pairs = encode_set(run.vocabularies, run.limits, text);
   std::vector<int64_t> caps(pairs.size());

@@ -31,7 +31,7 @@ Validation measure_loss(const RunModel& run, const corpus::ParallelText& text);
 std::vector<std::string> translate_set(const RunModel& run, const corpus::ParallelText& text,
                                        int64_t* capped = nullptr);
 
-/// The same, unless the cap is far and many outputs run on well past their references. Those are
+/// The same, unless search cuts back and many outputs run on well past their references. Those are
 /// then left cut there, so a model that does not end yet costs little.
 std::vector<std::string> translate_to_validate(const RunModel& run,
                                                const corpus::ParallelText& text);
