@@ -44,25 +44,14 @@ std::optional<std::vector<DataChoice>> foreseen_choices(const RunConfig& config,
   }
 }
 
-/// The settings, then the model in comments, so that the whole is a config. A default that would
-/// mean something else if it were given is a comment too.
+/// The settings, then the model in comments, so that the whole is a config.
 std::string description_text(const RunConfig& config, const ModelDescription& model,
                              const std::optional<std::vector<DataChoice>>& choices) {
-  config::Node settings = config.resolved.tree;
-  std::string left_open;
-  const auto leave_open = [&](const std::string& key, const char* proviso) {
-    const config::Node* value = settings.find(key);
-    if (value == nullptr || !value->is_default || config.settings->data.train.empty()) return;
-    left_open += fmt::format("# {}: {}, {}\n", key, config::to_flow(*value), proviso);
-    settings.erase(key);
-  };
-  leave_open("data.max_length", "unless that would drop over 1% of the training pairs");
-  for (const std::string& key : config.resolved.from_data) {
-    if (!choices) leave_open(key, "unless the data calls for another value");
-  }
-  std::string text = fmt::format("{}\n{}# parameters: {}\n# vocabulary: {} source, {} target\n",
-                                 config::to_yaml(settings), left_open, model.parameters,
+  std::string text = fmt::format("{}\n# parameters: {}\n# vocabulary: {} source, {} target\n",
+                                 config::to_yaml(config.resolved.tree), model.parameters,
                                  model.source_vocabulary, model.target_vocabulary);
+  if (!choices && !config.settings->data.train.empty())
+    text += "# The data was not read. A run may choose other defaults from it.\n";
   if (model.assumes_vocabulary) text += fmt::format("# {}\n", assumed_vocabulary);
   for (const DataChoice& choice : choices.value_or(std::vector<DataChoice>()))
     text += fmt::format("# {}\n", choice.sentence());

@@ -10,7 +10,8 @@ forms:
     test: {gen: {tsv: gen.tsv}, test: {tsv: test.tsv}}
 defaults:
   vocab: {type: word}
-  train: {validate_by: exact, validate_decode: {beam: 1}}
+  decode: &cap {max_length_ratio: 12}  # gen has targets of 480 words
+  train: {validate_by: exact, validate_decode: {<<: *cap, beam: 1}}
   evaluate: {metrics: [exact, wer], tokenize: none}
 sha256:
   dev.tsv: ab66388a309c7ac1ad210c781a6a0ce12281a9ef24619a12422a752cef61bc21

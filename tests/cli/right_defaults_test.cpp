@@ -121,11 +121,10 @@ TEST_CASE_METHOD(Memorizer, "translate cuts back as its run did, and a cap that 
   CHECK(words(folder.read("r/test/test.hyp")) == 2 * (12 + 200));
 }
 
-TEST_CASE_METHOD(Memorizer, "describe leaves open what only the data can tell") {
-  const std::string named =
-      require_exit(run({"describe", "c.yaml", "--set=data={corpus: cogs, test: null}"})).out;
-  CHECK_THAT(named, ContainsSubstring("\n# decode.max_length_ratio: 3.0, unless") &&
-                        !ContainsSubstring("  max_length"));
+TEST_CASE_METHOD(Memorizer, "describe reads no named corpus, and says so") {
+  CHECK_THAT(require_exit(run({"describe", "c.yaml", "--set=data={corpus: cogs, test: null}"})).out,
+             ContainsSubstring("max_length_ratio: 12.0") && ContainsSubstring("cut_back: true") &&
+                 ContainsSubstring("# The data was not read"));
 }
 
 TEST_CASE_METHOD(Memorizer, "outputs will be written as the training targets are") {
