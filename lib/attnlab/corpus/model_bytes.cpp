@@ -1,3 +1,4 @@
+#include <attnlab/base/replaced.h>
 #include <attnlab/corpus/model_bytes.h>
 
 #include <array>
@@ -89,15 +90,6 @@ AddedToken read_added_token(std::string_view message) {
   return token;
 }
 
-std::string with_each_replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
-}
-
 }  // namespace
 
 std::string piece_bytes(std::string_view text, PieceType type, float score) {
@@ -141,8 +133,8 @@ ModelTraits read_traits(std::string_view model) {
   return traits;
 }
 
-std::string with_word_marks(std::string_view text) { return with_each_replaced(text, " ", "▁"); }
+std::string with_word_marks(std::string_view text) { return replaced(text, " ", "▁"); }
 
-std::string with_spaces(std::string_view piece) { return with_each_replaced(piece, "▁", " "); }
+std::string with_spaces(std::string_view piece) { return replaced(piece, "▁", " "); }
 
 }  // namespace attnlab::corpus

@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/unknowns.h>
 #include <attnlab/text/unicode.h>
 
@@ -20,8 +21,7 @@ void for_each_unknown(const Vocabulary& vocabulary, std::string_view line,
 }
 
 int64_t count_visible(std::string_view utf8) {
-  return std::ranges::count_if(
-      utf8, [](unsigned char byte) { return byte != ' ' && (byte & 0xC0U) != 0x80U; });
+  return std::ssize(decode_utf8(utf8)) - std::ranges::count(utf8, ' ');
 }
 
 }  // namespace

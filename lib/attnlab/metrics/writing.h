@@ -16,7 +16,7 @@ enum class Writing : uint8_t {
   segmented,    ///< "我 喜欢 狗 。": one of those scripts, which a tool has cut into words.
 };
 
-/// By most of the lines that are not blank.
+/// By the lines that are not blank. Over a third of them without spaces make the whole so.
 Writing find_writing(std::span<const std::string> lines);
 
 inline bool lacks_spaces(Writing writing) {

@@ -1,6 +1,7 @@
 #include <attnlab/base/error.h>
 #include <attnlab/base/files.h>
 #include <attnlab/base/log.h>
+#include <attnlab/base/replaced.h>
 #include <attnlab/pretrained/hub.h>
 #include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
@@ -33,12 +34,6 @@ bool has_plain_parts(std::string_view name) {
   return !name.empty() && std::ranges::all_of(std::views::split(name, '/'), [&](const auto& part) {
     return !part.empty() && is_word(part.front()) && std::ranges::all_of(part, is_plain);
   });
-}
-
-std::string with_slashes_as(std::string_view name, std::string_view mark) {
-  std::string text;
-  for (const char& letter : name) text += letter == '/' ? mark : std::string_view(&letter, 1);
-  return text;
 }
 
 bool is_there(const fs::path& path) {
@@ -93,7 +88,7 @@ bool is_hub_name(const std::string& model) {
 HubModel::HubModel(std::string name, const std::string& revision)
     : name_(std::move(name)),
       revision_(revision.empty() ? "main" : revision),
-      folder_(hub_.cache / ("models--" + with_slashes_as(name_, "--"))) {
+      folder_(hub_.cache / ("models--" + replaced(name_, "/", "--"))) {
   if (!has_plain_parts(revision_)) {
     throw InputError({"--revision"}, fmt::format("{:?} is no branch, tag or commit", revision_));
   }
@@ -126,7 +121,7 @@ void HubModel::find_commit() {
 }
 
 std::string HubModel::address_of(const std::string& file) const {
-  return fmt::format("{}/{}/resolve/{}/{}", hub_.address, name_, with_slashes_as(revision_, "%2F"),
+  return fmt::format("{}/{}/resolve/{}/{}", hub_.address, name_, replaced(revision_, "/", "%2F"),
                      file);
 }
 

@@ -1,3 +1,4 @@
+#include <attnlab/base/utf8.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/metrics/suitable.h>
 #include <attnlab/metrics/warnings.h>
@@ -63,8 +64,7 @@ void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
 double likely_pieces(const std::string& line, corpus::VocabularyType type) {
   constexpr double characters_in_piece = 4;
   const auto words = static_cast<double>(text::words_of(line).size());
-  const auto characters = static_cast<double>(
-      std::ranges::count_if(line, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+  const auto characters = static_cast<double>(decode_utf8(line).size());
   if (type == corpus::VocabularyType::word) return words;
   if (type == corpus::VocabularyType::character) return characters;
   return std::max(words, characters / characters_in_piece);

@@ -19,8 +19,7 @@ struct DataChoice {
 };
 
 /// The keys whose declared defaults do not suit this data. Of `sets`, "dev" chooses for the run,
-/// and each other one only for itself. It heeds the
-/// values that the user gave, and no other.
+/// and each other one only for itself. It heeds the values that the user gave, and no other.
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
                                          const std::map<std::string, corpus::ParallelText>& sets);
 

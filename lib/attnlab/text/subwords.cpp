@@ -1,4 +1,5 @@
 #include <attnlab/base/error.h>
+#include <attnlab/base/replaced.h>
 #include <attnlab/base/utf8.h>
 #include <attnlab/text/subwords.h>
 #include <attnlab/text/unicode.h>
@@ -13,15 +14,6 @@ size_t count_marks(std::string_view line, std::string_view mark) {
   size_t count = 0;
   for (size_t at = 0; (at = line.find(mark, at)) != std::string::npos; at += mark.size()) ++count;
   return count;
-}
-
-std::string replaced(std::string_view line, std::string_view mark, std::string_view with) {
-  std::string result;
-  for (size_t at = 0; (at = line.find(mark)) != std::string::npos;) {
-    result.append(line.substr(0, at)).append(with);
-    line.remove_prefix(at + mark.size());
-  }
-  return result.append(line);
 }
 
 /// Unlike a heading, or the "##-year-old" of text whose digits are masked.

@@ -15,7 +15,7 @@
 
 namespace attnlab {
 
-/// Each source with its first reference. A line that is too long is an InputError.
+/// Each source with its first reference. Throws as `fits_whole` does.
 corpus::EncodedCorpus encode_set(const corpus::Vocabularies& vocabularies, const TextLimits& limits,
                                  const corpus::ParallelText& text);
 

@@ -37,7 +37,7 @@ class Translator {
   explicit Translator(std::vector<RunModel> runs, const TranslatorOptions& options = {});
 
   /// Each line's translations, best first: at least one, and at most `count`. A blank line has one,
-  /// which is empty. A line that is too long is an InputError; `first` is where line 0 is. `caps`,
+  /// which is empty. Throws as `fits_whole` does; `first` is where line 0 is. `caps`,
   /// if given, has the most tokens for each line, where that is less than the settings allow.
   std::vector<std::vector<Translation>> translate(std::span<const std::string> lines, int64_t count,
                                                   const Location& first,
