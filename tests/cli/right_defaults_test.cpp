@@ -103,6 +103,20 @@ TEST_CASE_METHOD(Memorizer, "a test set is scored as suits it, and bears on no t
   }
   require_exit(train({by_bleu, "--set=evaluate.tokenize=13a"}));
   CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:13a"));
+  require_exit(train({by_bleu, "--set=evaluate.sets={test: {tokenize: char}}"}));
+  CHECK_THAT(test_scores()["bleu_signature"], ContainsSubstring("tok:char"));
+  CHECK_THAT(json("r/result.json")["scores"]["dev"]["bleu_signature"],
+             ContainsSubstring("tok:13a"));
+}
+
+TEST_CASE_METHOD(Memorizer, "a run leaves out a line with no reference, unless it is literal") {
+  const std::string rows = "a\tw x\nb\ty z\n";
+  write_sets(rows);
+  folder.write("test.tsv", rows + "a\t\n");
+  require_exit(train({"--set=evaluate.metrics=wer"}));
+  CHECK(test_scores()["wer"] == 0);
+  require_exit(train({"--set=evaluate.metrics=wer", "--set=evaluate.literal=true"}));
+  CHECK(test_scores()["wer"] == 50);
 }
 
 TEST_CASE_METHOD(Memorizer, "translate cuts back as its run did, and a cap that is set does not") {
@@ -119,6 +133,8 @@ TEST_CASE_METHOD(Memorizer, "translate cuts back as its run did, and a cap that 
   require_exit(train({"--set=train.steps=1", "--set=train.optimizer.lr=1e-9",
                       "--set=decode={max_length_ratio: 3, max_length_extra: 200}"}));
   CHECK(words(folder.read("r/test/test.hyp")) == 2 * (12 + 200));
+  CHECK(words(require_exit(run({"translate", "r", "-i", "test.tsv", "--set=decode.cut_back=true"}))
+                  .out) == 2 * (4 + 50));
 }
 
 TEST_CASE_METHOD(Memorizer, "describe reads no named corpus, and says so") {
@@ -228,6 +244,13 @@ TEST_CASE_METHOD(Memorizer, "a model that copies writes words that its vocabular
   CHECK(right["pieces"] == Json{"▁Bo", "▁hears", "▁Ann", "</s>"});
   CHECK(right["log_probability"] > -1);
   CHECK(Json::parse(forced.substr(forced.find('\n')))["log_probability"] < -4);
+
+  flags.insert(flags.begin(), {"train", "c.yaml", "--out=blind", "--set=model.copy_unknown=false"});
+  check_refusal(run(flags), {"dev.tsv", "decode.allow_unknown"});
+  flags.emplace_back("--set=decode.allow_unknown=true");
+  require_exit(run(flags));
+  CHECK_THAT(folder.read("blind/test/test.hyp"),
+             ContainsSubstring("hears") && !ContainsSubstring("Ann"));
 }
 
 }  // namespace

@@ -125,6 +125,21 @@ TEST_CASE_METHOD(ScoringFolder, "a sentence with no reference changes no score a
   CHECK(json({"score", "ref+", "-i", "good+", "--literal"})["bleu"]["hypothesis_length"] == 21);
 }
 
+TEST_CASE_METHOD(ScoringFolder,
+                 "flags say how XLIFF's line breaks and untranslated units are read") {
+  folder.write("ref.xlf",
+               "<xliff><trans-unit><source>a</source><target>a<x ctype='lb'/>b</target>"
+               "</trans-unit><trans-unit><source>c</source><target state='new'>c</target>"
+               "</trans-unit></xliff>");
+  const auto exact = [&](Words flags, const std::string& output) {
+    flags.insert(flags.begin(), {"score", "ref.xlf", "--metrics=exact"});
+    return json(flags, output)["exact"]["score"];
+  };
+  check_number(exact({}, "a b\n"), 100);
+  check_number(exact({"--line-break-codes=drop"}, "ab\n"), 100);
+  check_number(exact({"--untranslated=keep"}, "a b\nd\n"), 50);
+}
+
 TEST_CASE_METHOD(ScoringFolder, "lowercase output is scored with a warning, or without case") {
   const std::string lower = "a dog runs in the park.\ntwo men sit on a bench.\nit rains all day.\n";
   const Outcome outcome = run({"score", "ref", "--quiet"}, lower);

@@ -248,6 +248,16 @@ TEST_CASE("the code for a line break is a space, and other codes are nothing") {
                           "b</target></trans-unit></xliff>") == Sides{{"ab"}, {"a b"}});
 }
 
+TEST_CASE("the code for a line break is nothing too, if the config says so") {
+  const TempFolder folder;
+  folder.write("a.xlf",
+               "<xliff><trans-unit><source>a</source><target>a<x ctype='lb'/>b</target>"
+               "</trans-unit></xliff>");
+  CHECK(load_dev(files_in(folder, "{file: a.xlf}")).targets() == Lines{"a b"});
+  CHECK(load_dev(files_in(folder, "{file: a.xlf, line_break_codes: drop}")).targets() ==
+        Lines{"ab"});
+}
+
 TEST_CASE("XLIFF 2 may keep what a code stands for beside the segments") {
   CHECK(read("a.xlf",
              "<xliff><unit><originalData><data id='1'>&lt;br/></data><data id='2'>&lt;b></data>"
