@@ -2,6 +2,7 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/json_text.h>
 #include <attnlab/base/log.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/metrics/significance.h>
 #include <attnlab/report/results_files.h>
 #include <attnlab/report/table.h>
@@ -63,6 +64,26 @@ std::vector<ComparedSystem> parse_system_flags(const std::vector<std::string>& t
   return systems;
 }
 
+/// Copies would pass for seeds that agree exactly. But separate runs can write the same, above all
+/// if they make no mistake.
+void refuse_copies(const ComparedSystem& system, const Scoring& scoring) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError({"--system " + system.name},
+                     cause + "; each file must be from a run with its own seed");
+  };
+  for (auto file = system.files.begin(); file != system.files.end(); ++file) {
+    for (auto other = system.files.begin(); other != file; ++other) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(*file, *other, absent))
+        refuse(fmt::format("{} and {} are one file", *other, *file));
+    }
+  }
+  const auto& outputs = system.outputs;
+  if (outputs.size() > 1 && std::ranges::count(outputs, outputs.front()) == std::ssize(outputs) &&
+      metrics::make_metric("exact")->corpus_score(outputs.front(), scoring.references()) < 100)
+    refuse("its files all have the same text, mistakes included");
+}
+
 void read_outputs(std::vector<ComparedSystem>& systems, Scoring& scoring) {
   std::vector<std::string> paths;
   for (const ComparedSystem& system : systems) {
@@ -71,14 +92,16 @@ void read_outputs(std::vector<ComparedSystem>& systems, Scoring& scoring) {
   Scoring::Files outputs = scoring.load(paths);
   auto lines = outputs.begin();
   for (ComparedSystem& system : systems) {
-    for (const std::string& file : system.files) {
-      const auto twin = std::ranges::find(system.outputs, *lines);
-      if (twin != system.outputs.end()) {
-        log::warn(
-            "{} is the same as {}; unless they are separate runs, the seeds vary more than shown",
-            file, system.files[static_cast<size_t>(twin - system.outputs.begin())]);
-      }
+    for (size_t file = 0; file < system.files.size(); ++file)
       system.outputs.push_back(std::move(*lines++));
+    refuse_copies(system, scoring);
+    for (size_t file = 0; file < system.files.size(); ++file) {
+      const auto twin = static_cast<size_t>(
+          std::ranges::find(system.outputs, system.outputs[file]) - system.outputs.begin());
+      if (twin == file) continue;
+      log::warn(
+          "{} is the same as {}; unless they are separate runs, the seeds vary more than shown",
+          system.files[file], system.files[twin]);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/corpus/obtain.h>
 #include <attnlab/run/fine_tuning.h>
+#include <attnlab/setup/recipe.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/plan.h>
 #include <fmt/ranges.h>
@@ -77,8 +78,14 @@ class DataCommand : public Command {
       const std::string start = one.config.settings->train.init_from.value_or("").string();
       return !seen.insert(inputs_key(one.config) + start).second;
     });
-    for (const auto& [system, config, ancestors] : configs) {
+    const auto with_vocabulary = [](const RunConfig& config, const corpus::TrainingText& train) {
+      return with_choices(config, choose_vocabulary(config, train));
+    };
+    for (auto& [system, config, ancestors] : configs) {
       const corpus::TrainingText train = corpus::open_train(config.settings->data);
+      config = with_vocabulary(config, train);
+      for (RunConfig& ancestor : ancestors)
+        ancestor = with_vocabulary(ancestor, corpus::open_train(ancestor.settings->data));
       const std::vector<report::Table> tables =
           report_on_data(config, train, vocabularies_of(config, train, ancestors), lines_,
                          threads_ > 0 ? threads_ : available_cores());

@@ -8,14 +8,17 @@
 #include <attnlab/setup/explanation.h>
 #include <attnlab/setup/run_config.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/default_tuning.h>
 #include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,19 +32,36 @@ constexpr const char* assumed_vocabulary =
     "The count assumes that a learned vocabulary reaches its full size, and that any other needs "
     "no new pieces. `study --dry-run` counts on the real vocabulary.";
 
-/// What a new run would choose from the user's own files; nothing if those cannot be read now. It
-/// downloads nothing, and leaves a pipe unread.
+/// What a new run would choose from its data; nothing if that cannot be read now. It downloads
+/// nothing, and leaves a pipe unread.
 std::optional<std::vector<DataChoice>> foreseen_choices(const RunConfig& config,
                                                         InputReader& reader) {
   const corpus::DataSettings& data = config.settings->data;
-  if (data.train.empty() || data.train.front().corpus != nullptr || corpus::reads_once(data))
-    return std::nullopt;
+  if (!corpus::is_at_hand(data)) return std::nullopt;
   try {
     return reader.read(config).choices;
   } catch (const InputError& fault) {
     log::info("the defaults that follow the data are not known: {}", fault.what());
     return std::nullopt;
   }
+}
+
+/// For a source and a target of `length` tokens each.
+findings::Cost cost_at(int64_t length, const RunConfig& config, const ModelDescription& model) {
+  const int64_t longest = config.settings->model.longest_input;
+  if (longest > 0 && length > longest) {
+    throw InputError({"--length"}, fmt::format("the model has positions for {} tokens", longest));
+  }
+  findings::Cost cost =
+      cost_model(*config.settings, {model.source_vocabulary, model.target_vocabulary})
+          .at(length, length);
+  cost.flops /= static_cast<double>(length);
+  return cost;
+}
+
+nlohmann::ordered_json cost_json(const findings::Cost& cost) {
+  return {{"flops_per_token", std::llround(cost.flops)},
+          {"cache_bytes", std::llround(cost.cache_bytes)}};
 }
 
 /// The settings, then the model in comments, so that the whole is a config.
@@ -110,6 +130,9 @@ class DescribeCommand final : public Command {
     add_set_flag(flags, assignments_);
     flags.add_flag("--json", json_, "Print JSON");
     flags.add_flag("--explain", explain_, "Say where each value comes from, and give the formulas");
+    flags
+        .add_option("--length", length_, "Add the cost of decoding a sequence of this many tokens")
+        ->check(CLI::Range(1, 10'000'000));
     add_path_flags(flags, runtime_);
   }
 
@@ -139,12 +162,18 @@ class DescribeCommand final : public Command {
       if (choice != choices.end()) origin.text = "attnlab's choice, since " + choice->reason;
     }
     const Formulas formulas = explain_formulas(*config.settings);
+    const auto cost = length_ ? std::optional(cost_at(*length_, config, model)) : std::nullopt;
     if (!json_) {
       write_stdout(explain_ ? report::to_text(explanation_table(origins, formulas, model))
                             : description_text(config, model, foreseen));
+      if (!cost) return;
+      write_stdout(fmt::format(
+          "# at a length of {}: {:.0f} FLOP for each token, and a cache of {:.0f} bytes\n",
+          length_.value_or(0), cost->flops, cost->cache_bytes));
       return;
     }
     nlohmann::ordered_json description = description_json(config.resolved.tree, model, choices);
+    if (cost) description["cost"] = cost_json(*cost);
     if (explain_) add_explanation(origins, formulas, description);
     print_description(description);
   }
@@ -153,11 +182,16 @@ class DescribeCommand final : public Command {
     if (explain_) throw InputError({config_}, "--explain takes one config, and this is a study");
     report::Table table;
     table.columns = {{"System", false}, {"Parameters"}, {"Peak rate"}};
+    if (length_)
+      table.columns.insert(table.columns.end(), {{"FLOP for a token"}, {"Cache, bytes"}});
     nlohmann::ordered_json systems;
     StudyFile study = load_study_file(config_, assignments_);
     InputReader reader(/*dev_only=*/true);
     match_sizes(study, reader);
-    table.notes = study.matches;
+    table.notes = study.remarks;
+    const bool is_matched = !study.remarks.empty();
+    add_default_tuning(study, {});
+    std::set<std::string> told;
     bool assumes = false;
     std::map<std::string, std::vector<DataChoice>> choices;
     for (const StudySystem& system : study.systems) {
@@ -166,23 +200,29 @@ class DescribeCommand final : public Command {
         const auto [known, is_new] = choices.try_emplace(choice_key(written));
         if (is_new) {
           known->second = foreseen_choices(written, reader).value_or(known->second);
-          for (const DataChoice& choice : known->second)
-            table.notes.push_back(fmt::format("For {}, {}.", system.name, choice.sentence()));
+          for (const DataChoice& choice : known->second) {
+            if (told.insert(choice.sentence()).second)
+              table.notes.push_back(fmt::format("For {}, {}.", system.name, choice.sentence()));
+          }
         }
+        if (!system.mismatch.empty()) table.notes.push_back(system.mismatch + ".");
         const RunConfig config = with_choices(written, known->second);
         const config::Node& settings = config.resolved.tree;
         // Matched sizes would not look equal under any other vocabulary than the real one.
         const ModelDescription model =
-            study.matches.empty()
-                ? describe_model(*config.settings, runtime)
-                : describe_model(*config.settings, real_vocabularies(study, system, 0, reader),
-                                 runtime);
+            !is_matched ? describe_model(*config.settings, runtime)
+                        : describe_model(*config.settings,
+                                         real_vocabularies(study, system, 0, reader), runtime);
         assumes = assumes || model.assumes_vocabulary;
         const double rate = std::stod(settings.find("train.optimizer.lr")->text);
         table.rows.push_back(
             {system.name, std::to_string(model.parameters), fmt::format("{:.4g}", rate)});
         systems.push_back({{"name", system.name}});
         systems.back().update(description_json(settings, model, known->second));
+        if (!length_) return;
+        systems.back()["cost"] = cost_json(cost_at(*length_, config, model));
+        for (const auto& number : systems.back()["cost"])
+          table.rows.back().push_back(number.dump());
       });
     }
     if (assumes) table.notes.emplace_back(assumed_vocabulary);
@@ -202,6 +242,7 @@ class DescribeCommand final : public Command {
 
   std::string config_;
   std::vector<std::string> assignments_;
+  std::optional<int64_t> length_;
   bool json_ = false;
   bool explain_ = false;
   RuntimeOptions runtime_;

@@ -34,6 +34,7 @@ class ReadingFlags {
   static text::RecordFile output(const std::string& path, const std::string& column);
 
   bool any_given() const;
+  bool names_targets() const { return !target_columns_.empty(); }
 
  private:
   text::RecordFile file(const std::string& path, bool columns_given) const;

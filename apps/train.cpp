@@ -1,4 +1,7 @@
 #include <attnlab/base/files.h>
+#include <attnlab/base/log.h>
+#include <attnlab/base/progress.h>
+#include <attnlab/run/estimate.h>
 #include <attnlab/run/rank_work.h>
 #include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
@@ -21,6 +24,8 @@ class TrainCommand final : public Command {
         ->type_name("DIR");
     add_set_flag(flags, assignments_);
     flags.add_flag("--dev-only", dev_only_, "Leave the test sets unread");
+    flags.add_flag("--dry-run", dry_run_,
+                   "Check the config and the data, and estimate the time; train nothing");
     add_accept_flag(flags, accept_plugins_);
     add_runtime_flags(flags, runtime_);
     add_kept_plugins_flag(flags, [this] { return std::vector{out_folder()}; });
@@ -28,6 +33,10 @@ class TrainCommand final : public Command {
 
   void run() override {
     const RunFolder folder{out_folder()};
+    if (dry_run_) {
+      estimate(folder);
+      return;
+    }
     std::vector<std::string> metrics;
     const std::optional<RunResult> result =
         with_ranks(runtime_, command(folder), [&](RunOptions options) {
@@ -48,6 +57,29 @@ class TrainCommand final : public Command {
   }
 
  private:
+  void estimate(const RunFolder& folder) const {
+    constexpr int64_t most_pairs = 50'000;
+    RunOptions options{.runtime = start_runtime(runtime_), .dev_only = dev_only_};
+    InputReader reader(dev_only_);
+    const Inspection run =
+        inspect_run(folder, load_run_config(config_, assignments_), reader, accept_plugins_);
+    require_not_stale(run);
+    for (const DataChoice& choice : choices_in(run.config, run.inputs.choices))
+      log::info("{}", choice.sentence());
+    options.inherited.from_own_system = run.standing != Standing::empty;
+    const RunEstimate found = estimate_run(run.config, run.inputs, options, {}, most_pairs);
+    std::string text = fmt::format(
+        "{} parameters, {} updates\nEstimated training: {:.2f} hours ({}). "
+        "Validation and decoding are extra.\n",
+        found.parameters, found.updates, found.seconds / 3600, format_duration(found.seconds));
+    if (found.is_open_ended) text += fmt::format("{}\n", open_end_note);
+    if (run.standing != Standing::empty) {
+      text += fmt::format("{} has {} of that already.\n", folder.path.string(),
+                          run.standing == Standing::unfinished ? "some" : "all");
+    }
+    write_stdout(text);
+  }
+
   std::filesystem::path out_folder() const {
     return out_.empty() ? "runs" / std::filesystem::path(config_).stem()
                         : std::filesystem::path(out_);
@@ -65,6 +97,7 @@ class TrainCommand final : public Command {
   std::string out_;
   std::vector<std::string> assignments_;
   bool dev_only_ = false;
+  bool dry_run_ = false;
   bool accept_plugins_ = false;
   RuntimeOptions runtime_;
 };

@@ -35,8 +35,8 @@ if(ATTNLAB_PARQUET)
   add_dependencies(text_tests attnlab_parquet)
 endif()
 add_test(NAME text_tests COMMAND text_tests)
-# It draws a hundred million sentences, which would take minutes unoptimised.
-set_source_files_properties(metrics/simulation_test.cpp PROPERTIES
+# They draw a hundred million sentences, which would take minutes unoptimised.
+set_source_files_properties(metrics/simulation_test.cpp metrics/loss_simulation_test.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON)
 
 attnlab_tests(cli_tests cli)

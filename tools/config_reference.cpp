@@ -1,6 +1,7 @@
 // Prints docs/config-reference.md. It finds the keys by loading configs: the default one of each
 // architecture, a few that name their data, and then each other value of every name and flag.
 #include <attnlab/base/files.h>
+#include <attnlab/setup/defaults.h>
 #include <attnlab/setup/run_config.h>
 #include <fmt/ranges.h>
 
@@ -25,7 +26,8 @@ Every key of a [config](configuration.md), generated from the declarations in th
 `tools/build default config_reference && build/bin/config_reference > docs/config-reference.md`.
 
 A key's meaning starts with what it needs besides the defaults; other choices can still leave it without
-effect, and it is then refused. A default is that of a config that sets nothing more. Some follow other keys:
+effect, and it is then refused. A default is that of a config that sets nothing more. "Recipe" means
+that a run may choose the value from its data, and else takes the one shown. Some follow other keys:
 `attnlab describe` prints a config's own. A study's keys are in [studies.md](studies.md).
 )";
 
@@ -64,6 +66,7 @@ const std::vector<Opening>& openings() {
       {"data", "{train: {file: a.csv}, dev: {source: a, target: a, format: lines, links: a}}"},
       {"data", "{train: {tsv: a}, dev: {hold_out: 1}}"},
       {"data", "{train: {file: a.xlf}, dev: {source: '*', target: '*'}}"},
+      {"data", "{train: {tsv: a}, dev: {tsv: a}, test: {NAME: {tsv: a}}}"},
       {"data.corpus", "multi30k", "`corpus`"},
       {"data.task", "copy", "`task`"},
       {"vocab.model", "a"},
@@ -88,7 +91,8 @@ std::string general_path(std::string path) {
                                           {"model.attention.decoder.", "model.attention."},
                                           {"model.attention.source.", "model.attention."},
                                           {"data.train.", "data.SET."},
-                                          {"data.dev.", "data.SET."}}) {
+                                          {"data.dev.", "data.SET."},
+                                          {"data.test.NAME.", "data.SET."}}) {
     if (path.starts_with(own)) path.replace(0, own.size(), general);
   }
   if (path.starts_with("data.test_sets.")) return "data.test_sets.NAME";
@@ -146,6 +150,7 @@ struct Row {
   std::string path;
   std::string help;
   std::map<std::string, Use> uses = {};  ///< By architecture.
+  bool follows_data = false;
 };
 
 class Survey {
@@ -166,10 +171,11 @@ class Survey {
   /// Records the keys that are not `known`, follows their choices, and returns both kinds.
   std::set<std::string> explore(const Words& assignments, std::set<std::string> known,
                                 const Opening& opening) {
-    std::vector<config::Declaration> fresh =
-        load_run_config(config::Layers{config::set_layer(assignments)}).resolved.declarations;
+    const RunConfig config = load_run_config(config::Layers{config::set_layer(assignments)});
+    std::vector<config::Declaration> fresh = config.resolved.declarations;
     std::erase_if(fresh, [&](const auto& key) { return !known.insert(key.path).second; });
-    for (const config::Declaration& key : fresh) record(key, opening);
+    for (const config::Declaration& key : fresh)
+      record(key, opening, is_in_recipe(config, key.path));
     for (const config::Declaration& key : fresh) {
       if (key.path == "model.type") continue;
       for (const std::string& option : options_of(key)) {
@@ -185,13 +191,14 @@ class Survey {
     return known;
   }
 
-  void record(const config::Declaration& key, const Opening& opening) {
+  void record(const config::Declaration& key, const Opening& opening, bool follows_data) {
     if (key.path.starts_with("train.validate_decode.")) return;  // They are those of `decode`.
     const std::string path = general_path(key.path);
     auto row = std::ranges::find_if(
         rows_, [&](const Row& one) { return one.path == path && one.help == key.help; });
     if (row == rows_.end()) row = rows_.insert(row, {path, key.help});
 
+    row->follows_data = row->follows_data || (follows_data && key.path != "train.epochs");
     const bool opens = key.path == opening.key;
     const std::string fallback = opens || key.fallback.empty() ? "unset" : "`" + key.fallback + "`";
     Words& needs =
@@ -237,8 +244,9 @@ std::string row_text(const Row& row) {
         (row.uses.contains("rnn") ? "RNN" : "Transformer") + (needs.empty() ? "" : ", " + needs);
   }
   if (!needs.empty()) needs = "(" + needs + ") ";
-  return fmt::format("| `{}` | {} | {} | {}{}{} |\n", short_path(row.path),
+  return fmt::format("| `{}` | {} | {}{} | {}{}{} |\n", short_path(row.path),
                      cell(row, [](const Use& use) { return use.values; }),
+                     row.follows_data ? "[recipe](recipe.md), or " : "",
                      cell(row, [](const Use& use) { return use.fallback; }), needs, row.help,
                      row.help.ends_with('.') ? "" : ".");
 }

@@ -1,11 +1,9 @@
-# A first table on real data: a part of pronunciation.yaml, on Hungarian.
+# A first table on real data: a part of pronunciation.yaml, on Hungarian. No rate is set, so each
+# system finds its own.
 base:
   extends: base/pronunciation-gru.yaml
   data: {language: hun}
 seeds: [1, 2, 3]
-tune:
-  space: {train.optimizer.lr: [3e-3, 8e-3, 2e-2]}
-  set: {train.epochs: 8}
 systems:
   gru:
     grid: {model.attention.score: [additive, none, scaled_dot, general]}

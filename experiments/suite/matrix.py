@@ -39,7 +39,8 @@ def score_cell(system: System, column: Column) -> str:
     if score is None:
         return ""
     mark = ""
-    if score["p_adjusted"] is not None and score["p_adjusted"] < 0.05:
+    is_tested = score["p_adjusted"] is not None and score.get("verdict") != "withheld"
+    if is_tested and score["p_adjusted"] < 0.05:
         mark = " ▲" if (score["delta"] < 0) == (column.metric in LOWER_IS_BETTER) else " ▼"
     return f"{score['mean']:.1f}{mark}"
 

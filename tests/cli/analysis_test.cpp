@@ -5,6 +5,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 namespace attnlab::testing {
@@ -26,6 +27,35 @@ TEST_CASE("attention draws its own translation, or a given one", "[analysis]") {
   check_refusal(moved.run("attention", {"--source", " ", "-o", "map.svg"}), {"blank"});
   check_refusal(moved.run("attention", {"--source", "caf\xE9", "-o", "map.svg"}),
                 {"--source", "UTF-8"});
+}
+
+TEST_CASE("attention saves the maps of a file's sentences as it draws each", "[analysis]") {
+  const MovedRun& moved = moved_run();
+  const std::string sources = "a cat sees the dog .\n\nthe dog sees a cat .\n";
+  moved.folder.write("many", sources);
+  moved.folder.write("theirs", "der Hund\n\nder Hund\n");
+  CHECK(moved.run("attention", {"many", "-o", "own.safetensors"}).out ==
+        moved.translate({}, sources).out);
+  moved.run("attention", {"many", "theirs", "-o", "given.safetensors"});
+  moved.run("attention",
+            {"--source", "the dog sees a cat .", "--target", "der Hund", "-o", "one.json"});
+
+  const std::string bytes = moved.folder.read("given.safetensors");
+  uint64_t length = 0;
+  std::memcpy(&length, bytes.data(), sizeof(length));
+  const auto header = nlohmann::json::parse(bytes.substr(sizeof(length), length));
+  CHECK(header.size() == (2 * 3) + 1);
+  CHECK(header.at("3.source.1").at("shape").dump() == "[2,3,7]");
+  const size_t end = header.at("3.source.1").at("data_offsets").at(1);
+  float last = 0;
+  std::memcpy(&last, &bytes.at(sizeof(length) + length + end - sizeof(last)), sizeof(last));
+  const auto drawn = nlohmann::json::parse(moved.folder.read("one.json")).at("maps").at(2);
+  CHECK(last == drawn.at("weights").back().back().back().get<float>());
+  const auto sentences =
+      nlohmann::json::parse(header.at("__metadata__").at("sentences").get<std::string>());
+  CHECK(sentences.at(1).at("line") == 3);
+  CHECK(sentences.at(1).at("target_pieces") == drawn.at("queries"));
+  check_refusal(moved.run("attention", {"many", "-o", "map.svg"}), {".safetensors"});
 }
 
 TEST_CASE("force scores each pair of lines, or names the one that it cannot", "[analysis]") {

@@ -186,7 +186,7 @@ systems: {a: {}, b: {set: {model.d_ff: 8}}}
 data:
   train: {source: text, target: text}
   dev: {source: text, target: text}
-  test: {gold: {source: text, target: text, links: links}}
+  test: {gold: {source: text, target: text, links: links, seen: true}}
 vocab: {type: word}
 model: {layers: 1, d_model: 16, d_ff: 16, attention: {heads: 2}}
 train: {steps: 60, schedule: {type: constant}}
@@ -304,7 +304,8 @@ TEST_CASE("the lengths in training leave out sources that a prefix makes too lon
 }
 
 TEST_CASE("a study's groups of lengths are tested for a trend, also by a later report", "[fair]") {
-  const TinyStudy study("length_groups: [5]\nsystems: {a: {}, b: {set: {model.d_ff: 8}}}");
+  const TinyStudy study(
+      "seeds: [1, 2]\nlength_groups: [5]\nsystems: {a: {}, b: {set: {model.d_ff: 8}}}");
   study.finish({"--set=data.test_size=150"});
   require_exit(run_attnlab({"report", "out"}, {.folder = study.folder.path()}));
   CHECK_THAT(study.folder.read("out/figures/bleu-by-length-test.csv"), ContainsSubstring("a,3,4,"));

@@ -85,7 +85,7 @@ TEST_CASE_METHOD(Workplace,
 data:
   train: {file: p.csv}
   dev: &linked {file: p.csv, links: gold}
-  test: {test: *linked, partly: [*linked, {file: p.csv}]}
+  test: {test: &seen {<<: *linked, seen: true}, partly: [*seen, {file: p.csv}]}
 vocab: {type: word}
 # The encoder passes nothing between words, so the decoder must look at the one that it writes.
 model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre,

@@ -17,7 +17,7 @@ using Words = std::vector<std::string>;
 struct Memorizer {
   Memorizer() {
     folder.write("c.yaml", R"(
-data: {train: {file: train.tsv}, dev: {file: dev.tsv}, test: {test: {file: test.tsv}}}
+data: {train: {file: train.tsv}, dev: {file: dev.tsv}, test: {test: {file: test.tsv, seen: true}}}
 vocab: {type: word}
 model: {layers: 1, d_model: 32, d_ff: 32, dropout: 0, norm: pre, attention: {heads: 2}}
 train: {steps: 60, optimizer: {lr: 1e-2}, schedule: {type: constant}}
@@ -77,7 +77,8 @@ systems: {one: {}}
 tune: {space: {train.optimizer.lr: [1e-9, 1e-2]}}
 )");
   require_exit(run({"study", "s.yaml", "--out=s"}));
-  CHECK_THAT(folder.read("s/results.md"), ContainsSubstring("| test chrF | test BLEU |"));
+  CHECK_THAT(folder.read("s/results.md"),
+             ContainsSubstring("| test chrF | test loss | test BLEU |"));
   CHECK(json("s/results.json")["systems"][0]["trials"][1]["dev"] == 100);
   CHECK(json("s/one/seed-1/result.json")["scores"]["test"]["chrf"] == 100);
   CHECK_THAT(require_exit(run({"study", "s.yaml", "--out=s"})).err,

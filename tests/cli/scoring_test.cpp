@@ -261,8 +261,9 @@ TEST_CASE_METHOD(ScoringFolder, "compare says what its evidence cannot show") {
   const Outcome single = run({"compare", "--system", "a=good", "--system", "b=good", "ref", "-q"});
   CHECK_THAT(single.out, ContainsSubstring("1.0000") && ContainsSubstring("another training seed"));
   CHECK_THAT(single.err, ContainsSubstring("fewer than 100 sentences"));
-  CHECK_THAT(run({"compare", "ref", "--system", "a=good,good", "--system", "b=poor"}).err,
-             ContainsSubstring("good is the same as good"));
+  folder.write("twin", folder.read("good"));
+  CHECK_THAT(run({"compare", "ref", "--system", "a=good,poor,twin", "--system", "b=poor"}).err,
+             ContainsSubstring("twin is the same as good"));
 }
 
 TEST_CASE_METHOD(ScoringFolder, "compare refuses systems that it cannot tell apart or read") {

@@ -1,6 +1,7 @@
 // tests/stored holds runs, studies and plugins as each format's first release wrote them. Never
 // write one again: every later release must pass these tests on them as they are.
 #include <attnlab/base/files.h>
+#include <attnlab/base/replaced.h>
 #include <cli/program.h>
 #include <support/files.h>
 
@@ -241,6 +242,17 @@ TEST_CASE_METHOD(StoredFiles, "a stored study gives its results, and is not trai
   CHECK_THAT(run_unwarned({"study", file, "--out", out}).err,
              ContainsSubstring("nothing is left to train"));
   check_results();
+}
+
+TEST_CASE_METHOD(StoredFiles, "a stored recipe outlasts a new name and a new seed", "[stored]") {
+  const std::string part = bring("format-1-record/defaults");
+  const std::string file = part + "/defaults.yaml";
+  folder.write(file, replaced(folder.read(file), "  gru:", "  renamed:"));
+  run({"study", file, "--out", part + "/out", "--set=seeds=[1, 3]"});
+  CHECK_THAT(folder.read(part + "/out/renamed/seed-3/config.yaml"),
+             ContainsSubstring("batch_tokens: 4096") && !ContainsSubstring("patience"));
+  CHECK(Json::parse(folder.read(part + "/out/renamed/seed-3/result.json")).at("epochs") == 10);
+  CHECK_FALSE(exists(folder / part / "out/renamed/tuning"));
 }
 
 /// Each file below a folder, with its contents.

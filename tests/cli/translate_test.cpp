@@ -21,7 +21,8 @@ TEST_CASE("dev BLEU in the log and the result is what translate and score give",
                                      {.input = translated.out});
   const double bleu = nlohmann::json::parse(scored.out)["bleu"]["score"];
   REQUIRE(bleu > 10);
-  CHECK(nlohmann::json::parse(run.folder.read("my run é/metrics.jsonl"))["dev_bleu"] == bleu);
+  CHECK_THAT(run.folder.read("my run é/metrics.jsonl"),
+             ContainsSubstring("\"dev_bleu\":" + nlohmann::json(bleu).dump() + "}"));
   CHECK(nlohmann::json::parse(run.folder.read("my run é/result.json"))["scores"]["dev"]["bleu"] ==
         bleu);
   CHECK_THAT(run.training.out, ContainsSubstring(fmt::format("dev: BLEU {:.2f}", bleu)));

@@ -1,4 +1,5 @@
 #include <attnlab/base/files.h>
+#include <attnlab/base/replaced.h>
 #include <attnlab/corpus/training_pairs.h>
 #include <corpus/helpers.h>
 #include <sys/stat.h>
@@ -75,15 +76,17 @@ TEST_CASE("a large file's hash is remembered until the file changes, even to the
   const std::filesystem::path file = folder.write("s", lines);
   const DataSettings data = files_in(folder, "{source: s, target: s}");
   const std::string hash = open_train(data).hash;
-  CHECK(cached_files("summary.txt").empty());  // So fresh a file could change within the second.
+  CHECK(cached_files("summary.cbor").empty());  // So fresh a file could change within the second.
   const auto settle = [] { std::this_thread::sleep_for(std::chrono::milliseconds(3100)); };
   settle();
   CHECK(open_train(data).hash == hash);
 
   const TrainingText opened = open_train(data);
   const std::string planted(64, 'f');
-  write_file(cached_files("summary.txt").at(0),
-             "1 100000 " + planted + '\n' + lines.substr(0, 2000));
+  const std::filesystem::path summary = cached_files("summary.cbor").at(0);
+  write_file(summary, "damaged");
+  CHECK(open_train(data).counts.source.words == 100'000);
+  write_file(summary, replaced(read_file(summary), hash, planted));
   CHECK(open_train(data).hash == planted);
 
   const auto modified = std::filesystem::last_write_time(file);

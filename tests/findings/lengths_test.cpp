@@ -19,6 +19,7 @@ TEST_CASE("text without spaces is measured in characters", "[findings]") {
 TEST_CASE("a system that fails only on long sentences has a falling trend", "[findings]") {
   InventedStudy study;
   study.add("whole", "", 0);
+  study.add("whole", "", 0);
   study.add("same", "whole", 0);
   study.add("short", "whole", 30);
   const Results results = study.report();

@@ -21,9 +21,9 @@ TEST_CASE("a score is best only among rivals on the same text, and ties count", 
   InventedStudy study;
   study.state.metrics = {"wer"};
   study.add("worse", "", 9);
-  study.add("best", "worse", 3);
-  study.add("tied", "worse", 3);
-  study.add("apart", "worse", 0).result.provenance.sets["test"] = "other";
+  for (const char* name : {"best", "best", "tied", "tied"}) study.add(name, "worse", 3);
+  for (int seed = 0; seed < 2; ++seed)
+    study.add("apart", "worse", 0).result.provenance.sets["test"] = "other";
   const Results results(study.state);
   for (const System& system : results.systems) {
     CAPTURE(system.name);

@@ -108,8 +108,10 @@ def test_the_page_shows_markup_as_text(study, page):
     page.goto((study / "report.html").as_uri())
     names = page.locator("#overview tbody td:first-child")
     assert names.all_inner_texts() == [SCRIPT, FORMULA, TEX]
-    assert MARKUP in page.locator("#sentences .text").first.inner_text()
     assert MARKUP in page.locator("#maps .text").first.inner_text()
+    assert page.locator("img, b").count() == 0
+    page.get_by_role("link", name="sentences.html").click()
+    assert MARKUP in page.locator("#sentences .text").first.inner_text()
     assert page.locator("img, b").count() == 0
 
 
@@ -124,7 +126,7 @@ def test_the_page_opens_with_the_findings_and_ends_with_the_settings(study, page
 def test_the_menu_shows_one_data_set_beside_the_mean(page, tmp_path):
     datasets = {"wide": {}, SCRIPT: {"set": {"model.d_ff": 4}}}
     systems = {"a": {}, "b": {"set": {"model.layers": 1}}}
-    page.goto((run_study(tmp_path, [1], systems, datasets=datasets) / "report.html").as_uri())
+    page.goto((run_study(tmp_path, [1, 2], systems, datasets=datasets) / "report.html").as_uri())
     page.select_option("[name=set]", f"{SCRIPT}/two")
     captions = " ".join(page.locator("figcaption").filter(visible=True).all_inner_texts())
     assert f"by update, on {SCRIPT}." in captions
@@ -137,6 +139,8 @@ def test_the_menus_choose_the_set_and_the_pair(study, page):
     page.goto((study / "report.html").as_uri())
     page.select_option("[name=set]", "two")
     assert "on two" in page.locator("#lengths figcaption").filter(visible=True).first.inner_text()
+    page.goto((study / "sentences.html").as_uri())
+    page.select_option("[name=set]", "two")
     viewer = page.locator("#sentences [data-set=two]")
     viewer.locator("[name=system]").select_option(label=TEX)
     viewer.locator("[name=show]").select_option("50")
@@ -231,7 +235,7 @@ def test_no_labels_collide_with_twenty_systems(page, tmp_path):
     grid = {"train.label_smoothing": [0, 0.1, 0.2, 0.3], "model.d_ff": [4, 8, 16, 32, 64]}
     systems = {"transformer-with-a-long-name": {"set": {"model.layers": 1}, "grid": grid}}
     tune = {"space": {"train.optimizer.lr": [0.001, 0.02]}, "set": {"train.steps": 5}}
-    page.goto((run_study(tmp_path, [1], systems, tune=tune) / "report.html").as_uri())
+    page.goto((run_study(tmp_path, [1, 2], systems, tune=tune) / "report.html").as_uri())
     faults = page.locator("svg").evaluate_all("""(figures) => figures.flatMap((svg) => {
       const frame = svg.getBoundingClientRect();
       const boxes = [...svg.querySelectorAll("text")]

@@ -17,7 +17,7 @@ TEST_CASE("a paper's table has the best in bold, a mark for each finding, and a 
   study.report();
   const std::string tabular = R"(\begin{tabular}{lrr}
 \toprule
-System & Parameters & test \\
+System & Parameters & test Exact \\
 \midrule
 base & 100 & 75.00 $\pm$ 1.67 \\
 good & 100 & \textbf{95.00 $\pm$ 1.67}\rlap{$^*$} \\

@@ -31,10 +31,14 @@ TEST_CASE("markup in a name or a sentence reaches no file of the report as marku
   archive_text(study.text, "hash", study.folder.path());
   study.add("<blink>{{title}}", "", 0);
   study.add("=1+1", "<blink>{{title}}", 5);
+  study.add("=1+1", "<blink>{{title}}", 6);
   study.report();
-  CHECK_THAT(study.folder.read("report.html"),
-             !ContainsSubstring("<blink") && !ContainsSubstring("<!--") &&
-                 ContainsSubstring("&lt;blink&gt;{{title}}") && ContainsSubstring("> {{data}} "));
+  CHECK_THAT(study.folder.read("report.html"), !ContainsSubstring("<blink") &&
+                                                   !ContainsSubstring("<!--") &&
+                                                   ContainsSubstring("&lt;blink&gt;{{title}}"));
+  CHECK_THAT(study.folder.read("sentences.html"), !ContainsSubstring("<blink") &&
+                                                      !ContainsSubstring("<!--") &&
+                                                      ContainsSubstring("> {{data}} "));
   CHECK_THAT(study.folder.read("figures/bleu-differences-test.svg"),
              ContainsSubstring("Against &lt;blink&gt;"));
   for (const char* file : {"results.csv", "figures/bleu-by-length-test.csv"}) {

@@ -45,8 +45,9 @@ TEST_CASE("more patience continues a run that stopped early, and less is refused
 TEST_CASE("a change to the validations or checkpoints that made the model is refused", "[run]") {
   const FileRun best;
   best.execute({"train.checkpoint_every=2"});
-  CHECK_THROWS_WITH(best.execute({"train.checkpoint_every=1"}),
-                    ContainsSubstring("follows checkpoint_every unless you set it to 2"));
+  CHECK(best.standing({"train.checkpoint_every=1"}) == Standing::finished);
+  CHECK_THROWS_WITH(best.execute({"train.checkpoint_every=2", "train.validate_every=1"}),
+                    ContainsSubstring("validation decides the weights"));
 
   const FileRun last;
   last.execute({"train.checkpoint_every=2", "train.final=last"});

@@ -59,7 +59,9 @@ TEST_CASE("a stored length in steps outlives a default in epochs, but not a give
       "data: {task: copy, train_size: 20, dev_size: 2, test_size: 2}\nvocab: {type: "
       "word}\nmodel: " +
       small_rnn);
-  execute_run(under_earlier_default(run, "train.steps=3"), run.folder, run.options);
+  RunOptions earlier = run.options;
+  earlier.inherited.defaults = config::set_layer({"train.steps=3", "train.patience=null"});
+  execute_run(run.config(), run.folder, earlier);
   CHECK(run.execute().updates == 3);
   CHECK(run.execute({"train.epochs=5"}).updates == 5);
 }

@@ -1,3 +1,4 @@
+#include <attnlab/base/files.h>
 #include <attnlab/corpus/manifest.h>
 #include <attnlab/run/identity.h>
 #include <attnlab/search/beam_search.h>
@@ -37,7 +38,6 @@ TEST_CASE("another tokenizer or a corrected reference needs not even the weights
   const FileRun run;
   const FileRun fresh;
   run.execute();
-  const std::string model = run.model_bytes();
   std::filesystem::remove_all(run.folder.checkpoints());
   std::filesystem::remove(run.folder.model());
   const std::string first = run.files.read("run/result.json");
@@ -48,9 +48,13 @@ TEST_CASE("another tokenizer or a corrected reference needs not even the weights
     for (const FileRun* one : {&run, &fresh}) one->files.write("news.tgt", "C\nC\nB A\nB B\n");
   }
   run.execute(assignments);
-  fresh.execute(assignments);
-  run.files.write("run/model.safetensors", model);
-  CHECK(run.outcome() == fresh.outcome());
+  RunResult expected = fresh.execute(assignments);
+  // Only the weights could give the loss of new references.
+  if (assignments.empty()) expected.scores.at("news").metrics.erase("loss");
+  for (const char* set : {"dev", "news"}) {
+    CHECK(read_result(run.folder.result()).scores.at(set) == expected.scores.at(set));
+    CHECK(read_file(run.folder.hypotheses(set)) == read_file(fresh.folder.hypotheses(set)));
+  }
   CHECK(run.files.read("run/result.json") != first);
 }
 

@@ -14,7 +14,7 @@ struct FileRun : ToyRun {
 data:
   train: {source: train.src, target: train.tgt}
   dev: {source: dev.src, target: dev.tgt}
-  test: {news: {source: news.src, target: news.tgt}}
+  test: {news: {source: news.src, target: news.tgt, seen: true}}
 vocab: {type: word}
 train: {steps: 4, batch_sentences: 2, schedule: {type: constant}}
 decode: {beam: 1}

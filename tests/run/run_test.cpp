@@ -1,6 +1,7 @@
 #include <attnlab/metrics/chrf.h>
 #include <attnlab/models/model.h>
 #include <attnlab/run/building.h>
+#include <attnlab/run/estimate.h>
 #include <attnlab/text/lines.h>
 #include <fmt/ranges.h>
 #include <run/file_run.h>
@@ -204,9 +205,9 @@ TEST_CASE("a locked folder is busy only while its holder lives", "[run]") {
 TEST_CASE("a dry run estimates the work and writes no run", "[run]") {
   const FileRun run;
   const log::FileSink sink(run.files / "messages");
-  const RunEstimate estimate = estimate_run(
-      run.config({"train.epochs=50", "train.optimizer.lr=1e9", "train.schedule.warmup=101"}),
-      run.options);
+  const RunConfig config =
+      run.config({"train.epochs=50", "train.optimizer.lr=1e9", "train.schedule.warmup=101"});
+  const RunEstimate estimate = estimate_run(config, InputReader(false).read(config), run.options);
   CHECK_THAT(run.files.read("messages"), ContainsSubstring("inside the warm-up"));
   CHECK(estimate.updates == 100);
   CHECK(estimate.seconds > 0);
@@ -214,10 +215,11 @@ TEST_CASE("a dry run estimates the work and writes no run", "[run]") {
   CHECK(estimate.parameters == run.execute().parameters);
 }
 
-TEST_CASE("a run is scored only in the metrics that were asked for", "[run]") {
+TEST_CASE("a run is scored only in the metrics that were asked for, and in loss", "[run]") {
   const FileRun run;
   const RunResult result = run.execute({"evaluate.metrics=[exact]"});
-  CHECK(result.scores.at("dev").metrics.size() == 1);
+  CHECK(result.scores.at("dev").metrics.size() == 2);
+  CHECK(result.scores.at("dev").metrics.contains("loss"));
   CHECK(result.scores.at("dev").metrics.contains("exact"));
   CHECK(read_result(run.folder.result()) == result);
 }

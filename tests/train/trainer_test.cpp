@@ -79,7 +79,7 @@ TEST_CASE("a resumed run ends as an uninterrupted one", "[trainer]") {
   const std::string model = GENERATE(toy_transformer, toy_rnn);
   const std::string keys =
       GENERATE(std::string("schedule: {warmup: 20}, final: best"),
-               brisk + "final: average, average_last: 6",
+               brisk + "final: average, average_last: 6", brisk + "running_average: 0.2",
                std::string("optimizer: {type: muon}, schedule: {warmup: 20}, final: last"),
                std::string("optimizer: {type: adadelta}, schedule: {type: step}, final: last"),
                std::string("optimizer: {lr: 0.2}, schedule: {type: plateau, patience: 1}")) +
@@ -94,6 +94,29 @@ TEST_CASE("a resumed run ends as an uninterrupted one", "[trainer]") {
   CHECK(split.rows() == whole.rows());
   CHECK(split.state.validations_since_best == whole.state.validations_since_best);
   CHECK(split.validations == whole.validations + 1);
+}
+
+TEST_CASE("a running average weighs later updates more, and leaves training alone", "[trainer]") {
+  // At an age of a third, update s has the share s / (1 + 2 + 3).
+  NamedTensors expected = weights_after(1);
+  const NamedTensors second = weights_after(2);
+  const NamedTensors third = weights_after(3);
+  for (auto& [name, mean] : expected) mean = (mean + 2 * second.at(name) + 3 * third.at(name)) / 6;
+  ToyTraining averaged;
+  const NamedTensors found = averaged.train(
+      brisk + "steps: 3, final: last, validate_every: 1, running_average: 0.3333333333");
+  CHECK(weight_distance(expected, found) < 1e-6);
+  CHECK(weight_distance(third, found) > 1e-3);
+}
+
+TEST_CASE("gains under min_gain make new bests, but do not renew the patience", "[trainer]") {
+  const auto updates = [](const std::string& keys) {
+    ToyTraining run{.script = {{2.0}, {1.9}, {1.7}, {1.69}, {1.68}, {1.2}, {1.1}}};
+    run.train(brisk + "steps: 7, validate_every: 1, patience: 2" + keys);
+    return std::pair(run.state.update, run.state.best_update);
+  };
+  CHECK(updates("") == std::pair<int64_t, int64_t>(7, 7));
+  CHECK(updates(", min_gain: 0.1") == std::pair<int64_t, int64_t>(5, 5));
 }
 
 TEST_CASE("a first update under Muon differs from AdamW's only in hidden matrices", "[trainer]") {

@@ -47,10 +47,7 @@ report::SentenceMaps map_attention(const RunModel& run, const std::string& sourc
   }
   require_drawable(run, target_ids, "target");
 
-  const std::vector<std::string> sources =
-      (run.vocabularies.extended ? encoded.unknowns
-                                 : corpus::SourceUnknowns(*run.vocabularies.source))
-          .pieces(source_ids);
+  const std::vector<std::string> sources = source_pieces(run, encoded);
   const std::vector<std::string> targets = encoded.unknowns.pieces(target_ids);
   std::vector<std::string> inputs = {"<s>"};
   inputs.insert(inputs.end(), targets.begin(), targets.end() - 1);
@@ -63,6 +60,12 @@ report::SentenceMaps map_attention(const RunModel& run, const std::string& sourc
                            .weights = {weights, weights + watched.weights.numel()}});
   }
   return result;
+}
+
+std::vector<std::string> source_pieces(const RunModel& run, const corpus::EncodedSource& source) {
+  return (run.vocabularies.extended ? source.unknowns
+                                    : corpus::SourceUnknowns(*run.vocabularies.source))
+      .pieces(source.ids);
 }
 
 void add_gold_links(const RunModel& run, const report::SentencePair& pair,

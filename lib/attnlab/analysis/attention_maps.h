@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/corpus/unknowns.h>
 #include <attnlab/report/maps.h>
 #include <attnlab/translate/run_model.h>
 
@@ -14,6 +15,9 @@ namespace attnlab {
 /// Throws InputError for a blank source, and for a sentence that is too long to draw.
 report::SentenceMaps map_attention(const RunModel& run, const std::string& source,
                                    const std::optional<std::string>& target);
+
+/// As the model reads them, with the end token.
+std::vector<std::string> source_pieces(const RunModel& run, const corpus::EncodedSource& source);
 
 /// Marks the gold links of `pair` on its maps over the source. It marks none if the vocabulary has
 /// pieces that span words.

@@ -66,7 +66,7 @@ HeadAblation ablate_heads(const RunModel& run, const corpus::ParallelText& text,
   if (heads.empty()) throw InputError("this model has no attention heads to mask");
   HeadAblation ablation;
   if (scoring) {
-    const auto leading = std::ranges::find_if_not(scoring->metrics, metrics::scores_links);
+    const auto leading = std::ranges::find_if(scoring->metrics, metrics::needs_search);
     if (leading != scoring->metrics.end()) ablation.metric = *leading;
   }
   const auto measure = [&] {

@@ -147,6 +147,13 @@ int64_t FusedStages::window_radius() const {
   return program_ && program_->reach.back < formula::Reach::any_distance ? program_->reach.back : 0;
 }
 
+formula::Reach FusedStages::reach() const {
+  const formula::Reach own = program_ ? program_->reach : formula::Reach();
+  const int64_t radius = stages_.of_window.words ? window_radius() : 0;
+  if (radius == 0) return own;
+  return {std::min(own.back, radius), std::min(own.ahead, radius)};
+}
+
 bool FusedStages::only_shifts_products() const {
   const std::optional<ops::FusedScore> score = stages_.score->fused();
   return is_whole() && score && !score->additive.defined() && score->scale > 0 &&

@@ -106,6 +106,9 @@ class FusedStages {
 
   int64_t window_radius() const;
 
+  /// How far a query can see from its own position, or else from its window's centre.
+  formula::Reach reach() const;
+
   /// Whether the weights are a softmax of scaled products plus numbers that do not depend on them,
   /// as under ALiBi, T5's buckets and fixed windows.
   bool only_shifts_products() const;

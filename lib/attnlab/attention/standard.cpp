@@ -2,6 +2,7 @@
 #include <attnlab/attention/projections.h>
 #include <attnlab/attention/stages.h>
 #include <attnlab/ops/gpu.h>
+#include <attnlab/ops/meter.h>
 #include <attnlab/ops/mode.h>
 #include <fmt/format.h>
 
@@ -65,6 +66,7 @@ class StandardAttention : public Attention {
         is_training(),
         state.wants_alignment && !hook};
 
+    if (ops::Meter* meter = ops::Meter::current()) meter->pairs = needs_of(memory);
     std::optional<Mixed> mixed = fused_.run(call, padded_);
     if (!mixed) {
       mixed = padded_.run(call, ops::takes_gpu_form(prepared) && !state.wants_weights &&
@@ -87,6 +89,22 @@ class StandardAttention : public Attention {
     const AttentionShape& shape = settings_.shape;
     if (shape.recurrent) return "the source attention";
     return fmt::format("the {} attention of layer {}", site_name(shape.site), shape.layer);
+  }
+
+  ops::PairNeeds needs_of(const Memory& memory) const {
+    const int64_t keys = settings_.score.traits.reads_keys ? memory.keys.size(1) : 0;
+    const int64_t values = memory.values.size(1);
+    const int64_t heads = settings_.heads;
+    const bool share_rows = memory.keys.data_ptr() == memory.values.data_ptr();
+    const int64_t rows = settings_.kv_rank > 0 ? settings_.kv_rank + settings_.rotary_width
+                                               : (share_rows ? 0 : keys) + values;
+    const formula::Reach reach = fused_.reach();
+    return {.products = (keys * heads / settings_.key_heads()) +
+                        (values * heads / settings_.value_heads()) +
+                        (settings_.talking_heads ? 2 * heads * heads : 0),
+            .kept = rows + (memory.numbers.defined() ? memory.numbers.size(1) : 0),
+            .back = std::max<int64_t>(reach.back, 0),
+            .ahead = std::max<int64_t>(reach.ahead, 0)};
   }
 
   template <typename Part>

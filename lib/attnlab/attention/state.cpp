@@ -15,6 +15,13 @@ bool State::has_tensors() const {
                              [](const auto& entry) { return entry.second.tensor.defined(); });
 }
 
+int64_t State::numbers_in_tensors() const {
+  int64_t numbers = 0;
+  for (const auto& [key, entry] : tensors_)
+    numbers += entry.tensor.defined() ? entry.tensor.numel() : 0;
+  return numbers;
+}
+
 Memory State::extend_history(const void* owner, const Memory& newest) {
   const int64_t hypotheses = newest.layout.size();
   if (newest.layout.tokens() != hypotheses * newest.layout.longest()) {

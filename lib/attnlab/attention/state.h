@@ -41,6 +41,9 @@ class State {
   /// Internal: whether any tensor has been set.
   bool has_tensors() const;
 
+  /// Internal: how many numbers those hold.
+  int64_t numbers_in_tensors() const;
+
   /// Internal: the source as `owner` remembers it, once for each sentence.
   Memory& source(const void* owner) { return sources_[owner]; }
 

@@ -59,6 +59,16 @@ struct Resolved {
   std::set<std::string> from_data;  ///< The keys whose defaults follow the data.
 
   Affects effect_of(std::string_view path) const;
+
+  /// Whether the user has not set the key.
+  bool is_default(std::string_view path) const {
+    return tree.find(path) == nullptr || tree.find(path)->is_default;
+  }
+
+  /// Whether the key is left to the data.
+  bool is_open(const std::string& path) const {
+    return from_data.contains(path) && is_default(path);
+  }
 };
 
 /// Merges `layers` and runs `reader` on the result. Throws InputError for the most telling fault:

@@ -177,6 +177,7 @@ VocabularySettings read_vocabulary_settings(config::Section vocab) {
     settings.joint = settings.models.empty() || settings.models.front() == settings.models.back();
     return settings;
   }
+  vocab.follows_data({"type", "size", "joint", "target_type", "target_size", "decompose"});
   const auto read_type = [&](std::string_view key, std::string_view help) {
     return vocab.choice(key, settings.type,
                         {{"bpe", VocabularyType::bpe},

@@ -5,6 +5,7 @@
 #include <attnlab/corpus/obtain.h>
 #include <attnlab/text/byte_source.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 #include <utility>
@@ -105,6 +106,26 @@ fs::path obtain_file(const Manifest& manifest, const std::string& file) {
   const fs::path own = (own_folders.empty() ? "$ATTNLAB_DATA" : own_folders.front()) / relative;
   throw InputError(fmt::format("{}Fetch it elsewhere and save it as {} or {}", failures,
                                cached.string(), own.string()));
+}
+
+bool is_obtained(const PartFiles& part) {
+  std::vector<std::string> folders = listed_in("ATTNLAB_DATA", ':');
+  folders.push_back(cache_folder() / "data");
+  return std::ranges::all_of(part, [&](const PairFiles& files) {
+    if (files.corpus == nullptr) return true;
+    const auto is_there = [&](const std::string& file) {
+      return std::ranges::any_of(folders, [&](const fs::path& folder) {
+        std::error_code unreadable;
+        fs::path place = folder / files.corpus->name / file;
+        return fs::exists(place, unreadable) || fs::exists(place.concat(".gz"), unreadable);
+      });
+    };
+    const auto is_whole = [&](const auto& side) {
+      return std::ranges::all_of(files.corpus->matching(side.path), is_there);
+    };
+    return !files.corpus->is_brought() && std::ranges::all_of(files.sides, is_whole) &&
+           (!files.links || is_whole(*files.links));
+  });
 }
 
 PartFiles obtain_part(const PartFiles& part) {

@@ -12,6 +12,10 @@ namespace attnlab::corpus {
 /// If it is missing it is downloaded there, from $ATTNLAB_MIRROR or the manifest's addresses.
 std::filesystem::path obtain_file(const Manifest& manifest, const std::string& file);
 
+/// Whether `obtain_part` would find every file without a download. A corpus that the user brings
+/// is too large to count.
+bool is_obtained(const PartFiles& part);
+
 /// `part`, with the paths that a named corpus's files have on this machine.
 PartFiles obtain_part(const PartFiles& part);
 

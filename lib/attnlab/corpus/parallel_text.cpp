@@ -97,6 +97,12 @@ bool reads_once(const DataSettings& data) {
          std::ranges::any_of(data.tests, [](const auto& test) { return reads_once(test.second); });
 }
 
+bool is_at_hand(const DataSettings& data) {
+  return (data.task || !data.train.empty()) && !reads_once(data) && is_obtained(data.train) &&
+         is_obtained(data.dev) &&
+         std::ranges::all_of(data.tests, [](const auto& test) { return is_obtained(test.second); });
+}
+
 ParallelText read_part(const PartFiles& part) {
   if (!reads_once(part)) return read_files(part);
   // A study asks for each part several times.

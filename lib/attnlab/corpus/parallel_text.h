@@ -46,6 +46,9 @@ bool reads_once(const PartFiles& part);
 /// Whether any part does.
 bool reads_once(const DataSettings& data);
 
+/// Whether there is data, which can be read without a download and again afterwards.
+bool is_at_hand(const DataSettings& data);
+
 /// The hash is left empty. What `reads_once` is remembered for the rest of the process.
 ParallelText read_part(const PartFiles& part);
 

@@ -59,6 +59,10 @@ void read_own_tests(const Section& data, DataSettings& settings, std::string_vie
     tests.require(!settings.tests.contains(name), name,
                   fmt::format("the corpus or task has a test set named \"{}\" already", name));
     add_test_set(settings, name, read_part_files(tests, name, /*training=*/false));
+    if (!tests.sections(name).front().flag(
+            "seen", false,
+            "Of a test set: it is meant that training or dev has most of its pairs."))
+      settings.unseen_tests.insert(name);
   }
 }
 

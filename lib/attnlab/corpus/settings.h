@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct DataSettings {
   PartFiles dev;
   std::map<std::string, PartFiles> tests;
   std::vector<std::string> test_sets;  ///< Each is safe as a file's name, and none is "dev".
+  /// The user's own test sets that do not say that they are `seen`.
+  std::set<std::string> unseen_tests;
   /// Pairs that move from training to dev, and that are kept of the rest. Under 1, a share.
   std::optional<double> hold_out;
   std::optional<double> subset;

@@ -3,11 +3,13 @@
 #include <attnlab/base/files.h>
 #include <attnlab/base/hash.h>
 #include <attnlab/base/progress.h>
+#include <attnlab/base/utf8.h>
 #include <attnlab/corpus/cache.h>
 #include <attnlab/corpus/obtain.h>
 #include <attnlab/corpus/selection.h>
 #include <attnlab/corpus/training_text.h>
 #include <attnlab/tasks/tasks.h>
+#include <attnlab/text/unicode.h>
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <sys/stat.h>
@@ -15,16 +17,19 @@
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
 
 namespace attnlab::corpus {
-namespace {
 
-/// Smaller corpora are hashed within a moment, so they are read at every start.
-constexpr int64_t least_cached_pairs = 100'000;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SideCounts, words, characters, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CorpusCounts, source, target, alphabet)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrainingText, first_line, size, hash, first_sources,
+                                   first_targets, counts)
+
+namespace {
 
 /// Pairs that can be read any number of times.
 struct PairSource {
@@ -121,66 +126,70 @@ PairSource selected_source(const DataSettings& data) {
   return pairs;
 }
 
-struct Summary {
-  int64_t first_line = 1;
-  int64_t size = 0;
-  std::string hash;
-  std::vector<std::string> first_targets = {};
-};
-
-/// Gives each pair to `take` meanwhile.
-Summary summarise(const PairSource& pairs, const TakePair& take) {
-  Summary summary;
+/// Gives each pair to `take`, and returns the text's place, size and hash.
+TrainingText read_through(const PairSource& pairs, const TakePair& take) {
+  TrainingText text;
   Sha256 hash;
-  summary.first_line = pairs.read([&](std::string_view source, std::string_view target) {
+  text.first_line = pairs.read([&](std::string_view source, std::string_view target) {
     hash.update(source).update("\n").update(target).update("\n");
-    ++summary.size;
+    ++text.size;
     take(source, target);
   });
-  summary.hash = hash.hex();
-  return summary;
+  text.hash = hash.hex();
+  return text;
 }
 
-Summary recall_or_summarise(const PairSource& pairs) {
-  constexpr size_t hash_digits = 64;
-  constexpr size_t sampled_pairs = 1000;
-  std::filesystem::path record;
-  Summary summary;
-  std::vector<std::string> targets;
-  if (pairs.identity) {
-    record = cache_entry_folder("text", *pairs.identity) / "summary.txt";
-    std::ifstream stream(record);
-    stream >> summary.first_line >> summary.size >> summary.hash;
-    stream.ignore();
-    for (std::string line; std::getline(stream, line);) summary.first_targets.push_back(line);
-    if (summary.hash.size() == hash_digits && summary.first_targets.size() == sampled_pairs)
-      return summary;
-  }
+constexpr size_t sampled_pairs = 1000;
+
+TrainingText summarise(const PairSource& pairs) {
   Progress progress("reading " + pairs.name, 0);
+  ParallelText sample;
+  CorpusCounts counts;
+  std::vector<bool> alphabet(0x110001);
+  const auto add = [&](std::string_view line, SideCounts& side) {
+    side.add(line);
+    while (!line.empty()) alphabet[take_code_point(line) - not_utf8] = true;
+  };
   int64_t done = 0;
-  summary = summarise(pairs, [&](std::string_view /*source*/, std::string_view target) {
-    if (targets.size() < sampled_pairs) targets.emplace_back(target);
-    progress.update(++done);
-  });
-  summary.first_targets = std::move(targets);
-  if (pairs.identity && summary.size >= least_cached_pairs) {
-    write_file(record, fmt::format("{} {} {}\n{}\n", summary.first_line, summary.size, summary.hash,
-                                   fmt::join(summary.first_targets, "\n")));
+  TrainingText text = read_through(
+      pairs, [&, keep = sample.appender()](std::string_view source, std::string_view target) {
+        if (sample.size() < sampled_pairs) keep(source, target);
+        add(source, counts.source);
+        add(target, counts.target);
+        progress.update(++done);
+      });
+  counts.alphabet = std::ranges::count(alphabet, true);
+  text.counts = counts;
+  text.first_sources = sample.sources;
+  text.first_targets = sample.targets();
+  return text;
+}
+
+/// A smaller corpus is read at every start, which takes a moment.
+TrainingText recall_or_summarise(const PairSource& pairs) {
+  if (!pairs.identity) return summarise(pairs);
+  const std::filesystem::path record = cache_entry_folder("text", *pairs.identity) / "summary.cbor";
+  try {
+    if (exists(record)) return nlohmann::json::from_cbor(read_file(record)).get<TrainingText>();
+  } catch (const nlohmann::json::exception&) {
+    std::filesystem::remove(record);
   }
-  return summary;
+  TrainingText text = summarise(pairs);
+  if (text.is_large()) {
+    std::string bytes;
+    nlohmann::json::to_cbor(text, bytes);
+    write_file(record, bytes);
+  }
+  return text;
 }
 
 TrainingText open_source(const PairSource& pairs) {
-  const Summary summary = recall_or_summarise(pairs);
-  if (summary.size == 0) throw InputError({pairs.name}, "the file has no sentences");
-  TrainingText text{TextPlace{pairs.name, summary.first_line}.shown(),
-                    std::max<int64_t>(summary.first_line, 1),
-                    summary.size,
-                    summary.hash,
-                    {},
-                    summary.first_targets};
+  TrainingText text = recall_or_summarise(pairs);
+  if (text.size == 0) throw InputError({pairs.name}, "the file has no sentences");
+  text.name = TextPlace{pairs.name, text.first_line}.shown();
+  text.first_line = std::max<int64_t>(text.first_line, 1);
   text.for_each = [pairs, hash = text.hash](const TakePair& take) {
-    if (summarise(pairs, take).hash == hash) return;
+    if (read_through(pairs, take).hash == hash) return;
     if (pairs.identity) std::filesystem::remove_all(cache_entry_folder("text", *pairs.identity));
     throw InputError({pairs.name}, "the training data changed while it was being read");
   };
@@ -188,6 +197,13 @@ TrainingText open_source(const PairSource& pairs) {
 }
 
 }  // namespace
+
+SideCounts& SideCounts::add(std::string_view line) {
+  bytes += std::ssize(line);
+  words += std::ssize(text::words_of(line));
+  for (; !line.empty(); ++characters) take_code_point(line);
+  return *this;
+}
 
 TrainingText open_train(const DataSettings& data) { return open_source(selected_source(data)); }
 
@@ -204,6 +220,17 @@ ParallelText held_out_pairs(const DataSettings& data) {
 
 TrainingText as_training_text(ParallelText text) {
   return open_source(source_in_memory(std::move(text)));
+}
+
+TrainingText sample_of(const TrainingText& text, int64_t most) {
+  ParallelText sample;
+  sample.name = "a sample of " + text.name;
+  const int64_t stride = (text.size + most - 1) / most;
+  int64_t number = 0;
+  text.for_each([&, add = sample.appender()](std::string_view source, std::string_view target) {
+    if (number++ % stride == 0) add(source, target);
+  });
+  return as_training_text(std::move(sample));
 }
 
 }  // namespace attnlab::corpus

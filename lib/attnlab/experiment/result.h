@@ -17,10 +17,12 @@ struct MetricScore {
 };
 
 struct SetScores {
-  std::map<std::string, MetricScore> metrics = {};  ///< Those that were asked for, such as "bleu".
+  std::map<std::string, MetricScore> metrics = {};  ///< "loss", and those that were asked for.
   int64_t capped = 0;  ///< Searches that reached the cap on an output's length.
   /// With "aer": the flags under which `attnlab align` gives its links.
   std::string alignment = {};
+  int64_t seen = 0;                           ///< The set's pairs that are in training too.
+  std::map<std::string, double> unseen = {};  ///< If there are some: the scores on the others.
 
   bool operator==(const SetScores&) const = default;
 };

@@ -8,14 +8,17 @@
 
 namespace attnlab::findings {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, seed, dir, dataset, result, settings, training_lengths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, flops, cache_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, seed, dir, dataset, result, settings, training_lengths,
+                                   costs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MissingRun, seed, dir, status, cause, dataset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialResult, values, status, dev, train_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, trials, metric, seed, shortcuts, winner, edges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, trials, metric, seed, shortcuts, winner, edges,
+                                   ladder_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(System, name, baseline, runs, missing, settings, defaults,
-                                   tuning)
+                                   tuning, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyState, systems, sets, metrics, notes, datasets,
-                                   length_groups)
+                                   length_groups, title)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SetText, sources, references, links)
 
 namespace {

@@ -1,6 +1,7 @@
 #include <attnlab/findings/comparisons.h>
+#include <attnlab/findings/flags.h>
 #include <attnlab/findings/metric_names.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -62,13 +63,44 @@ std::string describe_tests(const Results& results) {
   return differences.empty() ? "" : metrics::describe_test(differences);
 }
 
-std::string describe_gap(double gap) { return gap > 100 ? "over 100" : fmt::format("{:.2f}", gap); }
+std::string describe_gap(double gap, int decimals) {
+  return gap > 100 ? "over 100" : fmt::format("{:.{}f}", gap, decimals);
+}
 
-Verdict verdict_of(const Results& results, const System& system, const std::string& set) {
-  const metrics::TestedDifference* found = results.difference(system, set);
-  if (found == nullptr) return Verdict::untested;
+Verdict verdict_of(const Results& results, const System& system, const std::string& set,
+                   const std::string& metric) {
+  if (results.difference(system, set, metric) == nullptr) return Verdict::untested;
+  const metrics::TestedDifference* found = results.earned_difference(system, set, metric);
+  if (found == nullptr) return Verdict::withheld;
   if (!found->is_significant()) return Verdict::unresolved;
-  return (found->delta < 0) == lower_is_better(results.lead()) ? Verdict::better : Verdict::worse;
+  const bool falls = lower_is_better(metric.empty() ? results.lead() : metric);
+  return (found->delta < 0) == falls ? Verdict::better : Verdict::worse;
+}
+
+std::string conditions_of(const Results& results, std::span<const System* const> systems) {
+  std::set<std::string> rates;
+  bool is_tuned = true;
+  bool has_trials = false;
+  bool was_improving = false;
+  for (const System* own : systems) {
+    for (const System* side : {own, results.baseline_of(*own)}) {
+      if (side == nullptr || side->runs.empty() || side->runs.front().result.updates == 0) continue;
+      rates.insert(setting_of(*side, side->runs.front(), rate_key));
+      has_trials = has_trials || side->tuning.winner.contains(rate_key);
+      is_tuned = is_tuned && side->tuning.winner.contains(rate_key) &&
+                 std::ranges::count(side->tuning.edges, rate_key) == 0;
+      was_improving = was_improving || std::ranges::count(flags_of(results, *side), &improving_flag,
+                                                          &Flag::kind) > 0;
+    }
+  }
+  std::vector<std::string> conditions;
+  if (!is_tuned && !rates.contains("")) {
+    conditions.emplace_back(rates.size() == 1 && !has_trials
+                                ? "at a shared learning rate"
+                                : "at learning rates that were not all fully tuned");
+  }
+  if (was_improving) conditions.emplace_back("at a budget at which runs were still improving");
+  return fmt::format("{}", fmt::join(conditions, " and "));
 }
 
 std::vector<Cohort> cohorts_of(const Results& results) {

@@ -16,12 +16,18 @@ void test_differences(Results& results);
 std::string describe_tests(const Results& results);
 
 /// A detectable gap, as text. With very few seeds it can exceed the whole scale of a score.
-std::string describe_gap(double gap);
+std::string describe_gap(double gap, int decimals);
 
-enum class Verdict : uint8_t { untested, unresolved, better, worse };
+/// `withheld` is for a difference that was not earned.
+enum class Verdict : uint8_t { untested, withheld, unresolved, better, worse };
 
-/// How a system stands against its baseline on a set, in the leading metric.
-Verdict verdict_of(const Results& results, const System& system, const std::string& set);
+/// How a system stands against its baseline on a set. Without a metric, it is the leading one.
+Verdict verdict_of(const Results& results, const System& system, const std::string& set,
+                   const std::string& metric = {});
+
+/// What the verdicts on these systems depend on, such as "at a shared learning rate". Empty if
+/// every rate was tuned and every run had converged.
+std::string conditions_of(const Results& results, std::span<const System* const> systems);
 
 /// Systems whose translations of a set can be set side by side.
 struct Cohort {

@@ -15,21 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A run that is under way may have half a row at the end.
-TrainingLog read_training_log(const fs::path& file) {
-  TrainingLog rows;
-  for (const std::string& line : read_saved_lines(file)) {
-    const auto row = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
-    std::map<std::string, double> numbers;
-    for (const auto& [key, value] : row.items()) {
-      if (value.is_number()) numbers[key] = value.get<double>();
-    }
-    if (!numbers.contains("update") || !numbers.contains("train_seconds")) continue;
-    if (rows.empty() || rows.back().at("update") < numbers.at("update")) rows.push_back(numbers);
-  }
-  return rows;
-}
-
 std::vector<std::string> lines_for(const SetText& text, const fs::path& file) {
   std::vector<std::string> lines = read_saved_lines(file);
   if (lines.size() != text.sources.size()) {
@@ -39,29 +24,38 @@ std::vector<std::string> lines_for(const SetText& text, const fs::path& file) {
   return lines;
 }
 
-/// Adds a run's translations of a set, and the statistics of its rows: all of them, or none.
-void add_translations(Results& results, Run& run, const std::string& set, const fs::path& study) {
+/// The end of the name of the file that a metric scores.
+std::string ending_for(const std::string& metric) {
+  return metrics::scores_links(metric) ? ".links" : metrics::is_forced(metric) ? ".loss" : ".hyp";
+}
+
+/// Adds the statistics of the rows that one of a run's files has given: all of them, or none.
+void add_outputs(Results& results, Run& run, const std::string& set, const std::string& ending,
+                 const fs::path& study) {
   const std::string hash = run.text_hash(set);
   if (!results.texts.contains(hash)) results.texts.emplace(hash, archived_text(hash, study));
   const SetText& text = results.texts.at(hash);
-  const fs::path translations = study / run.dir / "test" / (results.local_name(set) + ".hyp");
-  std::vector<std::string> lines = lines_for(text, translations);
+  const fs::path file = study / run.dir / "test" / (results.local_name(set) + ending);
+  std::vector<std::string> lines = lines_for(text, file);
   std::vector<std::pair<ResultRow*, metrics::Statistics>> checked;
   for (const auto& [key, score] : run.on(set)->metrics) {
     ResultRow* row = results.row(run, set, key);
-    if (row == nullptr) continue;
+    if (row == nullptr || ending_for(key) != ending) continue;
     const auto metric = metrics::make_metric(key, metrics::options_in_signature(score.signature));
-    const bool of_links = metrics::scores_links(key);
-    const fs::path file =
-        of_links ? fs::path(translations).replace_extension(".links") : translations;
-    checked.emplace_back(row, of_links ? metric->statistics(lines_for(text, file), {&text.links, 1})
-                                       : metric->statistics(lines, text.references));
-    if (std::abs(metric->score(checked.back().second.totals()) - score.value) > 1e-6) {
-      throw InputError({file.string()}, "it no longer gives the run's " + metric->name());
+    const auto mismatch =
+        InputError({file.string()}, "it no longer gives the run's " + metric->name());
+    try {
+      checked.emplace_back(row, metric->statistics(lines, metrics::scores_links(key)
+                                                              ? metrics::References(&text.links, 1)
+                                                              : text.references));
+    } catch (const InputError&) {
+      throw InputError(mismatch);
     }
+    if (std::abs(metric->score(checked.back().second.totals()) - score.value) > 1e-6)
+      throw InputError(mismatch);
   }
   for (auto& [row, statistics] : checked) row->statistics = std::move(statistics);
-  run.translations[set] = std::move(lines);
+  if (ending == ".hyp") run.translations[set] = std::move(lines);
 }
 
 void add_evidence(Results& results, const fs::path& study) {
@@ -82,8 +76,12 @@ void add_evidence(Results& results, const fs::path& study) {
                    [&] { run.log = read_training_log(study / run.dir / "metrics.jsonl"); });
       for (const std::string& set : results.sets) {
         if (run.on(set) == nullptr) continue;
-        read_or_note("Left out of the tests and figures",
-                     [&] { add_translations(results, run, set, study); });
+        std::set<std::string> endings;
+        for (const auto& score : run.on(set)->metrics) endings.insert(ending_for(score.first));
+        for (const std::string& ending : endings) {
+          read_or_note("Left out of the tests and figures",
+                       [&] { add_outputs(results, run, set, ending, study); });
+        }
       }
     }
     for (MissingRun& run : system.missing) {
@@ -94,6 +92,20 @@ void add_evidence(Results& results, const fs::path& study) {
 }
 
 }  // namespace
+
+TrainingLog read_training_log(const fs::path& file) {
+  TrainingLog rows;
+  for (const std::string& line : read_saved_lines(file)) {
+    const auto row = nlohmann::json::parse(line, nullptr, /*allow_exceptions=*/false);
+    std::map<std::string, double> numbers;
+    for (const auto& [key, value] : row.items()) {
+      if (value.is_number()) numbers[key] = value.get<double>();
+    }
+    if (!numbers.contains("update") || !numbers.contains("train_seconds")) continue;
+    if (rows.empty() || rows.back().at("update") < numbers.at("update")) rows.push_back(numbers);
+  }
+  return rows;
+}
 
 Results tested_results(StudyState state, const fs::path& study) {
   Results results(std::move(state));

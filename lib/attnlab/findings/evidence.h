@@ -11,4 +11,7 @@ namespace attnlab::findings {
 /// warning and a note.
 Results tested_results(StudyState state, const std::filesystem::path& study);
 
+/// A run that is under way may have half a row at the end.
+TrainingLog read_training_log(const std::filesystem::path& file);
+
 }  // namespace attnlab::findings

@@ -19,7 +19,11 @@ constexpr size_t most_named = 5;
 /// Systems in the order of how much there is to say for them.
 class Ranking {
  public:
-  void add(std::string words, double weight = 0) { entries_.emplace(-weight, std::move(words)); }
+  void add(const System& system, const std::string& after_name = {}, double weight = 0) {
+    systems.push_back(&system);
+    entries_.emplace(-weight, system.shown() + after_name);
+  }
+
   bool empty() const { return entries_.empty(); }
 
   /// Such as "a and b are".
@@ -35,39 +39,105 @@ class Ranking {
     return listed(words);
   }
 
+  std::vector<const System*> systems;
+
  private:
   std::multimap<double, std::string> entries_;
 };
 
-/// What the main sets show of the systems that share a baseline.
+/// What the main sets show, in one metric, of the systems that share a baseline.
 class Contest {
  public:
-  Contest(const Results& results, std::string baseline, const std::vector<const System*>& systems)
-      : results_(results), sets_(results.main_sets()), baseline_(std::move(baseline)) {
-    for (const System* system : systems) judge(*system);
+  Contest(const Results& results, const System& baseline, std::string metric)
+      : results_(results),
+        sets_(results.main_sets()),
+        baseline_(baseline.shown()),
+        metric_(std::move(metric)) {
+    for (const System& system : results.systems) {
+      if (system.baseline == baseline.name) judge(system);
+    }
   }
 
   void tell(Names& sentences) const {
     const auto say = [&](const Ranking& group, const std::string& what) {
       if (!group.empty()) sentences.push_back(fmt::format("{} {}.", group.subject(), what));
     };
-    say(better_, "better than " + baseline_);
-    say(worse_, "worse than " + baseline_);
-    say(mixed_, fmt::format("better than {} on some sets and worse on others", baseline_));
+    say(better_, "better than " + baseline_ + conditions(better_));
+    say(worse_, "worse than " + baseline_ + conditions(worse_));
+    say(mixed_, fmt::format("better than {} on some sets and worse on others{}", baseline_,
+                            conditions(mixed_)));
     if (!open_.empty()) say(open_, fmt::format("unresolved against {}{}", baseline_, reach()));
     if (!exceptions_.empty()) {
-      sentences.push_back(
-          fmt::format("Unlike in the mean, and against {}, {}.", baseline_, exceptions_.names()));
+      sentences.push_back(fmt::format("Unlike in the mean, and against {}, {}{}.", baseline_,
+                                      exceptions_.names(), conditions(exceptions_)));
     }
+    say(single_, fmt::format("given no verdict against {}, since one model a side cannot show what "
+                             "another seed would do",
+                             baseline_));
+    say(failed_, fmt::format("given no verdict against {}, since seeds failed", baseline_));
     say(untested_, fmt::format("not tested against {}, for want of comparable runs", baseline_));
+    tell_of_unlike(sentences);
+  }
+
+  /// In short, for the loss beside the leading metric.
+  void tell_of_loss(Names& sentences) const {
+    Names parts;
+    Ranking decided;
+    for (const auto& [group, what] : {std::pair(&better_, "lower for "),
+                                      {&worse_, "higher for "},
+                                      {&mixed_, "lower on some sets and higher on others for "},
+                                      {&open_, "unresolved for "}}) {
+      if (!group->empty()) parts.push_back(what + group->names());
+      if (group != &open_) std::ranges::copy(group->systems, std::back_inserter(decided.systems));
+    }
+    if (!parts.empty()) {
+      const std::string given = conditions(decided);
+      sentences.push_back(fmt::format("Against {}{}{}, the loss is {}.", baseline_,
+                                      given.empty() ? "" : ", and",
+                                      given.substr(given.empty() ? 0 : 1), fmt::join(parts, "; ")));
+    }
+    tell_of_unlike(sentences);
   }
 
  private:
+  void tell_of_unlike(Names& sentences) const {
+    if (unlike_.empty()) return;
+    sentences.push_back(fmt::format(
+        "{} not compared with {} in {}, since the vocabulary or the label smoothing differs.",
+        unlike_.subject(), baseline_, metric_title(metric_)));
+  }
+
+  std::string conditions(const Ranking& group) const {
+    const std::string found = conditions_of(results_, group.systems);
+    return found.empty() ? "" : ", " + found;
+  }
+
+  const metrics::TestedDifference& difference(const System& system, const std::string& set) const {
+    return *results_.difference(system, set, metric_);
+  }
+
   Names sets_with(const System& system, const Names& sets, Verdict verdict) const {
     Names found = sets;
-    std::erase_if(found,
-                  [&](const auto& set) { return verdict_of(results_, system, set) != verdict; });
+    std::erase_if(found, [&](const auto& set) {
+      return verdict_of(results_, system, set, metric_) != verdict;
+    });
     return found;
+  }
+
+  /// For a system that has no verdict on any set.
+  Ranking& reason_for_none(const System& system) {
+    const Names withheld = sets_with(system, sets_, Verdict::withheld);
+    const std::string& set = withheld.empty() ? sets_.front() : withheld.front();
+    const Score* own = results_.score(system, set, metric_);
+    const Score* other = results_.score(*results_.baseline_of(system), set, metric_);
+    if (own == nullptr || other == nullptr) return untested_;
+    if (!withheld.empty())
+      return own->has_survivors_only || other->has_survivors_only ? failed_ : single_;
+    const bool share_text = own->first_run().text_hash(own->rows[0][0]->set) ==
+                            other->first_run().text_hash(other->rows[0][0]->set);
+    const bool is_unlike =
+        metrics::is_forced(metric_) && share_text && own->measure != other->measure;
+    return is_unlike ? unlike_ : untested_;
   }
 
   void judge(const System& system) {
@@ -75,42 +145,42 @@ class Contest {
     const Names worse = sets_with(system, sets_, Verdict::worse);
     const Names open = sets_with(system, sets_, Verdict::unresolved);
     if (!better.empty() && !worse.empty()) {
-      mixed_.add(system.name);
+      mixed_.add(system);
     } else if (!better.empty()) {
       rank(better_, system, better);
     } else if (!worse.empty()) {
       rank(worse_, system, worse);
     } else if (!open.empty()) {
-      open_.add(sets_.size() == 1 ? with_gap(system) : system.name);
-      for (const auto& set : open) nulls_.push_back(results_.difference(system, set));
+      open_.add(system, sets_.size() == 1 ? gap_of(system) : "");
+      for (const auto& set : open) nulls_.push_back(&difference(system, set));
     } else {
-      untested_.add(system.name);
+      reason_for_none(system).add(system);
     }
     if (better.empty()) add_exception(system, Verdict::better, "better");
     if (worse.empty()) add_exception(system, Verdict::worse, "worse");
   }
 
-  std::string with_gap(const System& system) const {
-    return fmt::format("{} ({:+.2f})", system.name,
-                       results_.difference(system, sets_.front())->delta);
+  std::string gap_of(const System& system) const {
+    return fmt::format(" ({:+.{}f})", difference(system, sets_.front()).delta,
+                       decimals_of(metric_));
   }
 
   void rank(Ranking& group, const System& system, const Names& sets) const {
     double weight = 0;
-    for (const auto& set : sets) weight += std::abs(results_.difference(system, set)->delta);
+    for (const auto& set : sets) weight += std::abs(difference(system, set).delta);
     const std::string where = sets.size() == 1 ? sets.front()
                               : sets.size() == sets_.size()
                                   ? "every set"
                                   : fmt::format("{} of {} sets", sets.size(), sets_.size());
-    group.add(sets_.size() == 1 ? with_gap(system) : fmt::format("{} (on {})", system.name, where),
-              weight);
+    group.add(system, sets_.size() == 1 ? gap_of(system) : fmt::format(" (on {})", where), weight);
   }
 
   /// A verdict on single data sets that their mean does not share.
   void add_exception(const System& system, Verdict verdict, const char* word) {
     const Names sets = sets_with(system, results_.sets, verdict);
     if (sets.empty()) return;
-    exceptions_.add(fmt::format("{} is {} on {}", system.name, word,
+    exceptions_.add(system,
+                    fmt::format(" is {} on {}", word,
                                 sets.size() == 1 ? sets.front() : counted(sets.size(), "set")),
                     static_cast<double>(sets.size()));
   }
@@ -119,8 +189,8 @@ class Contest {
     const auto [least, most] =
         std::ranges::minmax(nulls_, {}, &metrics::TestedDifference::detectable);
     if (most->detectable == 0) return ", with the same score on every sentence";
-    const std::string low = describe_gap(least->detectable);
-    const std::string high = describe_gap(most->detectable);
+    const std::string low = describe_gap(least->detectable, decimals_of(metric_));
+    const std::string high = describe_gap(most->detectable, decimals_of(metric_));
     const auto seeds = std::ranges::count(nulls_, true, &metrics::TestedDifference::needs_seeds);
     const char* remedy = seeds == 0                    ? "more test sentences would help most"
                          : seeds == std::ssize(nulls_) ? "more seeds would help most"
@@ -136,10 +206,14 @@ class Contest {
   const Results& results_;
   Names sets_;
   std::string baseline_;
+  std::string metric_;
   Ranking better_;
   Ranking worse_;
   Ranking mixed_;
   Ranking open_;
+  Ranking single_;
+  Ranking failed_;
+  Ranking unlike_;
   Ranking untested_;
   Ranking exceptions_;
   std::vector<const metrics::TestedDifference*> nulls_;
@@ -160,31 +234,21 @@ std::string opening(const Results& results) {
     if (found == nullptr) continue;
     measures.insert(found->measure);
     if (!found->is_best) continue;
-    best.add(system.name);
+    best.add(system);
     score = found->spread.mean;
   }
   // Systems that were scored in different ways have no one best.
   if (best.empty() || sets.size() > 1 || measures.size() > 1) {
     return fmt::format("Systems are compared in {} on {}.", measure, where);
   }
-  return fmt::format("In {} on {}, the best mean is {:.2f}, from {}.", measure, where, score,
-                     best.names());
+  return fmt::format("In {} on {}, the best mean is {}, from {}.", measure, where,
+                     metrics::format_score(score, results.lead()), best.names());
 }
 
 void add_cautions(const Results& results, Names& sentences) {
   std::map<const FlagKind*, size_t> flagged;
-  bool covers_seeds = true;
   for (const System& system : results.systems) {
     for (const Flag& flag : flags_of(results, system)) ++flagged[flag.kind];
-    for (const std::string& set : results.main_sets()) {
-      const metrics::TestedDifference* found = results.difference(system, set);
-      if (found != nullptr && !found->covers_seeds) covers_seeds = false;
-    }
-  }
-  if (!covers_seeds) {
-    sentences.emplace_back(
-        "Where each side has one run, a finding is about those two models, and may not survive "
-        "another seed.");
   }
   Names reasons;
   for (const FlagKind* kind : flag_kinds) {
@@ -199,12 +263,17 @@ void add_cautions(const Results& results, Names& sentences) {
 }  // namespace
 
 Names findings_of(const Results& results) {
-  if (describe_tests(results).empty()) return {};
+  const auto has_rival = [&](const System& system) {
+    const System* baseline = results.baseline_of(system);
+    return baseline != nullptr && !baseline->runs.empty() && !system.runs.empty();
+  };
+  if (results.texts.empty() || std::ranges::none_of(results.systems, has_rival)) return {};
   Names sentences{opening(results)};
-  std::map<std::string, std::vector<const System*>> by_baseline;
-  for (const System& system : results.systems) by_baseline[system.baseline].push_back(&system);
+  for (const System& baseline : results.systems)
+    Contest(results, baseline, results.lead()).tell(sentences);
   for (const System& baseline : results.systems) {
-    Contest(results, baseline.name, by_baseline[baseline.name]).tell(sentences);
+    if (results.headline_metrics().size() > 1)
+      Contest(results, baseline, "loss").tell_of_loss(sentences);
   }
   add_cautions(results, sentences);
   return sentences;

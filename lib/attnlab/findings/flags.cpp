@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 namespace attnlab::findings {
@@ -35,14 +36,16 @@ std::optional<double> late_gain(const Run& run, const std::string& measure, doub
 }
 
 bool was_improving(const Run& run, const Names& metrics) {
-  if (run.result.stopped_early) return false;
+  if (run.result.stopped_early || run.result.updates == 0) return false;
   for (const std::string& metric : metrics) {
     const double sign = lower_is_better(metric) ? -1 : 1;
     if (late_gain(run, "dev_" + metric, sign).value_or(0) > score_margin) return true;
   }
   // A run that was validated only near its end has just its training loss to go by.
   const std::optional<double> gain = late_gain(run, "dev_loss", -1);
-  return (gain ? gain : late_gain(run, "loss", -1)).value_or(0) > loss_margin;
+  // One that is too short to have even that has not shown that it has converged.
+  const double unknown = run.log.empty() ? 0 : 1;
+  return (gain ? gain : late_gain(run, "loss", -1)).value_or(unknown) > loss_margin;
 }
 
 /// Some of a system's runs: "seeds 1, 2", or "seed 1 on hun, fre".
@@ -73,6 +76,7 @@ std::string far_apart(const Results& results, const System& system, int64_t RunR
     const auto own = spread_over(results.runs_for(system, set), measure);
     const auto other = spread_over(results.runs_for(*baseline, set), measure);
     const double ratio = own && other ? own->mean / other->mean : 1;
+    if (!std::isfinite(ratio) && own->mean > 0) return fmt::format("the baseline has no {}", name);
     if (ratio > far_ratio || ratio < 1 / far_ratio) {
       return fmt::format("{:.2f} times the {}", ratio, name);
     }
@@ -87,9 +91,13 @@ std::string edges_of(const Tuning& tuning) {
 }
 
 std::string unequal_trials(const System& system, const System* baseline) {
-  const size_t own = system.tuning.trials.size();
-  if (baseline == nullptr || own == baseline->tuning.trials.size()) return "";
-  return fmt::format("{} against {}", counted(own, "trial"), baseline->tuning.trials.size());
+  // A ladder takes as many as it needs.
+  const auto budget = [](const Tuning& tuning) {
+    return std::max(tuning.ladder_limit, tuning.trials.size());
+  };
+  if (baseline == nullptr || budget(system.tuning) == budget(baseline->tuning)) return "";
+  return fmt::format("{} against {}", counted(budget(system.tuning), "trial"),
+                     budget(baseline->tuning));
 }
 
 std::string mixed_hardware(const System& system, const System* baseline) {
@@ -138,6 +146,12 @@ std::vector<Flag> flags_of(const Results& results, const System& system) {
   Names budget = {far_apart(results, system, &RunResult::updates, "updates"),
                   far_apart(results, system, &RunResult::target_tokens, "target tokens")};
   std::erase(budget, "");
+  // Runs that all went on until dev stopped improving had the same budget.
+  const auto has_converged = [](const System* side) {
+    return side != nullptr &&
+           std::ranges::all_of(side->runs, [](const Run& run) { return run.result.stopped_early; });
+  };
+  if (has_converged(&system) && has_converged(results.baseline_of(system))) budget.clear();
 
   const System* baseline = results.baseline_of(system);
   std::vector<Flag> flags = {
@@ -164,7 +178,7 @@ Names flag_notes(const Results& results) {
   std::map<const FlagKind*, std::map<std::string, Names>> systems;  // By kind and detail.
   for (const System& system : results.systems) {
     for (const Flag& flag : flags_of(results, system)) {
-      systems[flag.kind][flag.detail].push_back(system.name);
+      systems[flag.kind][flag.detail].push_back(system.shown());
     }
   }
   Names notes;

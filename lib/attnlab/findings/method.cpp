@@ -18,24 +18,6 @@ void add_once(Names& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
-/// A sentence for each group of systems of which `predicate` says the same, after "was" or "were".
-void say_of_systems(const Results& results,
-                    const std::function<std::string(const System&)>& predicate, Names& sentences) {
-  Names order;
-  std::map<std::string, Names> groups;
-  for (const System& system : results.systems) {
-    const std::string said = predicate(system);
-    if (!groups.contains(said)) order.push_back(said);
-    groups[said].push_back(system.name);
-  }
-  for (const std::string& said : order) {
-    const Names& names = groups[said];
-    const bool is_all = order.size() == 1 && names.size() > 1;
-    sentences.push_back(fmt::format("{} {} {}.", is_all ? "Each system" : listed(names),
-                                    is_all || names.size() == 1 ? "was" : "were", said));
-  }
-}
-
 std::string tuning_of(const System& system) {
   const Tuning& tuning = system.tuning;
   if (tuning.trials.empty()) return "used as configured, without tuning in this study";
@@ -44,6 +26,16 @@ std::string tuning_of(const System& system) {
   Names shortcuts;
   for (const auto& [key, value] : tuning.shortcuts)
     shortcuts.push_back(fmt::format("{} {}", key, value));
+  if (tuning.ladder_limit > 0) {
+    return fmt::format(
+        "given the learning rate that did best in {} on dev, in up to {} trials {} with the seed "
+        "{}, at rates that doubled or halved {}",
+        metric_title(tuning.metric), tuning.ladder_limit,
+        shortcuts.empty() ? "of about half a run's length" : "with " + listed(shortcuts) + " and",
+        tuning.seed,
+        tuning.edges.empty() ? "until the best had a worse one on each side"
+                             : "and of which the best was the highest or the lowest");
+  }
   return fmt::format("tuned in {} over {}, with the seed {}{}{}, and chosen by {} on dev",
                      counted(tuning.trials.size(), "trial"), listed(keys), tuning.seed,
                      shortcuts.empty() ? "" : " and with ", listed(shortcuts),
@@ -55,7 +47,9 @@ std::string training_of(const System& system) {
   for (const Run& run : system.runs) add_once(seeds, std::to_string(run.seed));
   if (seeds.empty()) return "left without a finished run";
   const auto failed = std::ranges::count(system.missing, "failed", &MissingRun::status);
-  return fmt::format("trained with the seed{} {}{}", seeds.size() == 1 ? "" : "s", listed(seeds),
+  return fmt::format("{} with the seed{} {}{}",
+                     system.runs.front().result.updates == 0 ? "run" : "trained",
+                     seeds.size() == 1 ? "" : "s", listed(seeds),
                      failed == 0 ? "" : ", leaving out " + counted(failed, "failed run"));
 }
 
@@ -94,6 +88,26 @@ std::string hardware_of(const Results& results) {
 
 }  // namespace
 
+Names say_of_systems(const Results& results,
+                     const std::function<std::string(const System&)>& predicate) {
+  Names order;
+  std::map<std::string, Names> groups;
+  for (const System& system : results.systems) {
+    const std::string said = predicate(system);
+    if (!groups.contains(said)) order.push_back(said);
+    groups[said].push_back(system.shown());
+  }
+  Names sentences;
+  for (const std::string& said : order) {
+    const Names& names = groups[said];
+    const bool is_all = order.size() == 1 && names.size() > 1;
+    if (said.empty()) continue;
+    sentences.push_back(fmt::format("{} {} {}.", is_all ? "Each system" : listed(names),
+                                    is_all || names.size() == 1 ? "was" : "were", said));
+  }
+  return sentences;
+}
+
 std::string method_of(const Results& results) {
   const auto has_no_run = [](const System& system) { return system.runs.empty(); };
   if (std::ranges::all_of(results.systems, has_no_run)) return "No run is finished.";
@@ -104,8 +118,9 @@ std::string method_of(const Results& results) {
   }
   Names sentences{fmt::format("We studied {}{} with attnlab {}.",
                               counted(results.systems.size(), "system"), where, version())};
-  say_of_systems(results, tuning_of, sentences);
-  say_of_systems(results, training_of, sentences);
+  for (const Names& more : {setup_of(results), say_of_systems(results, tuning_of),
+                            say_of_systems(results, training_of)})
+    sentences.insert(sentences.end(), more.begin(), more.end());
   sentences.push_back(scoring_of(results));
   if (results.datasets.size() > 1) {
     sentences.emplace_back("Data sets weigh alike in their mean, which is taken seed by seed.");

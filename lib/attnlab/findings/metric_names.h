@@ -11,6 +11,10 @@ inline std::string metric_title(const std::string& metric) {
   return metrics::make_metric(metric)->name();
 }
 
+inline int decimals_of(const std::string& metric) {
+  return metrics::make_metric(metric)->decimals();
+}
+
 inline bool lower_is_better(const std::string& metric) {
   return metrics::make_metric(metric)->lower_is_better();
 }

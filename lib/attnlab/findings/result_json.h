@@ -15,11 +15,14 @@ void to_json(Json& json, const SetScores& scores) {
   for (const auto& [name, score] : scores.metrics) json[name + "_signature"] = score.signature;
   if (scores.capped > 0) json["capped"] = scores.capped;
   if (!scores.alignment.empty()) json["alignment"] = scores.alignment;
+  if (scores.seen > 0) json.update({{"seen", scores.seen}, {"unseen", scores.unseen}});
 }
 
 template <typename Json>
 void from_json(const Json& json, SetScores& scores) {
   scores = {{}, json.value("capped", int64_t{0}), json.value("alignment", "")};
+  scores.seen = json.value("seen", scores.seen);
+  scores.unseen = json.value("unseen", scores.unseen);
   for (const auto& [name, value] : json.items()) {
     if (!json.contains(name + "_signature")) continue;
     scores.metrics[name] = {value, json.at(name + "_signature")};

@@ -48,6 +48,11 @@ Score score_of(std::vector<std::vector<const ResultRow*>> rows) {
     score.values.push_back(sum / static_cast<double>(seed.size()));
   }
   score.spread = metrics::spread_of(score.values);
+  const auto copies_first = [&](const auto& seed) {
+    const RunResult& own = seed.front()->run->result;
+    return own.updates == 0 && own.dev_loss == score.first_run().result.dev_loss;
+  };
+  score.is_one_model = score.rows.size() == 1 || std::ranges::all_of(score.rows, copies_first);
   return score;
 }
 
@@ -66,7 +71,9 @@ Results::Results(StudyState state) : StudyState(std::move(state)) {
     for (const Run& run : system.runs) add_rows(run);
     for (const std::string& set : sets_of(system)) add_scores(system, set);
   }
-  for (const std::string& set : sets) mark_best(set);
+  for (const std::string& set : sets) {
+    for (const std::string& metric : metrics) mark_best(set, metric);
+  }
 }
 
 void Results::add_rows(const Run& run) {
@@ -94,23 +101,34 @@ void Results::add_scores(const System& system, const std::string& set) {
         if (rows.back().back() == nullptr) is_whole = false;
       }
     }
-    if (is_whole) scores_.emplace(std::tuple(&system, set, metric), score_of(std::move(rows)));
+    if (!is_whole) continue;
+    Score score = score_of(std::move(rows));
+    score.has_survivors_only = std::ranges::any_of(system.missing, [&](const MissingRun& run) {
+      return run.status == "failed" && (is_mean(set) || run.dataset == dataset_of(set));
+    });
+    scores_.emplace(std::tuple(&system, set, metric), std::move(score));
   }
 }
 
-void Results::mark_best(const std::string& set) {
-  const double sign = lower_is_better(lead()) ? -1 : 1;
+void Results::mark_best(const std::string& set, const std::string& metric) {
+  const double sign = lower_is_better(metric) ? -1 : 1;
   // Means that are printed alike tie.
   const auto merit = [&](const Score* one) {
-    return sign * std::stod(fmt::format("{:.2f}", one->spread.mean));
+    return sign * std::stod(metrics::format_score(one->spread.mean, metric));
+  };
+  const auto is_sound = [](const Score* one) {
+    return !one->is_one_model && !one->has_survivors_only;
   };
   std::map<std::string, std::vector<Score*>> by_measure;
   for (const System& system : systems) {
-    if (Score* found = score(system, set)) by_measure[found->measure].push_back(found);
+    if (Score* found = score(system, set, metric)) by_measure[found->measure].push_back(found);
   }
+  // A column in which losses are of different kinds has no best.
+  if (metrics::is_forced(metric) && by_measure.size() > 1) return;
   for (const auto& [measure, rivals] : by_measure) {
     const double best = merit(std::ranges::max(rivals, {}, merit));
-    for (Score* one : rivals) one->is_best = rivals.size() > 1 && merit(one) == best;
+    for (Score* one : rivals)
+      one->is_best = rivals.size() > 1 && is_sound(one) && merit(one) == best;
   }
 }
 
@@ -142,6 +160,38 @@ const metrics::TestedDifference* Results::difference(const System& system, const
 
 const System* Results::baseline_of(const System& system) const {
   return by_name_.contains(system.baseline) ? by_name_.at(system.baseline) : nullptr;
+}
+
+std::string Results::shown_baseline(const System& system) const {
+  const System* baseline = baseline_of(system);
+  return baseline == nullptr ? "" : baseline->shown();
+}
+
+const metrics::TestedDifference* Results::earned_difference(const System& system,
+                                                            const std::string& set,
+                                                            const std::string& metric) const {
+  const Score* other = baseline_score(system, set, metric);
+  if (other == nullptr) return nullptr;
+  const Score& own = *score(system, set, metric);
+  const bool is_earned = !(own.is_one_model && other->is_one_model) && !own.has_survivors_only &&
+                         !other->has_survivors_only;
+  return is_earned ? difference(system, set, metric) : nullptr;
+}
+
+std::optional<metrics::Spread> Results::unseen_spread(const Score& score) {
+  std::vector<double> values;
+  bool has_seen = false;
+  for (const auto& seed : score.rows) {
+    double& mean = values.emplace_back();
+    for (const ResultRow* row : seed) {
+      const SetScores& scores = *row->run->on(row->set);
+      if (scores.seen > 0 && !scores.unseen.contains(row->metric)) return std::nullopt;
+      has_seen = has_seen || scores.seen > 0;
+      mean += (scores.seen > 0 ? scores.unseen.at(row->metric) : row->value) /
+              static_cast<double>(seed.size());
+    }
+  }
+  return has_seen ? std::optional(metrics::spread_of(values)) : std::nullopt;
 }
 
 const Score* Results::baseline_score(const System& system, const std::string& set,

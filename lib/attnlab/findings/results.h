@@ -32,7 +32,10 @@ struct Score {
   /// The first seed's text and settings of the metric. Only scores of one measure can be compared.
   std::string measure = {};
   bool is_mixed = false;  ///< Whether some seed has another measure.
-  bool is_best = false;   ///< Whether it has a rival of its measure, and none with a better mean.
+  /// Whether it has a rival of its measure and none with a better mean, as far as that is earned.
+  bool is_best = false;
+  bool has_survivors_only = false;  ///< Whether a seed failed.
+  bool is_one_model = false;        ///< One run, or copies of one that trained nothing.
   std::optional<metrics::TestedDifference> difference = {};  ///< From the baseline's.
   /// By side: what that difference gains with each `trend_length` of the sentences.
   std::map<std::string, metrics::TestedDifference> trends = {};
@@ -63,6 +66,16 @@ class Results : public StudyState {
                                               const std::string& metric = {}) const;
   const System* baseline_of(const System& system) const;
 
+  /// As `System::shown`; empty if it has none.
+  std::string shown_baseline(const System& system) const;
+
+  /// The difference, unless it rests on one model a side or on the seeds that survived.
+  const metrics::TestedDifference* earned_difference(const System& system, const std::string& set,
+                                                     const std::string& metric = {}) const;
+
+  /// The scores on the sentences that training lacks; nothing if it has none of them.
+  static std::optional<metrics::Spread> unseen_spread(const Score& score);
+
   /// The baseline's score, if the system has one of the same measure.
   const Score* baseline_score(const System& system, const std::string& set,
                               const std::string& metric = {}) const;
@@ -75,7 +88,7 @@ class Results : public StudyState {
  private:
   void add_rows(const Run& run);
   void add_scores(const System& system, const std::string& set);
-  void mark_best(const std::string& set);
+  void mark_best(const std::string& set, const std::string& metric);
 
   /// Both by owner, set and metric.
   std::map<std::tuple<const Run*, std::string, std::string>, ResultRow, std::less<>> rows_;

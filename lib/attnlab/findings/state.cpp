@@ -43,6 +43,16 @@ std::string Run::machine() const {
                      origin.build);
 }
 
+std::string setting_of(const System& system, const Run& run, const std::string& key) {
+  const auto& settings = run.settings.contains(key) ? run.settings : system.settings;
+  return settings.contains(key) ? settings.at(key) : "";
+}
+
+std::vector<std::string> StudyState::headline_metrics() const {
+  if (lead() == "loss" || std::ranges::count(metrics, "loss") == 0) return {lead()};
+  return {lead(), "loss"};
+}
+
 std::string StudyState::dataset_of(const std::string& set) const {
   return datasets.empty() ? "" : set.substr(0, set.find('/'));
 }

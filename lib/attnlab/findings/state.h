@@ -22,11 +22,19 @@ using Settings = std::map<std::string, std::string>;
 /// The shortest and the longest sentence, by "source words", "target characters" and so on.
 using LengthRanges = std::map<std::string, std::array<size_t, 2>>;
 
+inline constexpr const char* rate_key = "train.optimizer.lr";
+
 /// Stands for a data set in the name of a mean over them all, as in "mean/test".
 inline constexpr const char* mean_dataset = "mean";
 
 /// "test", or with a data set "hun/test". In a study, a set always goes by this name.
 std::string set_name(const std::string& dataset, const std::string& set);
+
+/// Of reading one source and writing its target.
+struct Cost {
+  double flops = 0;
+  double cache_bytes = 0;  ///< What the decoder keeps by the end.
+};
 
 /// A finished run.
 struct Run {
@@ -34,9 +42,10 @@ struct Run {
   std::string dir;  ///< Relative to the study's folder.
   std::string dataset = {};
   RunResult result = {};
-  Settings settings = {};              ///< Those that differ from its system's; empty if unset.
-  LengthRanges training_lengths = {};  ///< Empty if they are not known.
-  TrainingLog log = {};                ///< Evidence.
+  Settings settings = {};                  ///< Those that differ from its system's; empty if unset.
+  LengthRanges training_lengths = {};      ///< Empty if they are not known.
+  std::map<std::string, Cost> costs = {};  ///< Likewise: the mean over a set's sentences.
+  TrainingLog log = {};                    ///< Evidence.
   std::map<std::string, std::vector<std::string>> translations = {};  ///< Evidence, by set.
 
   /// Its result on a set, or null.
@@ -65,7 +74,7 @@ struct MissingRun {
 /// How one choice of the tuned values did.
 struct TrialResult {
   Settings values;
-  std::string status;  ///< "finished", "diverged", or as a missing run's.
+  std::string status;  ///< "finished", "diverged", "stopped", or as a missing run's.
   double dev = 0;      ///< If it is finished: the mean over the data sets.
   double train_seconds = 0;
 };
@@ -77,6 +86,7 @@ struct Tuning {
   Settings shortcuts = {};              ///< What the trials set, to be cheaper.
   Settings winner = {};                 ///< Empty until every trial has ended.
   std::vector<std::string> edges = {};  ///< The keys in which no trial lies beyond the winner.
+  size_t ladder_limit = 0;  ///< If the trials are of a ladder of rates: the most that it may have.
 };
 
 struct System {
@@ -87,7 +97,14 @@ struct System {
   Settings settings = {};               ///< On the first data set, without the seed.
   std::set<std::string> defaults = {};  ///< The keys that the user did not set.
   Tuning tuning = {};
+  std::string label = {};
+
+  /// What people are shown in place of its name.
+  const std::string& shown() const { return label.empty() ? name : label; }
 };
+
+/// A run's value of a key, as YAML; empty if it is unset.
+std::string setting_of(const System& system, const Run& run, const std::string& key);
 
 /// The sentences of a set.
 struct SetText {
@@ -103,8 +120,12 @@ struct StudyState {
   std::vector<std::string> notes = {};
   std::vector<std::string> datasets = {};
   std::vector<size_t> length_groups = {};  ///< Where each but the first starts, if the study says.
+  std::string title = {};
 
   const std::string& lead() const { return metrics.front(); }
+
+  /// The leading metric, and then the loss if it is there and does not lead.
+  std::vector<std::string> headline_metrics() const;
 
   /// The two parts of a `set_name`.
   std::string dataset_of(const std::string& set) const;

@@ -36,7 +36,8 @@ void test_trends(Results& results) {
       }
       for (const System* system : cohort.systems) {
         const auto baseline = index_of.find(results.baseline_of(*system));
-        if (baseline == index_of.end()) continue;
+        if (baseline == index_of.end() || results.earned_difference(*system, cohort.set) == nullptr)
+          continue;
         comparisons.push_back({index_of.at(system), baseline->second});
         places.push_back(&results.score(*system, cohort.set)->trends[side]);
       }

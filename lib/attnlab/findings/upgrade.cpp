@@ -29,10 +29,15 @@ void upgrade_format_1(Json& state) {
 }
 
 /// Format 2 had a run's result as text, beside copies of its fields, and called missing runs gaps.
+/// It had no title, labels, ladders or costs.
 void upgrade_format_2(Json& state) {
+  state["title"] = "";
   for (Json& system : state.at("systems")) {
     system["missing"] = system.at("gaps");
+    system["label"] = "";
+    system.at("tuning")["ladder_limit"] = 0;
     for (Json& run : system.at("runs")) {
+      run["costs"] = Json::object();
       run["result"] = Json::parse(run.at("record").get<std::string>());
     }
   }

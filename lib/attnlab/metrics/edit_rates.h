@@ -33,6 +33,7 @@ class EditRate final : public Metric {
   double score(std::span<const double> totals) const override;
   std::string name() const override { return unit_ == Unit::word ? "WER" : "CER"; }
   bool lower_is_better() const override { return true; }
+  bool is_share() const override { return false; }
 
  private:
   std::string settings(References references) const override;

@@ -67,7 +67,7 @@ struct ScoringOptions {
   std::vector<std::string> prepared(References references) const;
 };
 
-/// A corpus-level metric, in percent. Text is UTF-8.
+/// A corpus-level metric. Text is UTF-8.
 class Metric {
  public:
   virtual ~Metric() = default;
@@ -87,8 +87,14 @@ class Metric {
   /// For headings: such as "BLEU", "chrF" or "WER".
   virtual std::string name() const = 0;
 
-  /// True of error rates. Those of edits can exceed 100.
+  /// True of error rates and losses.
   virtual bool lower_is_better() const { return false; }
+
+  /// Whether every score lies between 0 and 100. Edits and losses have no upper limit.
+  virtual bool is_share() const { return true; }
+
+  /// How many are printed.
+  virtual int decimals() const { return 2; }
 
   /// Every setting that affects the score, in sacreBLEU's notation, and attnlab's version. Give
   /// the `outputs` too if their spaces may be uneven, as a model's never are.

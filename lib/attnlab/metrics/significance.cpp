@@ -212,6 +212,17 @@ std::vector<TestedDifference> compare(size_t systems, const EvidenceOf& evidence
   return differences;
 }
 
+/// Two shares lie at most 100 apart, whatever few seeds make of Student's t.
+std::vector<TestedDifference> within_range(const Metric& metric,
+                                           std::vector<TestedDifference> differences) {
+  if (!metric.is_share()) return differences;
+  for (TestedDifference& found : differences) {
+    found.low = std::max(found.low, -100.0);
+    found.high = std::min(found.high, 100.0);
+  }
+  return differences;
+}
+
 }  // namespace
 
 Spread spread_of(std::span<const double> values) {
@@ -237,13 +248,13 @@ std::vector<TestedDifference> compare_systems(const Metric& metric, std::span<co
   const auto alone = [&](size_t index) {
     return gather_evidence(metric, systems.subspan(index, 1));
   };
-  return compare(systems.size(), alone, comparisons);
+  return within_range(metric, compare(systems.size(), alone, comparisons));
 }
 
 std::vector<TestedDifference> compare_suites(const Metric& metric, std::span<const Suite> systems,
                                              std::span<const Comparison> comparisons) {
   const auto whole = [&](size_t index) { return gather_evidence(metric, systems[index]); };
-  return compare(systems.size(), whole, comparisons);
+  return within_range(metric, compare(systems.size(), whole, comparisons));
 }
 
 std::vector<TestedDifference> compare_slopes(const Metric& metric, std::span<const Course> systems,

@@ -17,6 +17,7 @@ class Ter final : public Metric {
   double score(std::span<const double> totals) const override;
   std::string name() const override { return "TER"; }
   bool lower_is_better() const override { return true; }
+  bool is_share() const override { return false; }
 
  private:
   std::string settings(References /*references*/) const override {

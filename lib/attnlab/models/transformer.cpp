@@ -244,6 +244,7 @@ ModelSettings read_transformer(config::Section model) {
   settings.width = model.integer("d_model", 512, width_range, "The width of every layer's output");
   settings.sharing = read_layer_sharing(model, settings.depth);
   settings.feed_forward = read_feed_forward(model);
+  model.follows_data({"dropout"});
   settings.dropout = model.number("dropout", 0.1, config::fraction,
                                   "Dropout on embeddings and on each sublayer's output");
   settings.norm =

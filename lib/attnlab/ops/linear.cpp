@@ -4,6 +4,7 @@
 #include <attnlab/ops/fused.h>
 #include <attnlab/ops/gpu.h>
 #include <attnlab/ops/linear.h>
+#include <attnlab/ops/meter.h>
 #include <attnlab/ops/mode.h>
 #include <attnlab/ops/weight_cache.h>
 
@@ -11,6 +12,7 @@ namespace attnlab::ops {
 namespace {
 
 at::Tensor plain_linear(const at::Tensor& input, const Affine& affine, Activation activation) {
+  if (Meter* meter = Meter::current()) meter->products += input.numel() * affine.weight.size(0);
   const at::ScalarType type = activation_type(affine.weight);
   // LibTorch's bfloat16 products on the CPU keep code for each shape that they meet. Their numbers
   // are those of float32 products of rounded operands.

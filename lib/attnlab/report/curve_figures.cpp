@@ -29,6 +29,7 @@ std::vector<Measure> measures_of(const Results& results) {
   std::vector<Measure> measures{{"dev_loss", "dev-loss", "Dev loss (nats per token)",
                                  "Dev loss, without label smoothing", true}};
   for (const std::string& metric : results.metrics) {
+    if (metrics::is_forced(metric)) continue;
     const std::string title = with_direction("Dev " + metric_title(metric), metric);
     measures.push_back({"dev_" + metric, "dev-" + metric, title, title, false});
   }

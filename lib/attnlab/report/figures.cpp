@@ -22,9 +22,9 @@ std::optional<Figure> difference_figure(const Results& results, const std::strin
   numbers.columns = {{"system", false}, {"baseline", false}, {"delta"}, {"low"}, {"high"}, {"p"},
                      {"p_adjusted"},    {"detectable"}};
   for (const System& system : results.systems) {
-    const metrics::TestedDifference* found = results.difference(system, set, metric);
+    const metrics::TestedDifference* found = results.earned_difference(system, set, metric);
     if (found == nullptr) continue;
-    rows.push_back({system.name, system.baseline, *found});
+    rows.push_back({system.shown(), results.shown_baseline(system), *found, decimals_of(metric)});
     numbers.rows.push_back({system.name, system.baseline, number_cell(found->delta),
                             number_cell(found->low), number_cell(found->high),
                             number_cell(found->p), number_cell(found->p_adjusted),
@@ -51,12 +51,12 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
       std::ranges::all_of(values, [](const auto& value) { return number_in(value).has_value(); });
   LinePlot plot{
       .x_title = key, .y_title = "", .along = LinePlot::Along::values, .joined = is_numeric};
-  size_t diverged = 0;
+  size_t lost = 0;
   for (const System& system : results.systems) {
     Series series = empty_series(results, system);
     for (const findings::TrialResult& trial : system.tuning.trials) {
       if (!trial.values.contains(key)) continue;
-      if (trial.status == "diverged") ++diverged;
+      if (trial.status == "diverged" || trial.status == "stopped") ++lost;
       if (trial.status != "finished") continue;
       const std::string& value = trial.values.at(key);
       const double x = is_numeric
@@ -80,22 +80,43 @@ std::optional<Figure> tuning_figure(const Results& results, const std::string& k
     return std::vector{is_numeric ? number_cell(x) : values.at(static_cast<size_t>(x))};
   };
   std::string caption = fmt::format("Each trial by {}; the winner has a ring.", key);
-  if (diverged > 0)
-    caption += fmt::format(" Not shown: {} that diverged.", counted(diverged, "trial"));
+  if (lost > 0)
+    caption +=
+        fmt::format(" Not shown: {} that diverged or fell far behind.", counted(lost, "trial"));
   return Figure{file_name("tuning-" + key), "", caption, draw_lines(plot),
                 sample_table(plot, {{key, is_numeric}}, x_cells)};
 }
 
+/// A run's cost on a set; nothing if it is not known.
+using CostOfRun = std::function<std::optional<double>(const Run&, const std::string& local_set)>;
+
 template <typename Number>
-LinePlot cost_plot(const Results& results, const std::string& set, Number RunResult::* cost) {
-  LinePlot plot{.x_title = "Parameters",
-                .y_title = score_title(results, set),
-                .along = LinePlot::Along::values};
+CostOfRun cost_in(Number RunResult::* measure) {
+  return [measure](const Run& run, const std::string&) {
+    return static_cast<double>(run.result.*measure);
+  };
+}
+
+CostOfRun cost_in(double findings::Cost::* measure, double unit) {
+  return [=](const Run& run, const std::string& set) {
+    return run.costs.contains(set) ? std::optional(run.costs.at(set).*measure / unit)
+                                   : std::nullopt;
+  };
+}
+
+LinePlot cost_plot(const Results& results, const std::string& set, const char* title,
+                   const CostOfRun& cost) {
+  LinePlot plot{
+      .x_title = title, .y_title = score_title(results, set), .along = LinePlot::Along::values};
   for (const System& system : results.systems) {
     const Score* score = results.score(system, set);
-    if (score == nullptr) continue;
+    std::vector<double> costs;
+    for (const Run* run : results.runs_for(system, set)) {
+      if (const auto one = cost(*run, results.local_name(set))) costs.push_back(*one);
+    }
+    if (score == nullptr || costs.empty()) continue;
     plot.series.emplace_back(empty_series(results, system)).samples = {
-        sample_of(spread_over(results.runs_for(system, set), cost)->mean, score->values)};
+        sample_of(metrics::spread_of(costs).mean, score->values)};
   }
   return plot;
 }
@@ -140,13 +161,22 @@ std::vector<Figure> cost_figures(const Results& results) {
                          fmt::format("{} against {}.", plot.y_title, cost), draw_points(plot),
                          std::move(numbers)});
     };
-    LinePlot by_time = cost_plot(results, set, &RunResult::train_seconds);
+    LinePlot by_time = cost_plot(results, set, "", cost_in(&RunResult::train_seconds));
     if (by_time.series.size() < 2) continue;
     Table seconds = sample_table(by_time, "train_seconds");
     choose_time_unit(by_time);
     add(by_time, "time", "the time of one run's updates", std::move(seconds));
-    const LinePlot by_size = cost_plot(results, set, &RunResult::parameters);
+    const LinePlot by_size = cost_plot(results, set, "Parameters", cost_in(&RunResult::parameters));
     add(by_size, "size", "the model's size", sample_table(by_size, "parameters"));
+    const LinePlot by_flops = cost_plot(results, set, "Arithmetic for a sentence (MFLOP)",
+                                        cost_in(&findings::Cost::flops, 1e6));
+    if (by_flops.series.size() < 2) continue;
+    add(by_flops, "arithmetic", "the arithmetic of decoding one of its sentences",
+        sample_table(by_flops, "megaflops"));
+    const LinePlot by_cache = cost_plot(results, set, "Cache for a sentence (kB)",
+                                        cost_in(&findings::Cost::cache_bytes, 1e3));
+    add(by_cache, "cache", "what the decoder keeps for one of its sentences",
+        sample_table(by_cache, "cache_kilobytes"));
   }
   return figures;
 }
@@ -161,7 +191,8 @@ Sample sample_of(double x, const std::vector<double>& values) {
 }
 
 Series empty_series(const Results& results, const System& system) {
-  return {system.name, system.baseline, static_cast<size_t>(&system - results.systems.data())};
+  return {system.shown(), results.shown_baseline(system),
+          static_cast<size_t>(&system - results.systems.data())};
 }
 
 Table sample_table(const LinePlot& plot, const std::vector<Table::Column>& x_columns,

@@ -25,7 +25,7 @@ std::vector<Figure> difference_figures(const Results& results);
 /// For each tuned key, the trials' dev scores.
 std::vector<Figure> tuning_figures(const Results& results);
 
-/// For each main set, the leading metric against training time and against size.
+/// For each main set, the leading metric against training time, size, arithmetic and cache.
 std::vector<Figure> cost_figures(const Results& results);
 
 /// For each data set: dev loss, any dev score, and training loss; each by update and by time.

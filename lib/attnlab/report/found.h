@@ -12,6 +12,7 @@ using findings::Run;
 using findings::Score;
 using findings::System;
 
+using findings::decimals_of;
 using findings::lower_is_better;
 using findings::metric_title;
 using findings::with_direction;

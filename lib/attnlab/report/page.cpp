@@ -6,6 +6,7 @@
 #include <attnlab/findings/evidence.h>
 #include <attnlab/findings/findings.h>
 #include <attnlab/findings/lengths.h>
+#include <attnlab/report/local_paths.h>
 #include <attnlab/report/overview.h>
 #include <attnlab/report/page.h>
 #include <attnlab/report/page_data.h>
@@ -14,6 +15,7 @@
 #include <attnlab/report/results_table.h>
 #include <attnlab/report/settings_tables.h>
 #include <attnlab/report/text.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -96,11 +98,12 @@ void drop_surplus(std::vector<Gallery>& galleries) {
 /// Gathers a report's parts, and saves each figure as it goes into the page.
 class ReportWriter {
  public:
-  ReportWriter(const Results& results, fs::path study)
+  ReportWriter(Results& results, fs::path study)
       : results_(results),
         study_(std::move(study)),
-        data_{
-            .results = &results, .cohorts = cohorts_of(results), .files = results_files(results)} {
+        paths_(results, study_),
+        cohorts_(cohorts_of(results)),
+        data_{.files = results_files(results)} {
     for (const auto& [name, text] : paper_files(results)) {
       write_file(study_ / "paper" / name, text);
       data_.files[name] = text;
@@ -110,10 +113,9 @@ class ReportWriter {
   /// Each system's first run, on sentences of the first set that has gold links, or else the first.
   void add_insides(const ModelReader& look_inside) {
     const auto linked = std::ranges::find_if(
-        data_.cohorts, [](const findings::Cohort& cohort) { return !cohort.text->links.empty(); });
-    for (const findings::Cohort& cohort : data_.cohorts) {
-      const findings::Cohort& chosen =
-          linked == data_.cohorts.end() ? data_.cohorts.front() : *linked;
+        cohorts_, [](const findings::Cohort& cohort) { return !cohort.text->links.empty(); });
+    for (const findings::Cohort& cohort : cohorts_) {
+      const findings::Cohort& chosen = linked == cohorts_.end() ? cohorts_.front() : *linked;
       if (cohort.set == chosen.set) add_cohort(cohort, look_inside);
     }
     drop_surplus(data_.galleries);
@@ -123,34 +125,41 @@ class ReportWriter {
   void write() {
     const fs::path whole = fs::weakly_canonical(fs::absolute(study_));
     const std::string title =
-        (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+        !results_.title.empty()
+            ? results_.title
+            : (whole.has_filename() ? whole : whole.parent_path()).filename().string();
     const Table changes = changes_table(results_);
     const Table tuned = tuning_table(results_);
-    const std::string body =
-        fill_in("report.html", {{"title", escape_xml(title)},
-                                {"summary", summary()},
-                                {"findings", findings_html()},
-                                {"overview", to_html(overview_table(results_))},
-                                {"tables", for_each_set([&](const std::string& set) {
-                                   return set_table(results_, set, Detail::full);
-                                 })},
-                                {"unless_tuned", tuned.rows.empty() ? "hidden" : ""},
-                                {"tuned", tuned.rows.empty() ? "" : to_html(tuned)},
-                                {"trials", show(tuning_figures(results_))},
-                                {"costs", show(cost_figures(results_))},
-                                {"method", escape_xml(method_of(results_))},
-                                {"changes", changes.rows.empty() ? "" : to_html(changes)},
-                                {"settings", to_html(settings_table(results_))},
-                                {"differences", show(difference_figures(results_))},
-                                {"curves", show(curve_figures(results_))},
-                                {"lengths", show(length_figures(results_))},
-                                {"trends", for_each_set([&](const std::string& set) {
-                                   return trends_table(results_, set);
-                                 })},
-                                {"unless_learned", learned_.empty() ? "hidden" : ""},
-                                {"learned", show(learned_)},
-                                {"map_notes", notes_to_html(map_notes_)}});
+    const std::string body = fill_in(
+        "report.html",
+        {{"title", escape_xml(title)},
+         {"summary", summary()},
+         {"setup", escape_xml(fmt::format("{}", fmt::join(setup_of(results_), " ")))},
+         {"findings", findings_html()},
+         {"overview", to_html(overview_table(results_))},
+         {"tables", for_each_set([&](const std::string& set) {
+            return set_table(results_, set, Detail::full);
+          })},
+         {"unless_tuned", tuned.rows.empty() ? "hidden" : ""},
+         {"tuned", tuned.rows.empty() ? "" : to_html(tuned)},
+         {"trials", show(tuning_figures(results_))},
+         {"costs", show(cost_figures(results_))},
+         {"method", escape_xml(method_of(results_))},
+         {"changes", changes.rows.empty() ? "" : to_html(changes)},
+         {"settings", to_html(settings_table(results_))},
+         {"differences", show(difference_figures(results_))},
+         {"curves", show(curve_figures(results_))},
+         {"lengths", show(length_figures(results_))},
+         {"trends",
+          for_each_set([&](const std::string& set) { return trends_table(results_, set); })},
+         {"unless_learned", learned_.empty() ? "hidden" : ""},
+         {"learned", show(learned_)},
+         {"map_notes", notes_to_html(map_notes_)}});
+    for (auto& file : data_.files) file.second = paths_.hide_known(file.second);
     write_file(study_ / "report.html", whole_page(title, body, data_));
+    write_file(study_ / "sentences.html",
+               whole_page(title, fill_in("sentences.html", {{"title", escape_xml(title)}}),
+                          {.results = &results_, .cohorts = cohorts_}));
     remove_old_figures();
   }
 
@@ -169,21 +178,23 @@ class ReportWriter {
       try {
         const Run& run = results_.score(*system, cohort.set)->first_run();
         auto [found, learned] = look_inside(study_ / run.dir, pairs);
-        if (!learned.empty()) learned_.push_back(learned_figure(system->name, learned));
+        if (!learned.empty())
+          learned_.push_back(learned_figure(paths_.hide_known(system->name), learned));
         for (size_t index = 0; index < found.size(); ++index) {
           if (found[index].maps.empty()) {
-            map_notes_.push_back(system->name + " has no attention weights.");
+            map_notes_.push_back(system->shown() + " has no attention weights.");
             break;
           }
-          data_.galleries[first + index].systems.emplace_back(system->name,
+          data_.galleries[first + index].systems.emplace_back(system->shown(),
                                                               std::move(found[index].maps));
         }
       } catch (const std::exception& error) {
         // LibTorch's errors go on with a stack trace.
         const std::string_view cause = error.what();
-        map_notes_.push_back(
-            fmt::format("No maps of {}: {}", system->name, cause.substr(0, cause.find('\n'))));
-        log::warn("{}", map_notes_.back());
+        const std::string note =
+            fmt::format("No maps of {}: {}", system->shown(), cause.substr(0, cause.find('\n')));
+        log::warn("{}", note);
+        map_notes_.push_back(paths_.hide(note));
       }
     }
   }
@@ -266,6 +277,8 @@ class ReportWriter {
 
   const Results& results_;
   fs::path study_;
+  LocalPathsHidden paths_;  ///< The page and the paper are meant to be sent.
+  std::vector<findings::Cohort> cohorts_;
   PageData data_;
   std::vector<std::string> map_notes_;
   std::vector<Figure> learned_;
@@ -278,9 +291,11 @@ Results write_report(findings::StudyState state, const fs::path& study,
                      const ModelReader& look_inside) {
   Results results = tested_results(std::move(state), study);
   save_results(results, study);
-  ReportWriter writer(results, study);
-  writer.add_insides(look_inside);
-  writer.write();
+  {
+    ReportWriter writer(results, study);
+    writer.add_insides(look_inside);
+    writer.write();
+  }
   return results;
 }
 

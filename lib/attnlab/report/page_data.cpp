@@ -21,9 +21,9 @@ metrics::Statistics chrf_statistics(const Results& results, const Run& run,
   if (const auto* row = results.row(run, cohort.set, "chrf")) return *row->statistics;
   metrics::ScoringOptions options;
   for (const auto& [metric, score] : run.on(cohort.set)->metrics) {
+    if (!metrics::needs_search(metric)) continue;
     options = metrics::options_in_signature(score.signature);
-    // Neither of these two tells whether case counts in the others.
-    if (metric != "ter" && !metrics::scores_links(metric)) break;
+    if (metric != "ter") break;  // It does not tell whether case counts in the others.
   }
   return metrics::Chrf(options).statistics(run.translations.at(cohort.set),
                                            cohort.text->references);
@@ -38,13 +38,14 @@ Json cohort_json(const Results& results, const findings::Cohort& cohort) {
   Json systems = Json::array();
   for (const System* system : cohort.systems) {
     const Run& run = results.score(*system, cohort.set)->first_run();
+    if (!run.translations.contains(cohort.set)) continue;
     const metrics::Statistics statistics = chrf_statistics(results, run, cohort);
     std::vector<double> scores(count);
     for (size_t line = 0; line < count; ++line) {
       scores[line] = std::round(10 * chrf.score(statistics.row(line))) / 10;
     }
-    systems.push_back({{"name", system->name},
-                       {"baseline", system->baseline},
+    systems.push_back({{"name", system->shown()},
+                       {"baseline", results.shown_baseline(*system)},
                        {"seed", std::to_string(run.seed)},
                        {"lines", first_of(run.translations.at(cohort.set))},
                        {"scores", scores}});

@@ -170,10 +170,11 @@ void draw_interval(Svg& svg, const Box& box, const Axis& axis, const IntervalRow
   svg.text({box.left - 10, y}, shorten(row.system, widest_name), {.anchor = Anchor::end});
   svg.line(at(found.low), at(found.high), {accent, 2});
   svg.marker(at(found.delta), 0, accent, found.is_significant());
-  svg.text({box.right() + 54, y}, fmt::format("{:+.2f}", found.delta), {.anchor = Anchor::end});
+  svg.text({box.right() + 54, y}, fmt::format("{:+.{}f}", found.delta, row.decimals),
+           {.anchor = Anchor::end});
   svg.text({box.right() + 116, y}, p_cell(found.p_adjusted), {.anchor = Anchor::end});
   if (found.is_significant()) return;
-  svg.text({box.right() + 190, y}, findings::describe_gap(found.detectable),
+  svg.text({box.right() + 190, y}, findings::describe_gap(found.detectable, row.decimals),
            {.anchor = Anchor::end});
   svg.text({box.right() + 202, y}, found.needs_seeds ? "seeds" : "sentences");
 }

@@ -59,6 +59,7 @@ struct IntervalRow {
   std::string system;
   std::string baseline;
   metrics::TestedDifference difference;
+  int decimals = 2;
 };
 
 /// A row for each difference, under its baseline. `rows` must not be empty.

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace attnlab::report {
@@ -42,6 +43,11 @@ Json scores_json(const Results& results, const System& system) {
       const Score* score = results.score(system, set, metric);
       if (score == nullptr) continue;
       scores[set][metric] = score_json(score->spread, results.difference(system, set, metric));
+      constexpr std::array verdicts{"", "withheld", "unresolved", "better", "worse"};
+      const auto verdict = static_cast<size_t>(verdict_of(results, system, set, metric));
+      scores[set][metric]["verdict"] = verdict == 0 ? Json() : Json(verdicts.at(verdict));
+      if (const auto unseen = Results::unseen_spread(*score))
+        scores[set][metric]["unseen"] = unseen->mean;
     }
   }
   return scores;
@@ -79,6 +85,8 @@ Json system_json(const Results& results, const System& system) {
     runs.push_back({{"seed", run.seed}, {"dir", run.dir}});
     if (!run.dataset.empty()) runs.back()["dataset"] = run.dataset;
     runs.back().update(Json(run.result));
+    for (const auto& [set, cost] : run.costs)
+      runs.back()["cost"][set] = {{"flops", cost.flops}, {"cache_bytes", cost.cache_bytes}};
   }
   Json incomplete = Json::array();
   for (const MissingRun& run : system.missing) {
@@ -95,6 +103,7 @@ Json system_json(const Results& results, const System& system) {
              {"flags", flags},
              {"runs", runs},
              {"incomplete", incomplete}};
+  if (system.shown() != system.name) entry["label"] = system.label;
   if (!system.tuning.trials.empty()) entry.update(tuning_json(system.tuning));
   return entry;
 }

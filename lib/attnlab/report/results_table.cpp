@@ -40,10 +40,18 @@ std::string fused_cell(const RunList& runs) {
   return fused.empty() ? "none" : fmt::format("{}", fmt::join(fused, ", "));
 }
 
-std::string difference_cell(const Results& results, const System& system, const std::string& set) {
-  const Score* baseline = results.baseline_score(system, set);
+std::string difference_cell(const Results& results, const System& system, const std::string& set,
+                            const std::string& metric) {
+  const Score* baseline = results.baseline_score(system, set, metric);
   if (baseline == nullptr) return no_value;
-  return fmt::format("{:+.2f}", results.score(system, set)->spread.mean - baseline->spread.mean);
+  return fmt::format("{:+.{}f}",
+                     results.score(system, set, metric)->spread.mean - baseline->spread.mean,
+                     decimals_of(metric));
+}
+
+std::string spread_text(const metrics::Spread& spread, const std::string& metric) {
+  const std::string mean = metrics::format_score(spread.mean, metric);
+  return spread.deviation ? mean + " ± " + metrics::format_score(*spread.deviation, metric) : mean;
 }
 
 /// The systems under each value that `describe` gives for their runs, leaving out empty values. A
@@ -56,7 +64,7 @@ std::map<std::string, Names> group_systems(const Results& results,
     for (const Run& run : system.runs) seeds_of[describe(run)].insert(run.seed);
     seeds_of.erase("");
     for (const auto& [value, seeds] : seeds_of) {
-      std::string& name = groups[value].emplace_back(system.name);
+      std::string& name = groups[value].emplace_back(system.shown());
       if (seeds_of.size() == 1) continue;
       name += fmt::format(" (seed{} {})", seeds.size() == 1 ? "" : "s", fmt::join(seeds, ", "));
     }
@@ -120,7 +128,8 @@ void add_tuning_notes(Table& table, const Results& results) {
     Names values;
     for (const auto& [key, value] : system.tuning.winner)
       values.push_back(fmt::format("{} {}", key, value));
-    if (!values.empty()) groups[fmt::format("{}", fmt::join(values, ", "))].push_back(system.name);
+    if (!values.empty())
+      groups[fmt::format("{}", fmt::join(values, ", "))].push_back(system.shown());
   }
   for (const auto& [values, names] : groups) {
     table.notes.push_back(fmt::format("Tuned for {}: {}", fmt::join(names, ", "), values));
@@ -135,7 +144,7 @@ void add_seed_notes(Table& table, const Results& results) {
       const std::string seed = std::to_string(run.seed);
       if (std::ranges::count(seeds, seed) == 0) seeds.push_back(seed);
     }
-    if (!seeds.empty()) groups[fmt::format("{}", fmt::join(seeds, ", "))].push_back(system.name);
+    if (!seeds.empty()) groups[fmt::format("{}", fmt::join(seeds, ", "))].push_back(system.shown());
   }
   add_grouped_notes(table, "Seeds", groups);
 }
@@ -145,7 +154,7 @@ class TableMaker {
  public:
   TableMaker(const Results& results, Names sets, Detail detail)
       : results_(results), sets_(std::move(sets)), detail_(detail), test_(describe_tests(results)) {
-    for (const System& system : results.systems) baselines_.insert(system.baseline);
+    for (const System& system : results.systems) baselines_.insert(results.shown_baseline(system));
     baselines_.erase("");
     table_.rows.resize(sets_.size() * results.systems.size());
   }
@@ -154,7 +163,7 @@ class TableMaker {
     if (sets_.size() > 1) {
       add_set_column({"Set", false}, [](const System&, const std::string& set) { return set; });
     }
-    add_column({"System", false}, &System::name);
+    add_column({"System", false}, &System::shown);
     add_set_column({"Runs", false}, std::bind_front(runs_cell, std::cref(results_)));
     add_runs_column({"Parameters"}, parameters_cell);
     if (detail_ == Detail::full) add_training_columns();
@@ -205,6 +214,7 @@ class TableMaker {
       return seconds ? format_duration(seconds->mean) : no_value;
     });
     if (fused_cells_differ()) add_runs_column({"Fused", false}, fused_cell);
+    if (std::ranges::count(results_.metrics, "loss") > 0) return;
     add_runs_column({"Dev perplexity"}, [](const RunList& runs) -> std::string {
       const auto perplexity = spread_over(runs, &RunResult::dev_perplexity);
       return perplexity ? fmt::format("{:.2f}", perplexity->mean) : no_value;
@@ -219,35 +229,68 @@ class TableMaker {
                    });
   }
 
-  void add_test_column(const char* title, std::string (*cell)(const metrics::TestedDifference&)) {
+  void add_test_column(const char* title, const std::string& metric,
+                       const std::function<std::string(const metrics::TestedDifference&)>& cell) {
     add_set_column({title}, [&](const System& system, const std::string& set) {
-      const metrics::TestedDifference* found = results_.difference(system, set);
+      const metrics::TestedDifference* found = results_.earned_difference(system, set, metric);
       return found != nullptr ? cell(*found) : no_value;
     });
   }
 
+  /// Whether it holds for some system on some set of the table.
+  bool anywhere(const std::function<bool(const System&, const std::string&)>& holds) const {
+    return std::ranges::any_of(sets_, [&](const std::string& set) {
+      return std::ranges::any_of(results_.systems,
+                                 [&](const System& one) { return holds(one, set); });
+    });
+  }
+
+  void add_tested_metric(const std::string& metric) {
+    add_metric_column(metric);
+    if (baselines_.empty()) return;
+    add_set_column({"Δ " + metric_title(metric)},
+                   [&](const System& system, const std::string& set) {
+                     return difference_cell(results_, system, set, metric);
+                   });
+    if (!anywhere([&](const System& system, const std::string& set) {
+          return results_.earned_difference(system, set, metric) != nullptr;
+        }))
+      return;
+    if (metric == results_.lead()) {
+      add_test_column("95% interval", metric, [&](const auto& found) {
+        return interval_cell(found.low, found.high, decimals_of(metric));
+      });
+    }
+    add_test_column("p (Holm)", metric, [](const auto& found) { return p_cell(found.p_adjusted); });
+  }
+
+  void add_unseen_column() {
+    const auto unseen = [&](const System& system, const std::string& set) {
+      const Score* score = results_.score(system, set);
+      return score == nullptr ? std::nullopt : Results::unseen_spread(*score);
+    };
+    if (!anywhere(
+            [&](const auto& system, const auto& set) { return unseen(system, set).has_value(); }))
+      return;
+    add_set_column({"Unseen " + metric_title(results_.lead())},
+                   [&](const System& system, const std::string& set) {
+                     const auto spread = unseen(system, set);
+                     return spread ? spread_text(*spread, results_.lead()) : no_value;
+                   });
+  }
+
   void add_score_columns() {
     if (baselines_.size() > 1) {
-      add_column({"Baseline", false}, [](const System& system) {
-        return system.baseline.empty() ? no_value : system.baseline;
+      add_column({"Baseline", false}, [&](const System& system) {
+        return system.baseline.empty() ? no_value : results_.shown_baseline(system);
       });
     }
-    add_metric_column(results_.lead());
-    if (!baselines_.empty()) {
-      add_set_column({"Δ"}, [&](const System& system, const std::string& set) {
-        return difference_cell(results_, system, set);
-      });
+    const Names headline = results_.headline_metrics();
+    for (const std::string& metric : headline) add_tested_metric(metric);
+    for (const std::string& metric : results_.metrics) {
+      if (std::ranges::count(headline, metric) == 0) add_metric_column(metric);
     }
-    if (!test_.empty()) {
-      using metrics::TestedDifference;
-      add_test_column("95% interval", [](const TestedDifference& found) {
-        return interval_cell(found.low, found.high);
-      });
-      add_test_column("p (Holm)",
-                      [](const TestedDifference& found) { return p_cell(found.p_adjusted); });
-    }
-    for (const std::string& metric : std::span(results_.metrics).subspan(1))
-      add_metric_column(metric);
+    add_unseen_column();
   }
 
   void add_notes() {
@@ -261,11 +304,12 @@ class TableMaker {
     if (detail_ == Detail::full) notes.back() += " Training is the time of one run's updates.";
     if (!baselines_.empty()) {
       notes.push_back(
-          fmt::format("Δ is the difference in mean {} from {}. {}", metric_title(results_.lead()),
+          fmt::format("Δ is the difference in the mean from {}. {}",
                       baselines_.size() == 1 ? *baselines_.begin() : "the system's baseline",
                       test_.empty() ? "It has not been tested for significance." : test_));
     }
     std::ranges::move(flag_notes(results_), std::back_inserter(notes));
+    std::ranges::move(overlap_notes(results_), std::back_inserter(notes));
     add_tuning_notes(table_, results_);
     add_seed_notes(table_, results_);
     for (const std::string& set : sets_) add_set_notes(table_, results_, set);
@@ -304,8 +348,20 @@ Table set_table(const Results& results, const std::string& set, Detail detail) {
 
 std::string spread_cell(const Score* score) {
   if (score == nullptr) return no_value;
-  const auto [mean, deviation] = score->spread;
-  return deviation ? fmt::format("{:.2f} ± {:.2f}", mean, *deviation) : fmt::format("{:.2f}", mean);
+  return spread_text(score->spread, score->rows.front().front()->metric);
+}
+
+Names overlap_notes(const Results& results) {
+  Table table;
+  for (const std::string& set : results.sets) {
+    const auto seen = [&](const Run& run) {
+      return run.on(set) == nullptr || run.on(set)->seen == 0 ? ""
+                                                              : std::to_string(run.on(set)->seen);
+    };
+    add_grouped_notes(table, fmt::format("Pairs of {} that are also in training", set),
+                      group_systems(results, seen));
+  }
+  return table.notes;
 }
 
 std::string parameters_cell(const std::vector<const Run*>& runs) {

@@ -19,6 +19,9 @@ Table set_table(const Results& results, const std::string& set, Detail detail);
 /// Such as "35.19 ± 0.10". `score` may be null.
 std::string spread_cell(const Score* score);
 
+/// A note for each set of which training has some pairs, with their count.
+std::vector<std::string> overlap_notes(const Results& results);
+
 /// The mean size of some runs' models.
 std::string parameters_cell(const std::vector<const Run*>& runs);
 

@@ -38,8 +38,8 @@ void add_changes(Table& table, const System& system, const System& baseline) {
     table.rows.push_back({"", "", key, setting_of(system, key), setting_of(baseline, key)});
   }
   if (keys.empty()) table.rows.push_back({"", "", "(none)", "", ""});
-  table.rows[first][0] = system.name;
-  table.rows[first][1] = baseline.name;
+  table.rows[first][0] = system.shown();
+  table.rows[first][1] = baseline.shown();
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Table settings_table(const Results& results) {
   Table table{{{"Setting", false}}, {}, {}};
   std::vector<const System*> systems;
   for (const System& system : results.systems) {
-    table.columns.push_back({system.name, false});
+    table.columns.push_back({system.shown(), false});
     systems.push_back(&system);
   }
   for (const std::string& key : differing_keys(systems)) {
@@ -67,11 +67,6 @@ Table settings_table(const Results& results) {
     for (const System* system : systems) table.rows.back().push_back(setting_of(*system, key));
   }
   return table;
-}
-
-std::string setting_of(const System& system, const Run& run, const std::string& key) {
-  const auto& settings = run.settings.contains(key) ? run.settings : system.settings;
-  return settings.contains(key) ? settings.at(key) : "";
 }
 
 std::set<std::string> varying_keys(const Results& results) {

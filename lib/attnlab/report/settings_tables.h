@@ -12,9 +12,6 @@ Table changes_table(const Results& results);
 /// A row for each setting that is not the same everywhere, and a column for each system.
 Table settings_table(const Results& results);
 
-/// A run's value of a setting; empty if it has none.
-std::string setting_of(const System& system, const Run& run, const std::string& key);
-
 /// The settings that are not the same in all finished runs, but for the seed.
 std::set<std::string> varying_keys(const Results& results);
 

@@ -172,8 +172,8 @@ std::string number_cell(std::optional<double> value) {
   return value ? fmt::format("{}", *value) : "";
 }
 
-std::string interval_cell(double low, double high) {
-  return fmt::format("[{:+.2f}, {:+.2f}]", low, high);
+std::string interval_cell(double low, double high, int decimals) {
+  return fmt::format("[{0:+.{2}f}, {1:+.{2}f}]", low, high, decimals);
 }
 
 std::string p_cell(double p) { return p < 1e-4 ? "<0.0001" : fmt::format("{:.4f}", p); }

@@ -52,7 +52,7 @@ inline constexpr const char* no_value = "-";
 /// Unrounded, or empty.
 std::string number_cell(std::optional<double> value);
 
-std::string interval_cell(double low, double high);
+std::string interval_cell(double low, double high, int decimals = 2);
 std::string p_cell(double p);
 
 }  // namespace attnlab::report

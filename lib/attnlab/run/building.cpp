@@ -138,6 +138,11 @@ RunModel saved_run_model(const Settings& settings, const corpus::Vocabularies& v
   return assemble(settings, vocabularies, model, runtime);
 }
 
+CostModel cost_model(const Settings& settings, VocabularySizes sizes) {
+  construct_if_it_fits(settings.model, sizes, 1);
+  return CostModel(*make_model(settings.model, sizes, settings.train.seed));
+}
+
 ModelDescription describe_model(const RunModel& run) {
   return description_of(*run.model, sizes_of(run.vocabularies), run.runtime);
 }

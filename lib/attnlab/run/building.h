@@ -1,5 +1,7 @@
 #pragma once
 
+#include <attnlab/analysis/cost.h>
+#include <attnlab/layers/embedding.h>
 #include <attnlab/translate/run_model.h>
 
 #include <filesystem>
@@ -43,5 +45,8 @@ ModelDescription describe_model(const Settings& settings, const Runtime& runtime
 
 ModelDescription describe_model(const Settings& settings, const corpus::Vocabularies& vocabularies,
                                 const Runtime& runtime);
+
+/// It builds a model, whose first weights do not matter.
+CostModel cost_model(const Settings& settings, VocabularySizes sizes);
 
 }  // namespace attnlab

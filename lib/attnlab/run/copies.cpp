@@ -2,6 +2,8 @@
 #include <attnlab/base/log.h>
 #include <attnlab/run/copies.h>
 
+#include <algorithm>
+
 namespace attnlab {
 namespace {
 
@@ -21,13 +23,22 @@ void copy_if_there(const fs::path& file, const fs::path& place, bool may_link = 
   fs::permissions(place, fs::perms::owner_write, fs::perm_options::add);
 }
 
+/// What the final model has made of the sets.
+std::vector<fs::path> output_files(const RunFolder& folder, const RunRecord& record) {
+  std::vector<fs::path> files;
+  for (const auto& set : record.shown) files.push_back(folder.hypotheses(set.first));
+  for (const auto& set : record.losses) files.push_back(folder.losses(set.first));
+  const RunResult result = record.result.value_or(RunResult());
+  for (const auto& set : result.scores) files.push_back(folder.links(set.first));
+  for (const StoredOutput& made : record.translations)
+    files.push_back(folder.kept_hypotheses(made.file));
+  return files;
+}
+
 /// All that a record vouches for.
 void copy_results(const RunFolder& from, const RunRecord& record, const RunFolder& to) {
   std::vector files{from.model(), from.metrics(), from.events()};
-  for (const auto& set : record.shown)
-    files.insert(files.end(), {from.hypotheses(set.first), from.links(set.first)});
-  for (const StoredOutput& made : record.translations)
-    files.push_back(from.kept_hypotheses(made.file));
+  std::ranges::move(output_files(from, record), std::back_inserter(files));
   for (const fs::path& file : files)
     copy_if_there(file, to.path / file.lexically_relative(from.path));
   if (!vocabulary_hash(from).empty()) {
@@ -50,11 +61,7 @@ void reopen_run(const RunFolder& folder, RunRecord& record) {
   const RunRecord kept = record;
   record.reopen();
   publish_record(folder, record);
-  for (const auto& set : kept.shown) {
-    for (const auto& file : {folder.hypotheses(set.first), folder.links(set.first)})
-      fs::remove(file);
-  }
-  for (const StoredOutput& made : kept.translations) fs::remove(folder.kept_hypotheses(made.file));
+  for (const fs::path& file : output_files(folder, kept)) fs::remove(file);
 }
 
 void copy_run(const RunFolder& from, const RunRecord& record, const RunFolder& to) {

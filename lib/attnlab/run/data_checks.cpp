@@ -1,3 +1,5 @@
+#include <attnlab/corpus/overlap.h>
+#include <attnlab/metrics/catalogue.h>
 #include <attnlab/run/building.h>
 #include <attnlab/run/data_checks.h>
 #include <attnlab/setup/settings.h>
@@ -38,6 +40,22 @@ void require_known(const RunConfig& config, const corpus::Vocabularies& vocabula
   unknown.require_at_most(UnknownLines::most_in_set);
 }
 
+void require_unseen(const RunConfig& config, const RunTexts& texts, const std::string& set) {
+  if (!config.settings->data.unseen_tests.contains(set)) return;
+  const corpus::ParallelText& text = texts.sets.at(set);
+  const auto refuse_most = [&](size_t count, const char* part, const char* harm) {
+    if (2 * count <= text.size()) return;
+    throw InputError({text.name},
+                     fmt::format("{} of the {} pairs of the test set \"{}\" are in {} too, so its "
+                                 "score would {}. Test on other text; or, if this is meant, add "
+                                 "\"seen: true\" to the set",
+                                 count, text.size(), set, part, harm));
+  };
+  refuse_most(corpus::lines_seen_in(corpus::as_training_text(texts.sets.at("dev")), text).size(),
+              "dev", "favour what was chosen there");
+  refuse_most(texts.seen_lines(set).size(), "training", "measure memory");
+}
+
 corpus::TrainingPairs checked_pairs(const RunConfig& config,
                                     const corpus::Vocabularies& vocabularies, const RunTexts& texts,
                                     bool begins, int threads) {
@@ -45,6 +63,8 @@ corpus::TrainingPairs checked_pairs(const RunConfig& config,
   corpus::TrainingPairs pairs =
       corpus::encode_training(texts.train, vocabularies, longest_in_training(settings), threads);
   if (begins) require_few_dropped(config, texts.train, pairs);
+  // Now, since the files may change while the run trains.
+  for (const auto& set : texts.sets) texts.seen_lines(set.first);
   if (!settings.checks_sets) return pairs;
   const TextLimits limits = text_limits(settings);
   encode_set(vocabularies, limits, texts.sets.at("dev"));
@@ -54,6 +74,9 @@ corpus::TrainingPairs checked_pairs(const RunConfig& config,
       read_source(vocabularies, limits, source, where);
       ++where.line;
     }
+    if (std::ranges::any_of(settings.evaluate.metrics, metrics::is_forced))
+      encode_set(vocabularies, limits, set);
+    require_unseen(config, texts, name);
     require_suited(config, texts.train, name, set);
     require_known(config, vocabularies, set);
   }

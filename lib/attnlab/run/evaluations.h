@@ -13,8 +13,8 @@ namespace attnlab {
 
 struct OwedSets {
   std::vector<std::string> all;         ///< Those whose scores or files are to be made,
-  std::vector<std::string> need_model;  ///< and among them those that no translation serves.
-  std::vector<std::string> amiss;       ///< Those whose file is not the one that was scored.
+  std::vector<std::string> need_model;  ///< and among them those that no stored file serves.
+  std::vector<std::string> amiss;       ///< The files of test/ that are not those that were scored.
 };
 
 /// What a trained run lacks. A score stands if its file is lost and cannot be made again.

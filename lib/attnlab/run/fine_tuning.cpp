@@ -1,6 +1,7 @@
 #include <ATen/ops/cat.h>
 #include <attnlab/base/log.h>
 #include <attnlab/base/random.h>
+#include <attnlab/config/values.h>
 #include <attnlab/corpus/missing_pieces.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/record.h>
@@ -16,6 +17,8 @@
 
 namespace attnlab {
 namespace {
+
+constexpr int most_generations = 100;  // Moved folders may name each other.
 
 RunFolder start_of(const RunConfig& config) {
   return {config.settings->train.init_from.value_or("")};
@@ -39,7 +42,6 @@ corpus::Vocabularies starting_vocabularies(const RunConfig& config,
 /// The config of the run that first had the vocabulary; nothing if that run is gone.
 std::optional<config::Node> origin_of_vocabulary(const RunConfig& config,
                                                  std::span<const RunConfig> ancestors) {
-  constexpr int most_generations = 100;  // Moved folders may name each other.
   config::Node tree = (ancestors.empty() ? config : ancestors.back()).resolved.tree;
   for (int generation = 0; generation < most_generations; ++generation) {
     const config::Node* start = tree.find("train.init_from");
@@ -159,6 +161,20 @@ corpus::Vocabularies checked_vocabularies(const RunConfig& config,
                                       config.resolved.tree.find(key)->where);
   }
   return vocabularies;
+}
+
+double smoothing_of_weights(const RunConfig& config) {
+  config::Node tree = config.resolved.tree;
+  const auto number = [&](const char* key) {
+    return tree.find(key) == nullptr ? std::nullopt : config::parse_number(tree.find(key)->text);
+  };
+  for (int generation = 0; generation < most_generations && number("train.steps") == 0;
+       ++generation) {
+    const config::Node* start = tree.find("train.init_from");
+    if (start == nullptr || !exists(RunFolder{start->text}.config())) break;
+    tree = saved_config({start->text});
+  }
+  return number("train.label_smoothing").value_or(0);
 }
 
 void copy_starting_weights(const RunConfig& config, Model& model) {

@@ -31,6 +31,10 @@ corpus::Vocabularies checked_vocabularies(const RunConfig& config,
                                           const corpus::TrainingText& train,
                                           std::span<const RunConfig> ancestors = {});
 
+/// The label smoothing of the last training that the weights will have had. Under `train.steps: 0`
+/// that is the start's, for as long as its folder tells.
+double smoothing_of_weights(const RunConfig& config);
+
 /// Copies each of that run's weights whose name and shape the model has, and lists the rest. Rows
 /// for added pieces start near the mean of the others. Throws InputError if more of the parameters
 /// would stay random than `train.max_random_share` allows.

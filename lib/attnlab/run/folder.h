@@ -32,6 +32,9 @@ struct RunFolder {
   /// Its word links, if the set has gold ones.
   std::filesystem::path links(const std::string& set) const { return outputs() / (set + ".links"); }
 
+  /// What the model makes of each of its references, as `ForcedSet::lines`.
+  std::filesystem::path losses(const std::string& set) const { return outputs() / (set + ".loss"); }
+
   /// A translation that a later one has replaced, by its hash.
   std::filesystem::path kept_hypotheses(const std::string& hash) const {
     return earlier() / (hash.substr(0, 16) + ".hyp");

@@ -65,9 +65,6 @@ std::optional<std::string> objection_to_validation(const std::string& key, const
   const int64_t every = before.settings->train.validate_every;
   if (done.update < std::min(every, now.settings->train.validate_every)) return std::nullopt;
   std::string reason = ", and validation decides the weights";
-  if (key == "train.validate_every" && now.resolved.tree.find(key)->is_default) {
-    return fmt::format("{}; it follows checkpoint_every unless you set it to {}", reason, every);
-  }
   if (!key.starts_with("decode.")) return reason;
   return fmt::format("{}; to keep them, set train.validate_decode to {}", reason,
                      config::to_flow(training_tree(before, true).make("decode")));
@@ -81,6 +78,37 @@ std::string training_hash(const RunConfig& config, Hashes inputs) {
   if (train.init_from) inputs.try_emplace("init", train.init_from->string());
   return sha256(fmt::format(
       "{} {}", config::flatten(training_tree(config, train.heeds_validation())), inputs));
+}
+
+bool RecipeValues::serves(const RecipeValues& wanted) const {
+  const auto is_equal = [&](const std::string& key) {
+    return values.contains(key) && values.at(key) == wanted.values.at(key);
+  };
+  // Earlier formats did not tell a given value from an equal default.
+  const bool has_same_keys =
+      is_declared ? std::ranges::includes(wanted.given, given) : given == wanted.given;
+  return values == wanted.values || (has_same_keys && std::ranges::all_of(wanted.given, is_equal));
+}
+
+RecipeValues recipe_values(const RunConfig& config) {
+  const config::Node tree = training_tree(config, config.settings->train.heeds_validation());
+  RecipeValues recipe;
+  for (const std::string& key : config.resolved.from_data) {
+    const config::Node* value = tree.find(key);
+    if (value == nullptr || !is_in_recipe(config, key)) continue;
+    recipe.values[key] = config::to_flow(*value);
+    const bool follows_given =
+        key == "train.validate_every" && !config.resolved.is_default("train.checkpoint_every");
+    if (!value->is_default || follows_given) recipe.given.insert(key);
+  }
+  return recipe;
+}
+
+std::string hash_without_recipe(RunConfig config, Hashes inputs) {
+  for (const std::string& key : config.resolved.from_data) {
+    if (is_in_recipe(config, key)) config.resolved.tree.erase(key);
+  }
+  return training_hash(config, std::move(inputs));
 }
 
 std::vector<std::string> changed_training(const RunConfig& before, const RunConfig& now,
@@ -99,6 +127,9 @@ std::vector<std::string> changed_training(const RunConfig& before, const RunConf
   const TrainingState done = progress();
   std::vector<std::string> lines;
   for (const auto& [key, old_value, value] : changes) {
+    if (was.steps == 0 && train.steps != 0 && key != "train.seed" &&
+        (key.starts_with("train.") || key == "model.dropout"))
+      continue;  // It has had no effect yet.
     // Those of `decode` and `evaluate` come and go with validate_by, which is named in their place.
     const bool is_scoring = key.starts_with("decode.") || key.starts_with("evaluate.");
     if (is_scoring && was.validate_by != train.validate_by) continue;

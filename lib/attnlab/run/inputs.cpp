@@ -1,4 +1,5 @@
 #include <attnlab/base/hash.h>
+#include <attnlab/corpus/overlap.h>
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/inputs.h>
 #include <attnlab/setup/plugins.h>
@@ -47,6 +48,16 @@ std::string suspects(const config::Node* part, const Hashes& recorded, const std
 
 }  // namespace
 
+const std::vector<size_t>& RunTexts::seen_lines(const std::string& set) const {
+  if (!seen.contains(set)) seen[set] = corpus::lines_seen_in(train, sets.at(set));
+  return seen.at(set);
+}
+
+RunConfig InputReader::settle(const RunConfig& config, const config::Node& inherited) {
+  return with_defaults(with_choices(config, read(with_defaults(config, inherited)).choices),
+                       inherited);
+}
+
 RunInputs InputReader::read(const RunConfig& config) {
   const Settings& settings = *config.settings;
   const config::Node* data = config.resolved.tree.find("data");
@@ -62,9 +73,9 @@ RunInputs InputReader::read(const RunConfig& config) {
   } else {
     for (const auto& model : settings.vocab.models) inputs.hashes["vocab"] += sha256_file(model);
   }
-  const auto [choices, is_new] = choices_.try_emplace(choice_key(config));
-  if (is_new) choices->second = choose_from_data(config, texts->train, texts->sets);
-  inputs.choices = choices->second;
+  const std::string key = choice_key(config);
+  if (!choices_.contains(key)) choices_[key] = choose_from_data(config, texts->train, texts->sets);
+  inputs.choices = choices_.at(key);
   inputs.hashes.insert(inputs.plugins.begin(), inputs.plugins.end());
   return inputs;
 }

@@ -14,6 +14,11 @@ namespace attnlab {
 struct RunTexts {
   corpus::TrainingText train;
   std::map<std::string, corpus::ParallelText> sets;  ///< To be scored: "dev", and the test sets.
+
+  /// The sentences of a set that training has too. They are searched for once.
+  const std::vector<size_t>& seen_lines(const std::string& set) const;
+
+  mutable std::map<std::string, std::vector<size_t>> seen = {};
 };
 
 /// What a run reads besides its config.
@@ -33,6 +38,9 @@ class InputReader {
   explicit InputReader(bool dev_only) : dev_only_(dev_only) {}
 
   RunInputs read(const RunConfig& config);
+
+  /// The config as a run would have it that began now, with the defaults in `inherited`.
+  RunConfig settle(const RunConfig& config, const config::Node& inherited = {});
 
  private:
   bool dev_only_;

@@ -112,6 +112,16 @@ bool check_files(Inspection& run, const RunResult& result) {
   return mends;
 }
 
+/// A stored recipe may not even load with keys that have changed, which are then named as a change.
+RunConfig with_kept_defaults(Inspection& run) {
+  try {
+    return with_defaults(run.config, run.kept);
+  } catch (const InputError&) {
+    run.kept = recipe_part(run.config, run.kept, /*is_within=*/false);
+    return with_defaults(run.config, run.kept);
+  }
+}
+
 Standing standing_of(Inspection& run, bool accept_plugins) {
   if (run.record.inputs.empty()) {
     // The record is lost, but checkpoints carry the hash that their training began with.
@@ -135,7 +145,7 @@ Standing standing_of(Inspection& run, bool accept_plugins) {
   if (!run.record.result) return Standing::unfinished;
   const RunResult& result = *run.record.result;
   if (trains_on(result, run.saved.settings->train, run.config.settings->train)) {
-    if (newest_state(run)) return Standing::unfinished;
+    if (result.updates == 0 || newest_state(run)) return Standing::unfinished;
     return stale_for(
         run, {fmt::format("it ended after {} updates, and has no intact checkpoint to go on "
                           "from; train.init_from can start another run from its weights",
@@ -144,13 +154,12 @@ Standing standing_of(Inspection& run, bool accept_plugins) {
   const bool mends = check_files(run, result);
   const OwedSets owed = owed_sets(run);
   if (run.weights == Weights::gone && !owed.need_model.empty()) {
-    return stale_for(run, {fmt::format("its weights are gone, so {} cannot be translated",
-                                       fmt::join(owed.need_model, " and "))});
+    return stale_for(run,
+                     {fmt::format("its weights are gone, so {} cannot be translated or measured",
+                                  fmt::join(owed.need_model, " and "))});
   }
-  for (const std::string& set : owed.amiss) {
-    run.remarks.push_back(
-        fmt::format("test/{}.hyp is missing or damaged, or is not this run's", set));
-  }
+  for (const std::string& file : owed.amiss)
+    run.remarks.push_back(fmt::format("test/{} is missing or damaged, or is not this run's", file));
   return mends || !rebuilt.empty() || !owed.all.empty() ? Standing::trained : Standing::finished;
 }
 
@@ -166,7 +175,7 @@ Inspection inspect_run(const RunFolder& folder, const RunConfig& config, InputRe
     run.standing = stale_for(run, {fault.what()});
   }
   // Stored defaults say how files are read, and outweigh what those would have chosen today.
-  run.inputs = reader.read(with_defaults(config, run.kept));
+  run.inputs = reader.read(with_kept_defaults(run));
   const RunConfig today = with_choices(config, run.inputs.choices);
   run.kept = departures(today, run.kept);
   run.config = with_defaults(today, run.kept);

@@ -13,8 +13,10 @@ namespace attnlab {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedConfig, yaml, defaults)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredOutput, decode, set, sources, file, capped)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, id, config, inputs, stamps, vocabulary, round,
-                                   divergence, weights, metrics, translations, shown)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredLosses, set, file, signatures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, id, config, inputs, stamps, vocabulary,
+                                                round, divergence, is_hopeless, weights, metrics,
+                                                translations, shown, losses)
 
 namespace {
 
@@ -39,6 +41,7 @@ void RunRecord::reopen() {
   metrics.clear();
   translations.clear();
   shown.clear();
+  losses.clear();
 }
 
 std::optional<RunRecord> open_record(const RunFolder& folder, std::vector<std::string>* remarks) {

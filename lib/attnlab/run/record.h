@@ -25,23 +25,32 @@ struct StoredOutput {
   bool operator==(const StoredOutput&) const = default;
 };
 
+/// The losses that the final model has given on a set.
+struct StoredLosses {
+  std::string set;                                ///< The hash of the set.
+  std::string file;                               ///< The hash of their file in test/.
+  std::map<std::string, std::string> signatures;  ///< As `ForcedSet` has them.
+};
+
 /// What a run is, and which files are its own. It is saved in one step, so its parts always agree.
 /// config.yaml and result.json show those parts, and can be written again from it.
 struct RunRecord {
-  std::string id;          ///< Its checkpoints carry it. Empty if it has saved none that do.
-  SavedConfig config;      ///< The scores are under these settings.
-  Hashes inputs;           ///< As `RunInputs::hashes`; empty if they are not known.
-  Hashes stamps;           ///< Each data file's size and time, only to name the one that changed.
-  std::string vocabulary;  ///< By `vocabulary_hash`; empty if it is not known.
-  int64_t round = 0;       ///< How often its study had seen `--redo` when its training began.
-  std::string divergence;  ///< What stopped the last attempt, if its numbers exploded.
+  std::string id;            ///< Its checkpoints carry it. Empty if it has saved none that do.
+  SavedConfig config;        ///< The scores are under these settings.
+  Hashes inputs;             ///< As `RunInputs::hashes`; empty if they are not known.
+  Hashes stamps;             ///< Each data file's size and time, only to name the one that changed.
+  std::string vocabulary;    ///< By `vocabulary_hash`; empty if it is not known.
+  int64_t round = 0;         ///< How often its study had seen `--redo` when its training began.
+  std::string divergence;    ///< What stopped the last attempt, if its numbers exploded,
+  bool is_hopeless = false;  ///< or if it was a trial that fell far behind.
 
   // Once training is over:
   std::optional<RunResult> result;
   std::string weights;  ///< The hash of model.safetensors.
   std::string metrics;  ///< The hash of metrics.jsonl.
   std::vector<StoredOutput> translations;
-  Hashes shown;  ///< For each set with a score, the hash of its file in test/.
+  Hashes shown;  ///< For each set that is scored as text, the hash of its translation in test/.
+  std::map<std::string, StoredLosses> losses;  ///< By the set's name.
 
   bool is_saved = false;  ///< Whether record.json held this when it was read.
 

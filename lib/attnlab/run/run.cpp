@@ -9,6 +9,7 @@
 #include <attnlab/run/training.h>
 #include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/train/trainer.h>
 #include <attnlab/train/updater.h>
 #include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
@@ -61,6 +62,7 @@ void complete_run(Inspection& run, const RunOptions& options) {
     remove_unfinished_saves(place);
   accept_plugins(run, options.runtime);
   record.divergence.clear();
+  record.is_hopeless = false;
 
   std::optional<RunModel> model;
   const auto final_model = [&]() -> const RunModel& {
@@ -100,6 +102,10 @@ void complete_or_concede(Inspection& run, const RunOptions& options) {
   } catch (const Diverged& cause) {
     concede(cause);
     throw;
+  } catch (const Hopeless& cause) {
+    run.record.is_hopeless = true;
+    concede(cause);
+    throw;
   } catch (const FormulaNotFinite& cause) {
     concede(cause);
     throw;
@@ -107,6 +113,13 @@ void complete_or_concede(Inspection& run, const RunOptions& options) {
 }
 
 }  // namespace
+
+void require_not_stale(const Inspection& run) {
+  if (run.standing != Standing::stale) return;
+  throw InputError({run.folder.path.string()},
+                   fmt::format("holds other work; choose another folder, or move it away:\n  {}",
+                               fmt::join(run.remarks, "\n  ")));
+}
 
 RunResult execute_run(const RunConfig& config, const RunFolder& folder, const RunOptions& options) {
   InputReader reader(options.dev_only);
@@ -116,11 +129,7 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
   if (!std::filesystem::exists(folder.path)) reader.read(with_defaults(config, inherited));
   const RunLock lock(folder);
   Inspection run = inspect_run(folder, config, reader, options.accept_plugins, inherited);
-  if (run.standing == Standing::stale) {
-    throw InputError({folder.path.string()},
-                     fmt::format("holds other work; choose another folder, or move it away:\n  {}",
-                                 fmt::join(run.remarks, "\n  ")));
-  }
+  require_not_stale(run);
   const auto tell = [&] {
     for (const std::string& remark : run.remarks) log::warn("{}: {}", folder.path.string(), remark);
     for (const auto& [key, today, kept] : config::differences(
@@ -132,8 +141,10 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
     if (const config::Node* data = run.kept.find("data"))
       log::info("{}: it keeps its data: {}", folder.path.string(), config::to_flow(*data));
     if (run.standing == Standing::finished) return;
-    for (const DataChoice& choice : choices_in(run.config, run.inputs.choices))
-      log::info("{}", choice.sentence());
+    for (const DataChoice& choice : choices_in(run.config, run.inputs.choices)) {
+      if (run.standing == Standing::empty || config::is_within(choice.key, "evaluate"))
+        log::info("{}", choice.sentence());
+    }
   };
   if (run.standing == Standing::finished) {
     tell();

@@ -28,14 +28,18 @@ struct RunOptions {
   int64_t round = 0;               ///< For the record of a new training.
   RankTeam* team = nullptr;        ///< The other ranks of a data-parallel run.
   Inheritance inherited = {};
+  std::map<int64_t, double> ceiling = {};  ///< For a trial, as `LossCeiling`.
 };
+
+/// Throws InputError, with the reasons, if the folder holds other work.
+void require_not_stale(const Inspection& run);
 
 /// Does whatever the run in `folder` still lacks: vocabulary, training, translations, scores. It
 /// mends damaged files where it can. The result has the scores of the sets that were asked for.
 ///
 /// Throws InputError if the folder is stale, RunBusy if another process has it, Interrupted after
-/// SIGINT or SIGTERM (a study must then stop too), and Diverged or FormulaNotFinite, which the
-/// record then tells of.
+/// SIGINT or SIGTERM (a study must then stop too), and Diverged, Hopeless or FormulaNotFinite,
+/// which the record then tells of.
 RunResult execute_run(const RunConfig& config, const RunFolder& folder, const RunOptions& options);
 
 /// Copies the config's training from `source`, unless `folder` has finished its own or holds other
@@ -43,22 +47,10 @@ RunResult execute_run(const RunConfig& config, const RunFolder& folder, const Ru
 bool take_training(const RunConfig& config, const RunFolder& folder, const RunFolder& source,
                    const RunOptions& options);
 
-/// Throws what the data of a new run would be refused for at its start. It writes only to the
-/// corpus cache, where the run then finds its vocabulary and its encoded pairs. `ancestors` are as
-/// for `vocabularies_of`.
+/// Throws what the data of a new run, whose config has its choices, would be refused for at its
+/// start. It writes only to the corpus cache, where the run then finds its vocabulary and its
+/// encoded pairs. `ancestors` are as for `vocabularies_of`.
 void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options,
                    std::span<const RunConfig> ancestors);
-
-struct RunEstimate {
-  int64_t parameters = 0;
-  int64_t updates = 0;  ///< If it does not stop early.
-  double seconds = 0;   ///< Of those updates.
-};
-
-/// A dry run: reads the data, builds the model and times a few real updates. It throws what
-/// `execute_run` would throw at its start, and writes only to the corpus cache. `ancestors` are as
-/// for `vocabularies_of`.
-RunEstimate estimate_run(const RunConfig& config, const RunOptions& options,
-                         std::span<const RunConfig> ancestors = {});
 
 }  // namespace attnlab

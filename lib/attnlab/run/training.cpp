@@ -13,11 +13,9 @@
 #include <attnlab/run/rank_work.h>
 #include <attnlab/run/scoring.h>
 #include <attnlab/run/training.h>
-#include <attnlab/setup/idle_settings.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/train/checkpoints.h>
 #include <attnlab/train/freezing.h>
-#include <attnlab/train/idle_settings.h>
 #include <attnlab/train/rank_team.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/translate/evaluation.h>
@@ -28,28 +26,12 @@
 namespace attnlab {
 namespace {
 
-corpus::Vocabularies make_vocabularies(const RunConfig& config, const RunInputs& inputs,
-                                       const RunOptions& options,
-                                       std::span<const RunConfig> ancestors = {}) {
-  return options.inherited.from_own_system
-             ? vocabularies_of(config, inputs.texts->train, ancestors)
-             : checked_vocabularies(config, inputs.texts->train, ancestors);
-}
-
-/// As a run would check them at its start, without a folder.
-corpus::EncodedCorpus pairs_ahead(const RunConfig& config, const corpus::Vocabularies& vocabularies,
-                                  const RunInputs& inputs, const RunOptions& options) {
-  return checked_pairs(
-             with_defaults(with_choices(config, inputs.choices), options.inherited.defaults),
-             vocabularies, *inputs.texts, !options.inherited.from_own_system,
-             options.runtime.threads)
-      .corpus;
-}
-
 Validation validate_on(RunModel run, const Settings& settings, const corpus::ParallelText& dev) {
   run.decode = std::make_shared<SearchSettings>(settings.validate_decode);
   Validation validation = measure_loss(run, dev);
-  if (settings.train.validate_by != "loss") {
+  if (settings.train.validate_by == "accuracy") {
+    validation.score = 100 * validation.accuracy;
+  } else if (settings.train.validate_by != "loss") {
     validation.score = validation_score(run, dev, settings.train.validate_by, settings.evaluate);
   }
   return validation;
@@ -78,9 +60,11 @@ RunResult train_to_the_end(const RunModel& run, const corpus::TrainingPairs& all
 
   const ops::ModeGuard mode(runtime.mode());
   const TrainingState state = train_model(*run.model, pairs, job);
-  log::info("{} updates in {}, {:.0f} target tokens/s", state.update,
-            format_duration(state.seconds),
-            static_cast<double>(state.target_tokens) / state.seconds);
+  if (state.update > 0) {
+    log::info("{} updates in {}, {:.0f} target tokens/s", state.update,
+              format_duration(state.seconds),
+              static_cast<double>(state.target_tokens) / state.seconds);
+  }
   result.parameters = description.parameters;
   result.updates = state.update;
   result.best_update = state.best_update;
@@ -114,10 +98,11 @@ RunModel train_run(Inspection& run, const RunOptions& options) {
   const bool is_new = run.standing == Standing::empty;
   const Settings& settings = *run.config.settings;
   const auto saved = Checkpoints(folder.checkpoints(), settings.train, record.id).newest_state();
-  RunModel model = new_run_model(
-      settings,
-      is_new ? make_vocabularies(run.config, run.inputs, options) : mend_vocabularies(run),
-      options.runtime);
+  RunModel model =
+      new_run_model(settings,
+                    is_new ? make_vocabularies(run.config, run.inputs.texts->train, options)
+                           : mend_vocabularies(run),
+                    options.runtime);
   if (settings.train.init_from && !saved) copy_starting_weights(run.config, *model.model);
   freeze_weights(*model.model, settings.train);
   const corpus::TrainingPairs pairs =
@@ -142,10 +127,12 @@ RunModel train_run(Inspection& run, const RunOptions& options) {
                         .validate = [&] { return validate_on(model, settings, dev); },
                         .label = options.label,
                         .team = options.team,
-                        .run = record.id});
+                        .run = record.id,
+                        .ceiling = options.ceiling});
   const std::string weights = sha256_file(folder.model());
   if (weights != record.weights) {
     for (const auto& set : record.shown) std::filesystem::remove(folder.hypotheses(set.first));
+    for (const auto& set : record.losses) std::filesystem::remove(folder.losses(set.first));
     record.reopen();
     record.result = result;
     record.weights = weights;
@@ -189,38 +176,19 @@ void measure_dev(RunResult& result, const RunModel& model, const RunTexts& texts
   result.dev_accuracy = measures.accuracy;
 }
 
-void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options,
-                   std::span<const RunConfig> ancestors) {
-  pairs_ahead(
-      config,
-      as_model_reads(*config.settings, make_vocabularies(config, inputs, options, ancestors)),
-      inputs, options);
+corpus::Vocabularies make_vocabularies(const RunConfig& config, const corpus::TrainingText& train,
+                                       const RunOptions& options,
+                                       std::span<const RunConfig> ancestors) {
+  return options.inherited.from_own_system ? vocabularies_of(config, train, ancestors)
+                                           : checked_vocabularies(config, train, ancestors);
 }
 
-RunEstimate estimate_run(const RunConfig& config, const RunOptions& options,
-                         std::span<const RunConfig> ancestors) {
-  const Settings& settings = *config.settings;
-  require_room_to_train(settings);
-  const RunInputs inputs = InputReader(options.dev_only).read(config);
-  const bool has_start = inputs.hashes.contains("init");
-  // A run outlives the one that it started from.
-  const bool lacks_start = settings.train.init_from && !has_start && ancestors.empty();
-  const RunModel run =
-      new_run_model(settings,
-                    lacks_start ? corpus::cached_vocabularies(settings.vocab, inputs.texts->train)
-                                : make_vocabularies(config, inputs, options, ancestors),
-                    options.runtime);
-  if (has_start && ancestors.empty() && !options.inherited.from_own_system)
-    copy_starting_weights(config, *run.model);
-  freeze_weights(*run.model, settings.train);
-  const corpus::EncodedCorpus pairs = pairs_ahead(config, run.vocabularies, inputs, options);
-  const ops::ModeGuard mode(options.runtime.mode());
-  const int64_t updates = planned_updates(pairs, settings.train);
-  warn_of_idle_settings(settings.train, updates, pairs);
-  warn_of_idle_decoding(settings.decode);
-  return {.parameters = run.model->parameter_count(),
-          .updates = updates,
-          .seconds = static_cast<double>(updates) * time_update(*run.model, pairs, settings.train)};
+void check_new_run(const RunConfig& config, const RunInputs& inputs, const RunOptions& options,
+                   std::span<const RunConfig> ancestors) {
+  const corpus::Vocabularies vocabularies =
+      make_vocabularies(config, inputs.texts->train, options, ancestors);
+  checked_pairs(config, as_model_reads(*config.settings, vocabularies), *inputs.texts,
+                !options.inherited.from_own_system, options.runtime.threads);
 }
 
 }  // namespace attnlab

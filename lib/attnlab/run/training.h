@@ -12,6 +12,11 @@ RunModel train_run(Inspection& run, const RunOptions& options);
 /// The run's own vocabularies. If the folder's are missing or another's, they are made again.
 corpus::Vocabularies mend_vocabularies(Inspection& run);
 
+/// For a run that is about to begin. `ancestors` are as for `vocabularies_of`.
+corpus::Vocabularies make_vocabularies(const RunConfig& config, const corpus::TrainingText& train,
+                                       const RunOptions& options,
+                                       std::span<const RunConfig> ancestors = {});
+
 /// Enters the config and its inputs as the run's.
 void enter_config(Inspection& run);
 

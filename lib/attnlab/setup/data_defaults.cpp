@@ -1,11 +1,11 @@
-#include <attnlab/base/utf8.h>
 #include <attnlab/config/parse.h>
+#include <attnlab/config/values.h>
 #include <attnlab/metrics/suitable.h>
 #include <attnlab/metrics/warnings.h>
 #include <attnlab/setup/data_defaults.h>
 #include <attnlab/setup/defaults.h>
+#include <attnlab/setup/recipe.h>
 #include <attnlab/setup/settings.h>
-#include <attnlab/text/unicode.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,15 +15,11 @@
 namespace attnlab {
 namespace {
 
-bool is_open(const RunConfig& config, const std::string& key) {
-  return config.resolved.from_data.contains(key) && config.resolved.tree.find(key)->is_default;
-}
-
 /// The keys of `evaluate` that the user or a named corpus has set.
 std::set<std::string> given_scoring(const RunConfig& config) {
   std::set<std::string> given;
   for (const config::Node& value : config.resolved.tree.find("evaluate")->children) {
-    if (!is_open(config, "evaluate." + value.key)) given.insert(value.key);
+    if (!config.resolved.is_open("evaluate." + value.key)) given.insert(value.key);
   }
   return given;
 }
@@ -60,16 +56,6 @@ void choose_scoring(const RunConfig& config, const corpus::TrainingText& train,
   }
 }
 
-/// Roughly, since the vocabulary is yet to be learned.
-double likely_pieces(const std::string& line, corpus::VocabularyType type) {
-  constexpr double characters_in_piece = 4;
-  const auto words = static_cast<double>(text::words_of(line).size());
-  const auto characters = static_cast<double>(decode_utf8(line).size());
-  if (type == corpus::VocabularyType::word) return words;
-  if (type == corpus::VocabularyType::character) return characters;
-  return std::max(words, characters / characters_in_piece);
-}
-
 /// Raises the cap on an output's length until it holds twice each reference.
 void choose_cap(const RunConfig& config, const corpus::ParallelText& dev,
                 std::vector<DataChoice>& choices) {
@@ -78,8 +64,9 @@ void choose_cap(const RunConfig& config, const corpus::ParallelText& dev,
   double sources = 0;
   double room = 0;
   for (size_t line = 0; line < dev.size(); ++line) {
-    lengths.emplace_back(likely_pieces(dev.sources[line], vocab.type),
-                         2 * likely_pieces(dev.targets()[line], vocab.of_target().type));
+    lengths.emplace_back(
+        likely_pieces(corpus::SideCounts().add(dev.sources[line]), vocab.type),
+        2 * likely_pieces(corpus::SideCounts().add(dev.targets()[line]), vocab.of_target().type));
     sources += lengths.back().first;
     room += lengths.back().second;
   }
@@ -92,7 +79,7 @@ void choose_cap(const RunConfig& config, const corpus::ParallelText& dev,
 
   for (const std::string section : {"decode", "train.validate_decode"}) {
     const auto add = [&](const char* key, std::string value) {
-      if (!is_open(config, section + key)) return;
+      if (!config.resolved.is_open(section + key)) return;
       choices.push_back(
           {section + key, std::move(value), "dev's references are long beside their sources"});
     };
@@ -106,24 +93,32 @@ config::Node value_of(const std::string& yaml) { return config::parse_yaml(yaml,
 bool has_value(const RunConfig& config, const std::string& key, const std::string& yaml) {
   const config::Node* own = config.resolved.tree.find(key);
   const config::Node wanted = value_of(yaml);
-  return own != nullptr && std::ranges::equal(own->items(), wanted.items(), {}, &config::Node::text,
-                                              &config::Node::text);
+  const auto agree = [](const config::Node& one, const config::Node& other) {
+    const auto number = config::parse_number(one.text);
+    return one.text == other.text || (number && number == config::parse_number(other.text));
+  };
+  return own != nullptr && std::ranges::equal(own->items(), wanted.items(), agree);
 }
 
 }  // namespace
 
 std::vector<DataChoice> choose_from_data(const RunConfig& config, const corpus::TrainingText& train,
                                          const std::map<std::string, corpus::ParallelText>& sets) {
-  std::vector<DataChoice> choices;
+  std::vector<DataChoice> choices = choose_vocabulary(config, train);
+  const RunConfig with_vocabulary = with_choices(config, choices);
+  std::ranges::move(choose_training(with_vocabulary, train, sets.at("dev")),
+                    std::back_inserter(choices));
   choose_scoring(config, train, sets, choices);
-  choose_cap(config, sets.at("dev"), choices);
+  choose_cap(with_vocabulary, sets.at("dev"), choices);
   return choices;
 }
 
 std::string choice_key(const RunConfig& config) {
-  std::string key = inputs_key(config) + config::to_flow(*config.resolved.tree.find("evaluate"));
+  const config::Node given = given_part(config.resolved.tree);
+  std::string key = inputs_key(config) + recipe_key(config, given) +
+                    config::to_flow(config::Node(given).make("evaluate"));
   for (const std::string& path : config.resolved.from_data)
-    key += is_open(config, path) ? path : "";
+    key += config.resolved.is_open(path) ? path : "";
   return key;
 }
 

@@ -1,13 +1,9 @@
 #include <attnlab/config/parse.h>
 #include <attnlab/setup/defaults.h>
+#include <attnlab/setup/settings.h>
 
 namespace attnlab {
 namespace {
-
-config::Node given_part(config::Node tree) {
-  for (const std::string& path : default_keys(tree)) tree.erase(path);
-  return tree;
-}
 
 void put_default(config::Node& tree, const std::string& path, config::Node value) {
   config::Node& slot = tree.make(path);
@@ -24,6 +20,24 @@ std::vector<std::string> default_keys(const config::Node& tree) {
     if (leaf->is_default) paths.push_back(path);
   }
   return paths;
+}
+
+config::Node given_part(config::Node tree) {
+  for (const std::string& path : default_keys(tree)) tree.erase(path);
+  return tree;
+}
+
+bool is_in_recipe(const RunConfig& config, const std::string& key) {
+  return config.resolved.from_data.contains(key) && !config::is_within(key, "evaluate") &&
+         key.find("decode.") == std::string::npos;
+}
+
+config::Node recipe_part(const RunConfig& config, config::Node defaults, bool is_within) {
+  const config::Node all = defaults;
+  for (const auto& leaf : config::leaves(all)) {
+    if (is_in_recipe(config, leaf.first) != is_within) defaults.erase(leaf.first);
+  }
+  return defaults;
 }
 
 SavedConfig saved_form(const RunConfig& config) {
@@ -49,6 +63,17 @@ config::Node stored_defaults(const RunConfig& saved, const RunConfig& config) {
        config::differences(saved.resolved.tree, with_todays_defaults(saved).resolved.tree)) {
     paths.insert(change.path);
   }
+  // What was chosen for no updates, or for a length that is no longer set, suits no other run.
+  const auto has_length = [](const RunConfig& side) {
+    return !side.resolved.is_default("train.steps") || !side.resolved.is_default("train.epochs");
+  };
+  const auto is_untrained = [](const RunConfig& side) { return side.settings->train.steps == 0; };
+  if ((has_length(saved) && !has_length(config)) ||
+      (is_untrained(saved) && !is_untrained(config))) {
+    std::erase_if(paths, [&](const std::string& path) {
+      return is_in_recipe(saved, path) && !config::is_within(path, "vocab");
+    });
+  }
   config::Node values;
   for (const std::string& path : paths) {
     if (config::is_within(path, "evaluate.sets")) continue;  // They follow each set as it is now.
@@ -56,6 +81,10 @@ config::Node stored_defaults(const RunConfig& saved, const RunConfig& config) {
       continue;
     const config::Node* value = saved.resolved.tree.find(path);
     if (value != nullptr && value->is_default) put_default(values, path, *value);
+    // What it went without, it goes on without.
+    if (value == nullptr && saved.resolved.from_data.contains(path) &&
+        saved.resolved.tree.find(config::parent_path(path)) != nullptr)
+      put_default(values, path, {.kind = config::Node::Kind::null});
   }
   return values;
 }
@@ -67,7 +96,8 @@ config::Node departures(const RunConfig& config, const config::Node& values) {
     // A key may have come with another default, as `steps` in place of `epochs`.
     const config::Node* own = tree.find(path);
     if (own != nullptr ? own->is_default && config::to_flow(*own) != config::to_flow(*value)
-                       : tree.find(config::parent_path(path)) != nullptr) {
+                       : value->kind != config::Node::Kind::null &&
+                             tree.find(config::parent_path(path)) != nullptr) {
       put_default(open, path, *value);
     }
   }

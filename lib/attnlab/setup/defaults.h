@@ -19,6 +19,14 @@ struct SavedConfig {
 
 std::vector<std::string> default_keys(const config::Node& tree);
 
+config::Node given_part(config::Node tree);
+
+/// Whether a key is one of those of the vocabulary and of training that follow the data.
+bool is_in_recipe(const RunConfig& config, const std::string& key);
+
+/// Those of some defaults that are, or that are not.
+config::Node recipe_part(const RunConfig& config, config::Node defaults, bool is_within = true);
+
 SavedConfig saved_form(const RunConfig& config);
 
 /// `file` is named in errors.
@@ -28,7 +36,7 @@ RunConfig load_saved(const SavedConfig& saved, const std::filesystem::path& file
 RunConfig with_todays_defaults(const RunConfig& saved);
 
 /// The defaults that `config` takes from a run that was begun as `saved`: those that have changed
-/// since, and those that were chosen from its data.
+/// since, and those that were chosen from its data. A null stands for a key that it left unset.
 config::Node stored_defaults(const RunConfig& saved, const RunConfig& config);
 
 /// Those of `values` that would change `config`.

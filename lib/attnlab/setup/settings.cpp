@@ -33,10 +33,10 @@ void read_text_keys(config::Section keys, metrics::ScoringOptions& options, bool
 }
 
 void read_set_settings(config::Section evaluate, Settings& settings) {
-  settings.checks_sets = evaluate.flag(
-      "check_sets", true,
-      "Chooses `sets`, and refuses a set that a model cannot read. `false` chooses none, and cuts "
-      "a set's lines at the model's limit.");
+  settings.checks_sets = evaluate.flag("check_sets", true,
+                                       "Chooses `sets`, and refuses a set that a model cannot read "
+                                       "or has seen. `false` chooses none, and cuts "
+                                       "a set's lines at the model's limit.");
   evaluate.affects("check_sets", Affects::scores);
   evaluate.affects("sets", Affects::scores);
   if (!evaluate.has("sets")) {
@@ -56,9 +56,11 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
                                                const TrainSettings& train) {
   const std::string& validate_by = train.validate_by;
   metrics::ScoringOptions options;
-  const std::vector<std::string> listed =
-      evaluate.names("metrics", options.metrics, metrics::metric_names(),
-                     "The first leads tables, figures and tuning. Gold links add `aer`.");
+  std::vector<std::string> names = metrics::metric_names();
+  std::ranges::copy(metrics::forced_metric_names(), std::back_inserter(names));
+  const std::vector<std::string> listed = evaluate.names(
+      "metrics", options.metrics, names,
+      "The first leads tables, figures and tuning. Gold links add `aer`; every set gets `loss`.");
   evaluate.require(!listed.empty(), "metrics", "evaluate.metrics needs at least one metric");
   options.metrics.clear();
   const auto add = [&](const std::string& name) {

@@ -1,6 +1,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/base/progress.h>
 #include <attnlab/report/results_table.h>
+#include <attnlab/run/estimate.h>
 #include <attnlab/study/plugin_check.h>
 #include <attnlab/study/survey.h>
 #include <attnlab/train/updater.h>
@@ -30,7 +31,7 @@ void add_system_notes(const PlannedSystem& system, std::vector<std::string>& not
 /// Times each model once: runs that differ only in their seed or in their rates take as long.
 class Timer {
  public:
-  explicit Timer(const StudyOptions& options) : options_(options) {}
+  Timer(const StudyOptions& options, Survey& survey) : options_(options), survey_(survey) {}
 
   const RunEstimate& estimate(const StudyRun& run) {
     config::Node key = run.settled.resolved.tree;
@@ -41,7 +42,7 @@ class Timer {
     try {
       const bool has_begun = run.wanted.standing != Standing::empty;
       known =
-          estimate_run(run.settled,
+          estimate_run(run.settled, survey_.reader(run).read(run.settled),
                        study_run_options(options_, run.wanted.is_trial,
                                          has_begun ? Inheritance{run.kept, true} : run.inherited),
                        run.awaited_ancestors());
@@ -66,6 +67,7 @@ class Timer {
 
  private:
   const StudyOptions& options_;
+  Survey& survey_;
   std::map<std::string, RunEstimate> estimates_;
 };
 
@@ -73,6 +75,28 @@ std::string pending_cell(const std::vector<StudyRun>& runs) {
   if (runs.empty()) return report::no_value;
   return fmt::format("{} of {}", std::ranges::count(runs, false, &StudyRun::has_ended),
                      runs.size());
+}
+
+bool climbs(const PlannedSystem& system) {
+  return system.design.tune && system.design.tune->is_ladder() &&
+         system.runs.front().state == RunState::waiting;
+}
+
+/// A ladder is taken to need four trials.
+double tuning_seconds(const PlannedSystem& system, size_t datasets, Timer& timer) {
+  if (!climbs(system)) return timer.lacking(system.trials);
+  double one_trial = 0;
+  for (const StudyRun& run : std::span(system.trials).last(datasets)) {
+    const RunEstimate& estimate = timer.estimate(run);
+    one_trial += estimate.is_open_ended ? estimate.seconds / 2 : estimate.seconds;
+  }
+  return one_trial * std::max(5 - static_cast<double>(system.trial_values.size()), 1.0);
+}
+
+std::string trials_cell(const PlannedSystem& system, size_t datasets) {
+  if (!system.design.tune || !climbs(system)) return pending_cell(system.trials);
+  const size_t most = system.design.tune->rungs();
+  return fmt::format("up to {}", (most + 1 - system.trial_values.size()) * datasets);
 }
 
 /// Its means over the data sets.
@@ -99,8 +123,10 @@ report::Table dry_run_study(const StudyOptions& options) {
     run->state =
         RunState::waiting;  // For nothing that is to come, so its folder is never looked at.
     run->parent = nullptr;
+    system->ignores_folder = true;
   }
-  const Survey survey(plan);
+  Survey survey(plan);
+  const size_t datasets = plan.file.datasets.size();
   const bool is_tuned = plan.all.front().second->wanted.is_trial;
 
   report::Table table{
@@ -108,7 +134,8 @@ report::Table dry_run_study(const StudyOptions& options) {
       .rows = {},
       .notes = plan.notes};
   if (is_tuned) table.columns.push_back({"Trial runs to do"});
-  Timer timer(options);
+  Timer timer(options, survey);
+  bool is_open_ended = false;
   double seconds = 0;
   double tuning = 0;
   for (const PlannedSystem& system : plan.systems) {
@@ -116,14 +143,16 @@ report::Table dry_run_study(const StudyOptions& options) {
     naming_system(system.design.name, [&] {
       table.rows.push_back(estimate_row(system, timer));
       seconds += timer.lacking(system.runs);
-      tuning += timer.lacking(system.trials);
+      tuning += tuning_seconds(system, datasets, timer);
+      is_open_ended = is_open_ended || timer.estimate(system.runs.front()).is_open_ended;
     });
-    if (is_tuned) table.rows.back().push_back(pending_cell(system.trials));
+    if (is_tuned) table.rows.back().push_back(trials_cell(system, datasets));
     add_system_notes(system, table.notes);
   }
   if (is_tuned)
     table.notes.push_back(
         fmt::format("The trials take {} of the estimate.", format_duration(tuning)));
+  if (is_open_ended) table.notes.emplace_back(open_end_note);
   seconds += tuning;
   table.notes.push_back(
       fmt::format("Estimated training: {:.2f} hours ({}), one run at a time. Validation and "

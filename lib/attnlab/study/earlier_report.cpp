@@ -35,7 +35,7 @@ std::filesystem::path copy_report(const std::filesystem::path& study) {
   const std::filesystem::path draft = study / ".study" / "draft";
   std::filesystem::remove_all(draft);
   std::filesystem::create_directories(draft);
-  const std::set<std::string> own_stems{"results", "report", "runs"};
+  const std::set<std::string> own_stems{"results", "report", "runs", "sentences"};
   for (const auto& entry : std::filesystem::directory_iterator(study)) {
     const std::string name = entry.path().filename().string();
     const bool is_own =

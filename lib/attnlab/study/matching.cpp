@@ -91,7 +91,8 @@ class SizeSearch {
 
 class SizeMatcher {
  public:
-  SizeMatcher(StudyFile& study, InputReader& reader) : study_(study), reader_(reader) {}
+  SizeMatcher(StudyFile& study, InputReader& reader, const StoredRecipes& stored)
+      : study_(study), reader_(reader), stored_(stored) {}
 
   /// A baseline that is itself matched comes first.
   void match(StudySystem& system) {
@@ -107,47 +108,86 @@ class SizeMatcher {
     std::vector<config::Node> layers;
     std::vector<std::string> outcomes;
     for (size_t dataset = 0; dataset < study_.datasets.size(); ++dataset) {
-      const int64_t target = naming_system(baseline.name, [&] {
-        const RunConfig config = load_run_config(study_.layers_of(baseline, dataset));
-        return describe_model(*config.settings,
-                              real_vocabularies(study_, baseline, dataset, reader_), {})
-            .parameters;
-      });
+      const int64_t target =
+          naming_system(baseline.name, [&] { return size_of(baseline, dataset); });
       naming_system(system.name, [&] {
         const config::Layers own = study_.layers_of(system, dataset);
         SizeSearch search(own, *system.matched_key,
-                          real_vocabularies(study_, system, dataset, reader_));
+                          real_vocabularies(study_, system, dataset, reader_, stored_));
         const SizeSearch::Found found = search.nearest_to(target);
         layers.push_back(search.layer_of(found.value));
         const std::string& name = study_.datasets[dataset].name;
-        outcomes.push_back(fmt::format(
-            "{}{} ({:+.1f}%)", found.value, name.empty() ? "" : " on " + name,
-            100 * static_cast<double>(found.parameters - target) / static_cast<double>(target)));
+        const double gap =
+            100 * static_cast<double>(found.parameters - target) / static_cast<double>(target);
+        outcomes.push_back(
+            fmt::format("{}{} ({:+.1f}%)", found.value, name.empty() ? "" : " on " + name, gap));
+        if (std::abs(gap) <= widest_size_gap) return;
+        system.mismatch = fmt::format(
+            "match_parameters cannot bring {} within {}% of the size of {}: the nearest {} is {}. "
+            "Match by another key, or give the system match_parameters: false",
+            system.name, widest_size_gap, baseline.name, system.matched_key->text, outcomes.back());
       });
     }
     system.matched = std::move(layers);
-    study_.matches.push_back(fmt::format("To match the size of {}, {} has {} {}.", baseline.name,
+    for (const StudySystem* side : {&system, &baseline}) {
+      const std::string key = naming_system(side->name, [&] { return tuned_size_key(*side); });
+      if (key.empty()) continue;
+      system.mismatch = fmt::format(
+          "tuning {} in {} would undo match_parameters, since it changes the model's size", key,
+          side->name);
+    }
+    study_.remarks.push_back(fmt::format("To match the size of {}, {} has {} {}.", baseline.name,
                                          system.name, system.matched_key->text,
                                          fmt::join(outcomes, ", ")));
   }
 
  private:
+  static constexpr double widest_size_gap = 5;  // In percent.
+
+  int64_t size_of(const StudySystem& system, size_t dataset, const config::Node& values = {}) {
+    config::Layers layers = study_.layers_of(system, dataset);
+    layers.push_back(config::dotted_layer(values));
+    return describe_model(*load_run_config(layers).settings,
+                          real_vocabularies(study_, system, dataset, reader_, stored_), {})
+        .parameters;
+  }
+
+  /// Empty if every trial has the system's size.
+  std::string tuned_size_key(const StudySystem& system) {
+    if (!system.tune) return {};
+    for (const config::Axis& axis : system.tune->space) {
+      if (config::is_within(axis.key, "vocab")) return axis.key;
+      if (!config::is_within(axis.key, "model")) continue;
+      for (config::Node value : axis.values) {
+        value.key = axis.key;
+        if (size_of(system, 0, {.children = {value}}) != size_of(system, 0)) return axis.key;
+      }
+    }
+    return {};
+  }
+
   StudyFile& study_;
   InputReader& reader_;
+  const StoredRecipes& stored_;
   std::set<std::string> begun_;
 };
 
 }  // namespace
 
 corpus::Vocabularies real_vocabularies(const StudyFile& study, const StudySystem& system,
-                                       size_t dataset, InputReader& reader) {
+                                       size_t dataset, InputReader& reader,
+                                       const StoredRecipes& stored) {
+  const auto settled = [&](const RunConfig& config) {
+    return reader.settle(config, stored.kept_for(system.name, config, reader));
+  };
   const RunConfig config = load_run_config(study.layers_of(system, dataset));
-  return vocabularies_of(config, reader.read(config).texts->train,
-                         ancestors_of(study, system, dataset));
+  std::vector<RunConfig> ancestors = ancestors_of(study, system, dataset);
+  std::ranges::transform(ancestors, ancestors.begin(), settled);
+  return vocabularies_of(settled(config), reader.read(config).texts->train, ancestors);
 }
 
-void match_sizes(StudyFile& study, InputReader& reader) {
-  SizeMatcher matcher(study, reader);
+void match_sizes(StudyFile& study, InputReader& reader, const StoredRecipes& stored) {
+  SizeMatcher matcher(study, reader, stored);
   for (StudySystem& system : study.systems) matcher.match(system);
 }
 

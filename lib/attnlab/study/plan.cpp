@@ -4,6 +4,7 @@
 #include <attnlab/setup/plugins.h>
 #include <attnlab/setup/settings.h>
 #include <attnlab/study/ancestors.h>
+#include <attnlab/study/default_tuning.h>
 #include <attnlab/study/matching.h>
 #include <attnlab/study/plan.h>
 #include <attnlab/study/trials.h>
@@ -95,7 +96,12 @@ void link_parents(StudyPlan& plan) {
 void note_equal_systems(StudyPlan& plan) {
   std::map<std::map<std::string, std::string>, std::string> first_with;
   for (const PlannedSystem& system : plan.systems) {
-    auto key = config::flatten(system.runs.front().config.resolved.tree);
+    const config::Resolved& resolved = system.runs.front().config.resolved;
+    auto key = config::flatten(resolved.tree);
+    for (const std::string& path : resolved.from_data) {
+      if (resolved.is_open(path)) key.erase(path);
+    }
+    if (system.design.tune) key["tune"] = "yes";
     for (const config::Node& trial : system.trial_values) key["tune"] += config::to_flow(trial);
     const auto [first, is_new] = first_with.emplace(std::move(key), system.design.name);
     if (is_new) continue;
@@ -130,7 +136,13 @@ StudyPlan::StudyPlan(const StudyOptions& study_options)
       file(load_study_file(options.file, options.assignments)),
       notes(file.notes) {
   InputReader reader(/*dev_only=*/true);
-  match_sizes(file, reader);
+  add_default_tuning(file, options);
+  std::set<std::string> redone;
+  for (const StudySystem& system : file.systems) {
+    if (options.redoes(system)) redone.insert(system.name);
+  }
+  recipes = StoredRecipes(options.out, redone);
+  match_sizes(file, reader, recipes);
   size_t most = 0;
   for (const StudySystem& design : file.systems) {
     PlannedSystem& system = systems.emplace_back(PlannedSystem{design});
@@ -151,7 +163,7 @@ StudyPlan::StudyPlan(const StudyOptions& study_options)
   link_parents(*this);
   note_equal_systems(*this);
   for (const std::string& note : notes) log::warn("{}", note);
-  notes.insert(notes.end(), file.matches.begin(), file.matches.end());
+  notes.insert(notes.end(), file.remarks.begin(), file.remarks.end());
 }
 
 RunConfig StudyPlan::tuned_config(const PlannedSystem& system, const StudyRun& run,

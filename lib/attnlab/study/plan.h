@@ -1,6 +1,7 @@
 #pragma once
 
 #include <attnlab/run/run.h>
+#include <attnlab/study/stored_recipes.h>
 #include <attnlab/study/study.h>
 #include <attnlab/study/work.h>
 
@@ -39,6 +40,9 @@ struct StudyRun {
   RunResult result = {};                             ///< Once it is finished.
   std::filesystem::file_time_type result_time = {};  ///< Of result.json, when last looked at.
   findings::LengthRanges lengths = {};               ///< Of its training pairs, once measured.
+  std::map<std::string, findings::Cost> costs = {};  ///< Likewise, by set.
+  std::map<int64_t, double> ceiling = {};            ///< Of a trial, as in RunOptions.
+  bool is_hopeless = false;                          ///< Whether that is why it has lost.
 
   const std::string& dir() const { return wanted.dir; }
   int64_t seed() const;
@@ -58,6 +62,7 @@ struct PlannedSystem {
   std::vector<StudyRun> trials = {};            ///< Likewise, for each of `trial_values`.
   std::vector<config::Node> trial_values = {};  ///< Each has a value for each dotted key.
   std::optional<size_t> winner = {};            ///< Among those.
+  bool ignores_folder = false;  ///< For a dry run of `--redo`: its runs wait, and nothing comes.
 };
 
 struct StudyPlan {
@@ -72,9 +77,11 @@ struct StudyPlan {
 
   const StudyOptions& options;
   StudyFile file;
+  StoredRecipes recipes;  ///< As they were when the plan was made, but for those to be redone.
   std::vector<PlannedSystem> systems;
   std::vector<std::string> notes;  ///< For the table.
   /// The trials, and then every system's first seed before any second, so the table fills early.
+  /// A ladder's trials join it as they fall due.
   std::vector<std::pair<PlannedSystem*, StudyRun*>> all;
 };
 

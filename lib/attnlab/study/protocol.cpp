@@ -1,5 +1,6 @@
 #include <attnlab/config/values.h>
 #include <attnlab/findings/state.h>
+#include <attnlab/study/ladder.h>
 #include <attnlab/study/protocol.h>
 #include <fmt/format.h>
 
@@ -12,6 +13,8 @@ namespace {
 bool is_switched_off(const config::Node& written) {
   return written.kind == config::Node::Kind::scalar && config::parse_flag(written.text) == false;
 }
+
+bool is_auto(const config::Node& written) { return config::lowercase(written.text) == "auto"; }
 
 /// The name becomes a folder beside a system's others, and the start of its sets' names.
 bool can_name_dataset(const std::string& name) {
@@ -49,21 +52,29 @@ std::vector<StudyDataset> read_datasets(const config::Section& root) {
 
 std::optional<Tune> read_tune(const config::Node& written) {
   if (is_switched_off(written)) return std::nullopt;
-  Tune tune{.space = {}, .where = written.where};
+  Tune tune{.where = written.where};
+  if (is_auto(written)) return tune;
+  if (written.kind != config::Node::Kind::map)
+    throw InputError(written.where, "tune must be auto, false, or a map with a space");
   config::Node space{.where = written.where};
   config::load({{.children = {written}, .where = written.where}}, [&](const config::Section& root) {
     config::Section section = root.section("tune");
     if (const auto* given = section.node("space", "The values to try, by key.")) space = *given;
     tune.trials = section.optional_integer("trials", config::between(2, config::most_trials),
                                            "How many to try; by default every combination.");
-    tune.seed = section.integer("seed", 9973, config::at_least(0), "The trials' seed.");
+    tune.seed = section.integer("seed", Tune().seed, config::at_least(0), "The trials' seed.");
     if (const auto* set = section.node("set", "Values for the trials only.")) tune.shortcuts = *set;
     section.require(tune.shortcuts.kind == config::Node::Kind::map, "set",
                     "set must be a map from keys, such as train.epochs");
   });
-  tune.space = config::read_space(space);
+  if (is_auto(space)) {
+    space = {};
+  } else {
+    tune.space = config::read_space(space);
+  }
   tune.shortcuts = config::dotted_layer(tune.shortcuts);
   refuse_given_value({tune.shortcuts, config::dotted_layer(space)}, "train.seed", "tune.seed");
+  if (tune.is_ladder()) refuse_given_value({tune.shortcuts}, rate_key, "tune.space");
   for (const config::Axis& axis : tune.space) {
     refuse_given_value({tune.shortcuts}, axis.key, "tune.space");
     // Scores under other settings of these could not be ranked.

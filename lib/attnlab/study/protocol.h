@@ -23,11 +23,16 @@ struct StudyDataset {
 std::vector<StudyDataset> read_datasets(const config::Section& root);
 
 struct Tune {
-  config::Space space;
+  config::Space space = {};  ///< Empty for the ladder of rates.
   std::optional<size_t> trials = {};
-  int64_t seed = 0;  ///< Of the trials' values and of their training.
+  int64_t seed = 9973;  ///< Of the trials' values and of their training.
   config::Node shortcuts = {};
   Location where = {};
+
+  bool is_ladder() const { return space.empty(); }
+
+  /// The most trials that a ladder may have.
+  size_t rungs() const { return trials.value_or(6); }
 };
 
 /// From the value of a `tune` key. Nothing for `false`.

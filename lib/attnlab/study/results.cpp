@@ -13,12 +13,6 @@
 namespace attnlab {
 namespace {
 
-/// The sets that a run's config names. Its folder may hold the scores of more.
-std::vector<std::string> shown_sets(const StudyRun& run, bool dev_only) {
-  const std::vector<std::string>& tests = run.settled.settings->data.test_sets;
-  return dev_only || tests.empty() ? std::vector<std::string>{"dev"} : tests;
-}
-
 /// A library that was edited since may no longer compute what these runs did.
 void note_other_builds(const StudyPlan& plan, std::vector<std::string>& notes) {
   std::vector<std::string> names;
@@ -49,6 +43,20 @@ void note_kept_defaults(const StudyPlan& plan, std::vector<std::string>& notes) 
   }
 }
 
+void note_missing_losses(const findings::StudyState& state, std::vector<std::string>& notes) {
+  const auto lacks_loss = [](const findings::Run& run) {
+    return !run.result.scores.at("dev").metrics.contains("loss");
+  };
+  std::vector<std::string> names;
+  for (const findings::System& system : state.systems) {
+    if (std::ranges::any_of(system.runs, lacks_loss)) names.push_back(system.name);
+  }
+  if (names.empty() || std::ranges::count(state.metrics, "loss") == 0) return;
+  notes.push_back(fmt::format(
+      "Finished before sets had a loss: {}. Add loss to evaluate.metrics to measure it.",
+      fmt::join(names, ", ")));
+}
+
 void add_new(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
@@ -74,6 +82,11 @@ void add_columns(const StudyPlan& plan, bool dev_only, findings::StudyState& sta
       }
     }
   }
+  const auto has_loss = [](const auto& job) {
+    const auto dev = job.second->result.scores.find("dev");
+    return dev != job.second->result.scores.end() && dev->second.metrics.contains("loss");
+  };
+  if (std::ranges::any_of(plan.all, has_loss)) add_new(state.metrics, "loss");
   for (const std::string& set : names) {
     std::vector<std::string>& datasets = datasets_with[set];
     if (datasets.size() > 1 && datasets.size() == state.datasets.size()) {
@@ -108,6 +121,11 @@ RunResult shown_result(const StudyRun& run, bool dev_only) {
 
 }  // namespace
 
+std::vector<std::string> shown_sets(const StudyRun& run, bool dev_only) {
+  const std::vector<std::string>& tests = run.settled.settings->data.test_sets;
+  return dev_only || tests.empty() ? std::vector<std::string>{"dev"} : tests;
+}
+
 std::string status_name(RunState state) {
   constexpr std::array names{"pending", "pending", "finished", "diverged",
                              "failed",  "failed",  "stale"};
@@ -134,12 +152,14 @@ void archive_study_sets(const StudyPlan& plan) {
 findings::StudyState study_state(const StudyPlan& plan) {
   findings::StudyState state;
   state.length_groups = plan.file.length_groups;
+  state.title = plan.file.title;
   state.notes = plan.notes;
   note_other_builds(plan, state.notes);
   note_kept_defaults(plan, state.notes);
   add_columns(plan, plan.options.dev_only, state);
   for (const PlannedSystem& planned : plan.systems) {
     findings::System system{planned.design.name, planned.design.baseline};
+    system.label = planned.design.label;
     system.tuning = tuning_of(planned);
     for (const auto& [key, value] : config::leaves(planned.runs.front().settled.resolved.tree)) {
       if (key == "train.seed") continue;
@@ -155,12 +175,13 @@ findings::StudyState study_state(const StudyPlan& plan) {
       }
       system.runs.push_back({run.seed(), run.dir(), dataset,
                              shown_result(run, plan.options.dev_only), own_settings(run, planned),
-                             run.lengths});
+                             run.lengths, run.costs});
       for (const std::string& remark : run.remarks)
         state.notes.push_back(fmt::format("{}: {}", run.dir(), remark));
     }
     state.systems.push_back(std::move(system));
   }
+  note_missing_losses(state, state.notes);
   return state;
 }
 

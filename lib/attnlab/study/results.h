@@ -5,6 +5,9 @@
 
 namespace attnlab {
 
+/// The sets that a run's config names. Its folder may hold the scores of more.
+std::vector<std::string> shown_sets(const StudyRun& run, bool dev_only);
+
 /// Copies the sets that the table shows into the study's folder, for its report.
 void archive_study_sets(const StudyPlan& plan);
 

@@ -29,9 +29,7 @@ class StudyRunner {
         options_(plan.options),
         survey_(survey),
         save_(std::move(save)),
-        jobs_(count_jobs()) {
-    for (const auto& [system, run] : plan.all) by_dir_[run->dir()] = run;
-  }
+        jobs_(count_jobs()) {}
 
   void run_all() {
     for (bool is_first = true;; is_first = false) {
@@ -70,6 +68,7 @@ class StudyRunner {
 
   /// Takes each planned step that can be taken. Returns whether the plan has to be made again.
   bool make_pass(bool of_trials) {
+    for (const auto& [system, run] : plan_.all) by_dir_[run->dir()] = run;
     queue_.assign(plan_.all.begin(), plan_.all.end());
     std::erase_if(queue_, [&](const Job& job) {
       return job.second->state != RunState::pending || job.second->wanted.is_trial != of_trials;
@@ -122,8 +121,14 @@ class StudyRunner {
       bool is_ready = false;
       attempt(run, [&] { is_ready = prepare(run); });
       if (!is_ready) continue;
-      log::info("{} {} of {}: {}", run.wanted.is_trial ? "trial" : "run", started_, total_,
-                run.dir());
+      const std::optional<Tune>& tune = job.first->design.tune;
+      if (run.wanted.is_trial && tune && tune->is_ladder()) {
+        log::info("trial {} of up to {}: {}", job.first->trial_values.size(), tune->rungs(),
+                  run.dir());
+      } else {
+        log::info("{} {} of {}: {}", run.wanted.is_trial ? "trial" : "run", started_, total_,
+                  run.dir());
+      }
       return job;
     }
     return std::nullopt;
@@ -149,6 +154,7 @@ class StudyRunner {
     RunOptions options = study_run_options(options_, run.wanted.is_trial, run.inherited);
     options.label = run.dir();
     options.round = survey_.round();
+    options.ceiling = run.ceiling;
     return options;
   }
 
@@ -176,8 +182,10 @@ class StudyRunner {
     const bool has_lost = stored && stored->diverged && is_training_of(*stored, run.wanted);
     run.state = has_lost ? RunState::diverged : state;
     run.cause = cause;
+    run.is_hopeless = has_lost && open_record(run.folder).value_or(RunRecord()).is_hopeless;
     if (has_lost)
-      log::info("{} diverged, and so it loses", run.dir());
+      log::info("{} {}, and so it loses", run.dir(),
+                run.is_hopeless ? "fell far behind" : "diverged");
     else
       log::error("{}: {}", run.dir(), cause);
   }
@@ -232,7 +240,8 @@ class StudyRunner {
                                {"inherited", config::to_flow(run.inherited.defaults)},
                                {"from_own_system", run.inherited.from_own_system},
                                {"dev_only", options_for(run).dev_only},
-                               {"round", survey_.round()}},
+                               {"round", survey_.round()},
+                               {"ceiling", run.ceiling}},
                               order);
       workers_.try_emplace(place, std::piecewise_construct, std::tuple(&run),
                            std::tuple(command, order, run.dir()));
@@ -298,6 +307,7 @@ void run_study_worker(const StudyOptions& options, const std::filesystem::path& 
       study_run_options(options, order.at("dev_only"),
                         {config::parse_yaml(inherited, "", {}), order.at("from_own_system")});
   run_options.round = order.at("round");
+  order.at("ceiling").get_to(run_options.ceiling);
   const RunFolder folder{run_folder};
   try {
     execute_run(load_saved({order.at("yaml"), order.at("defaults")}, folder.config()), folder,

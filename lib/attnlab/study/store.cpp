@@ -19,16 +19,19 @@ std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
     const RunConfig saved = load_saved(record->config, folder.config());
     const RunConfig today = with_todays_defaults(saved);
     StoredTraining stored{.dir = dir,
-                          .hash = training_hash(saved, record->inputs),
+                          .hash = hash_without_recipe(saved, record->inputs),
                           .updates = Checkpoints::last_update(folder.checkpoints()),
                           .round = record->round,
                           .diverged = !record->divergence.empty(),
-                          .todays_hash = training_hash(today, record->inputs)};
+                          .todays_hash = hash_without_recipe(today, record->inputs),
+                          .recipe = recipe_values(saved)};
+    stored.recipe.is_declared = stored.recipe.values == recipe_values(today).values;
     if (stored.updates > 0) stored.stage = Stage::begun;
     if (record->result)
       stored.stage = exists(folder.model()) || stored.updates > 0 ? Stage::trained : Stage::scored;
     for (const auto& change : config::differences(saved.resolved.tree, today.resolved.tree)) {
-      if (saved.resolved.effect_of(change.path) <= config::Affects::validation)
+      if (saved.resolved.effect_of(change.path) <= config::Affects::validation &&
+          !stored.recipe.values.contains(change.path))
         stored.kept.insert(change.path);
     }
     return stored;
@@ -37,8 +40,8 @@ std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
   }
 }
 
-std::vector<StoredTraining> read_store(const std::filesystem::path& study,
-                                       std::set<std::string> dirs) {
+std::set<std::string> run_dirs(const std::filesystem::path& study) {
+  std::set<std::string> dirs;
   // Where --redo puts runs, and where it did under run format 1.
   const std::regex discarded(R"(earlier/old-redo-\d+|(?!earlier/)[^/]+/old-\d+)");
   // Another process may move a folder meanwhile.
@@ -54,6 +57,12 @@ std::vector<StoredTraining> read_store(const std::filesystem::path& study,
     }
   };
   search(study);
+  return dirs;
+}
+
+std::vector<StoredTraining> read_store(const std::filesystem::path& study,
+                                       std::set<std::string> dirs) {
+  dirs.merge(run_dirs(study));
   std::vector<StoredTraining> all;
   for (const std::string& dir : dirs) {
     if (std::optional<StoredTraining> stored = read_stored(study, dir))

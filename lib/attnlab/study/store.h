@@ -14,8 +14,10 @@ namespace attnlab {
 std::optional<StoredTraining> read_stored(const std::filesystem::path& study,
                                           const std::string& dir);
 
-/// Every run below the study's folder, at any depth but in no hidden or linked folder, and any in
-/// `dirs`, which may be links.
+/// Of every run below the study's folder, at any depth but in no hidden or linked folder.
+std::set<std::string> run_dirs(const std::filesystem::path& study);
+
+/// Those runs, and any in `dirs`, which may be links.
 std::vector<StoredTraining> read_store(const std::filesystem::path& study,
                                        std::set<std::string> dirs);
 

@@ -8,6 +8,8 @@
 #include <attnlab/run/fine_tuning.h>
 #include <attnlab/run/saved_model.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/costs.h>
+#include <attnlab/study/default_tuning.h>
 #include <attnlab/study/earlier_report.h>
 #include <attnlab/study/plugin_check.h>
 #include <attnlab/study/results.h>
@@ -96,6 +98,7 @@ StudyOutcome run_study(const StudyOptions& options) {
   carry_out_redo(plan);
   Survey survey(plan);
   prepare_trainings(plan, survey);
+  save_default_tuning(plan.file, options.out);
   archive_study_sets(plan);
   survey.save_upgrades();
   run_pending(plan, survey,
@@ -109,6 +112,7 @@ StudyOutcome run_study(const StudyOptions& options) {
     for (const std::string& remark : run->remarks) log::warn("{}: {}", run->dir(), remark);
   }
   add_training_lengths(plan);
+  add_costs(plan, survey.final_reader());
   return study_outcome(plan, report_study(save_state(plan), options.out, options.runtime));
 }
 
@@ -126,8 +130,10 @@ findings::Results report_study(findings::StudyState state, const std::filesystem
     return insides;
   };
   findings::Results results = report::write_report(std::move(state), folder, look_inside);
-  log::info("saved {}, with results.{{json,md,csv,tex}}, runs.csv, figures/ and paper/ beside it",
-            (folder / "report.html").string());
+  log::info(
+      "saved {}, with results.{{json,md,csv,tex}}, runs.csv, sentences.html, figures/ and paper/ "
+      "beside it",
+      (folder / "report.html").string());
   return results;
 }
 

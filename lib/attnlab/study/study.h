@@ -5,6 +5,7 @@
 #include <attnlab/setup/runtime.h>
 #include <attnlab/study/study_file.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct StudyOptions {
   /// `--threads=N --place=N --worker=RUN_DIR`, which must call `run_study_worker`.
   int jobs = 1;
   std::vector<std::string> worker_command;
+
+  bool redoes(const StudySystem& system) const {
+    return std::ranges::count(redo, system.name) + std::ranges::count(redo, system.entry) > 0;
+  }
 };
 
 struct StudyOutcome {

@@ -31,6 +31,7 @@ struct Entry {
   std::optional<Mention> baseline = {};
   std::optional<Node> tune = {};
   std::optional<Node> match = {};
+  std::string label = {};
 };
 
 /// A study as it was written.
@@ -39,6 +40,7 @@ struct Outline {
   std::vector<Entry> entries;
   std::vector<StudyDataset> datasets;
   std::vector<int64_t> length_groups;
+  std::string title;
 };
 
 /// A grid's cell: its name, and a value for each dotted key.
@@ -89,6 +91,7 @@ Outline read_outline(Section root) {
   const std::set<int64_t> distinct(outline.seeds.begin(), outline.seeds.end());
   root.require(distinct.size() == outline.seeds.size(), "seeds", "a seed is listed twice");
   root.require(!root.has("seeds") || !distinct.empty(), "seeds", "seeds is an empty list");
+  outline.title = root.text("title", "", "The report's heading.");
   const std::optional<Node> base = read_base(root);
   const std::optional<Mention> baseline = read_baseline(root);
 
@@ -103,6 +106,7 @@ Outline read_outline(Section root) {
         .baseline = read_baseline(section),
         .tune = read_tune_key(section),
         .match = read_match_key(section),
+        .label = section.text("label", "", "What tables and figures call it."),
     });
   }
   root.require(!outline.entries.empty(), "systems", "a study needs at least one entry in systems");
@@ -188,9 +192,18 @@ void check_name(const std::string& name, const Location& where) {
                                         name, longest));
   }
   if (config::lowercase(name).starts_with("results.") ||
-      config::lowercase(name).starts_with("report.") || config::lowercase(name) == "runs.csv") {
+      config::lowercase(name).starts_with("report.") || config::lowercase(name) == "runs.csv" ||
+      config::lowercase(name) == "sentences.html") {
     throw InputError(where, fmt::format("the name \"{}\" is kept for the study's own files", name));
   }
+}
+
+/// Such as "GRU (dot)" for a grid's cell.
+std::string label_of(const Entry& entry, const Cell& cell) {
+  if (entry.label.empty() || cell.values.children.empty()) return entry.label;
+  std::vector<std::string> values;
+  std::ranges::transform(cell.values.children, std::back_inserter(values), value_label);
+  return fmt::format("{} ({})", entry.label, fmt::join(values, ", "));
 }
 
 std::vector<StudySystem> expand_entry(const Entry& entry, const Outline& outline, size_t room) {
@@ -210,6 +223,8 @@ std::vector<StudySystem> expand_entry(const Entry& entry, const Outline& outline
     systems.back().own.push_back(values);
     systems.back().dataset_layer = dataset_layer;
     systems.back().written_layers = systems.back().layers.size();
+    systems.back().label = label_of(entry, cell);
+    systems.back().leaves_tuning = !entry.tune;
     if (entry.tune) systems.back().tune = read_tune(*entry.tune);
     if (entry.match) systems.back().matched_key = read_matched_key(*entry.match);
     std::erase_if(always_replaced, [&](const auto& leaf) { return !values.find(leaf.first); });
@@ -226,11 +241,17 @@ std::vector<StudySystem> expand_entries(const Outline& outline) {
   std::vector<const Entry*> origins;
   std::vector<std::string> names;
   std::set<std::string> folded;
+  std::set<std::string> labels;
   for (const Entry& entry : outline.entries) {
     for (StudySystem& system : expand_entry(entry, outline, most_study_systems - systems.size())) {
       if (!folded.insert(config::lowercase(system.name)).second) {
         throw InputError(entry.system.where,
                          fmt::format("two systems are named \"{}\"", system.name));
+      }
+      if (const std::string& shown = system.label.empty() ? system.name : system.label;
+          !labels.insert(shown).second) {
+        throw InputError(entry.system.where,
+                         fmt::format("two systems would be shown as \"{}\"", shown));
       }
       names.push_back(system.name);
       origins.push_back(&entry);
@@ -330,7 +351,7 @@ StudyFile read_study_file(const std::filesystem::path& file,
   Node for_systems = config::set_layer(assignments);
   Node for_study;
   for (const std::string_view key :
-       {"seeds", "baseline", "tune", "match_parameters", "length_groups"}) {
+       {"seeds", "baseline", "tune", "match_parameters", "length_groups", "title"}) {
     if (const Node* value = for_systems.find(key)) for_study.children.push_back(*value);
     for_systems.erase(key);
   }
@@ -357,6 +378,7 @@ StudyFile read_study_file(const std::filesystem::path& file,
   }
   StudyFile study{expand_entries(outline), outline.seeds};
   study.length_groups.assign(outline.length_groups.begin(), outline.length_groups.end());
+  study.title = outline.title;
   if (!outline.datasets.empty()) study.datasets = outline.datasets;
   if (study.systems.size() * std::max<size_t>(study.seeds.size(), 1) * study.datasets.size() >
       most_study_runs) {

@@ -23,9 +23,12 @@ struct StudySystem {
   config::Layers own = {};    ///< Its `set`, and its cell of the grid.
   size_t dataset_layer = 0;   ///< Which of `layers` is the data set's, if the study names some.
   size_t written_layers = 0;  ///< Those that come before `--set`.
+  std::string label = {};     ///< What reports call it, if not its name.
   std::optional<Tune> tune = {};
+  bool leaves_tuning = true;  ///< Whether that is left to the study.
   std::optional<config::Node> matched_key = {};
   config::Layers matched = {};  ///< For each data set, once `match_sizes` has found its value.
+  std::string mismatch = {};    ///< Why that is not near enough, if it is not.
 };
 
 struct StudyFile {
@@ -34,7 +37,9 @@ struct StudyFile {
   std::vector<std::string> notes = {};  ///< Where `--set` may have made a system's name untrue.
   std::vector<StudyDataset> datasets = {{""}};
   std::vector<size_t> length_groups = {};
-  std::vector<std::string> matches = {};  ///< What `match_sizes` found, a sentence each.
+  std::vector<std::string> remarks = {};  ///< On what the study has chosen, a sentence each.
+  std::string title = {};
+  bool tunes_by_default = false;
 
   /// A system's config on a data set, but for the seed and the tuned values.
   config::Layers layers_of(const StudySystem& system, size_t dataset) const;

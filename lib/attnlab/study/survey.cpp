@@ -2,6 +2,7 @@
 #include <attnlab/base/log.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/run/identity.h>
+#include <attnlab/setup/recipe.h>
 #include <attnlab/study/survey.h>
 #include <attnlab/study/trials.h>
 #include <fmt/ranges.h>
@@ -32,6 +33,19 @@ bool has_begun(const StudyRun& run) {
   return run.wanted.standing != Standing::empty && run.wanted.standing != Standing::stale;
 }
 
+/// A system that was begun under an earlier release is still to be shown.
+void require_matched(const PlannedSystem& system, std::vector<std::string>& notes) {
+  const StudySystem& design = system.design;
+  if (!design.matched_key || design.mismatch.empty()) return;
+  const auto is_stored = [](const StudyRun& run) {
+    return has_begun(run) || (run.state == RunState::pending && run.step.action == Action::take);
+  };
+  if (std::ranges::none_of(system.runs, is_stored) &&
+      std::ranges::none_of(system.trials, is_stored))
+    throw InputError(design.matched_key->where, design.mismatch);
+  notes.push_back(design.mismatch + ".");
+}
+
 /// Equal for runs that name the same files in the same way.
 std::string files_key(const StudyRun& run) {
   config::Node data = config::Node(run.config.resolved.tree).make("data");
@@ -53,10 +67,11 @@ config::Node within(const config::Node& values, const std::vector<std::string>& 
 }
 
 /// A new seed takes all the defaults that its system has kept. A new system takes those by which
-/// the others read, translate and score the same files, or it could not be compared with them.
+/// the others read, train on, translate and score the same files, or it could not be compared with
+/// them.
 class Heritage {
  public:
-  explicit Heritage(const StudyPlan& plan) {
+  Heritage(const StudyPlan& plan, InputReader& reader) : recipes_(plan.recipes), reader_(reader) {
     for (const auto& [system, run] : plan.all) {
       if (!has_begun(*run) || run->kept.children.empty()) continue;
       config::Node shared = run->kept;
@@ -75,13 +90,31 @@ class Heritage {
         if (other.dataset == run.dataset && has_begun(other)) return {other.kept, true};
       }
     }
-    for (const std::string& key : {files_key(run) + vocabulary_key(run), files_key(run)}) {
-      if (by_files_.contains(key)) return {by_files_.at(key)};
+    config::Node defaults;
+    for (const std::string& key : {files_key(run), files_key(run) + vocabulary_key(run)}) {
+      if (by_files_.contains(key)) defaults = by_files_.at(key);
     }
-    return {};
+    // A trial stands for its system's runs, even if it is given a length and they are not.
+    const RunConfig whole = with_defaults(system.runs[run.dataset].config, defaults);
+    const config::Node recipe = recipes_.kept_for(system.design.name, whole, reader_);
+    const auto take = [&](const std::string& key, const config::Node* value) {
+      if (value != nullptr) defaults.make(key) = *value;
+    };
+    for (const auto& [key, value] : config::leaves(recipe)) take(key, value);
+    if (run.wanted.is_trial) {
+      const RunConfig settled = reader_.settle(whole, defaults);
+      for (const char* key :
+           {"train.optimizer.type", "train.optimizer.weight_decay", "model.dropout"}) {
+        if (is_open_ended(settled) && settled.resolved.is_open(key))
+          take(key, settled.resolved.tree.find(key));
+      }
+    }
+    return {defaults};
   }
 
  private:
+  const StoredRecipes& recipes_;
+  InputReader& reader_;
   std::map<std::string, config::Node> by_files_;
 };
 
@@ -93,9 +126,23 @@ Survey::Survey(StudyPlan& plan)
       reader_(options_.dev_only),
       redo_(read_redo_log(options_.out)) {
   read_folder();
-  for (PlannedSystem& system : plan_.systems)
-    naming_system(system.design.name, [&] { keep_trials_decoding(system); });
+  for (PlannedSystem& system : plan_.systems) {
+    naming_system(system.design.name, [&] {
+      if (system.design.tune) climb_ladder(plan_, system, dev_reader_);
+      keep_trials_decoding(system);
+    });
+  }
   plan_pending();
+  for (const PlannedSystem& system : plan_.systems) require_matched(system, plan_.notes);
+  const Heritage heritage(plan_, dev_reader_);
+  for (const auto& [system, run] : plan_.all) {
+    if (run->state != RunState::waiting) continue;
+    const auto inherited =
+        system->ignores_folder ? config::Node() : heritage.of(*system, *run).defaults;
+    run->settled = naming_system(system->design.name, [&, one = run] {
+      return reader(*one).settle(one->config, inherited);
+    });
+  }
 }
 
 void Survey::read_folder() {
@@ -141,7 +188,8 @@ void Survey::look_at(StudyRun& run) {
   // Without the lock, a run whose files change during the look can seem stale.
   if (found.standing == Standing::stale) found = inspect();
   run.wanted.standing = found.standing;
-  run.wanted.hash = training_hash(run.config, found.inputs.hashes);
+  run.wanted.hash = hash_without_recipe(run.config, found.inputs.hashes);
+  run.wanted.recipe = recipe_values(found.config);
   run.wanted.given.clear();
   for (const auto& [key, value] : config::leaves(run.config.resolved.tree)) {
     if (!value->is_default) run.wanted.given.insert(key);
@@ -177,13 +225,15 @@ void Survey::plan_pending() {
   do {
     // Those that have begun come first, since the others take their defaults.
     for (const bool has_folder : {true, false}) {
-      const Heritage heritage(plan_);
+      const Heritage heritage(plan_, dev_reader_);
       for (const auto& [system, run] : plan_.all) {
         if (run->state != RunState::pending || exists(run->folder.config()) != has_folder ||
             !seen.insert(run).second)
           continue;
-        run->inherited = heritage.of(*system, *run);
-        naming_system(system->design.name, [&, one = run] { look_at(*one); });
+        naming_system(system->design.name, [&, owner = system, one = run] {
+          if (!exists(one->folder.result())) one->inherited = heritage.of(*owner, *one);
+          look_at(*one);
+        });
       }
     }
     std::vector<StudyRun*> runs;
@@ -204,16 +254,23 @@ void Survey::plan_pending() {
         mark_stale(run, fmt::format("{}", fmt::join(run.remarks, "; ")));
       if (run.step.action != Action::concede) continue;
       run.state = RunState::diverged;
-      run.cause = open_record({options_.out / run.step.source}).value_or(RunRecord()).divergence;
+      const RunRecord lost = open_record({options_.out / run.step.source}).value_or(RunRecord());
+      run.cause = lost.divergence;
+      run.is_hopeless = lost.is_hopeless;
     }
   } while (release_waiting());
 }
 
-/// Returns whether any run has stopped waiting.
+/// Returns whether any run has stopped waiting, or a trial has fallen due.
 bool Survey::release_waiting() {
   bool released = false;
   for (PlannedSystem& system : plan_.systems) {
     if (system.trials.empty() || system.runs.front().state != RunState::waiting) continue;
+    if (naming_system(system.design.name,
+                      [&] { return climb_ladder(plan_, system, dev_reader_); })) {
+      released = true;
+      continue;
+    }
     conclude_tuning(plan_, system);
     released = released || system.runs.front().state != RunState::waiting;
   }

@@ -29,6 +29,7 @@ class Survey {
   void notice_changed_data();
 
   InputReader& reader(const StudyRun& run) { return run.wanted.is_trial ? dev_reader_ : reader_; }
+  InputReader& final_reader() { return reader_; }
   int64_t round() const { return redo_.round; }
 
  private:

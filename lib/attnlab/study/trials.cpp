@@ -1,8 +1,10 @@
 #include <attnlab/base/hash.h>
 #include <attnlab/config/values.h>
+#include <attnlab/findings/evidence.h>
 #include <attnlab/findings/metric_names.h>
 #include <attnlab/report/text.h>
 #include <attnlab/setup/settings.h>
+#include <attnlab/study/ladder.h>
 #include <attnlab/study/results.h>
 #include <attnlab/study/trials.h>
 #include <fmt/ranges.h>
@@ -50,10 +52,11 @@ config::Space typed_space(const Tune& tune, const config::Layers& layers) {
 }
 
 StudyRun plan_trial(const StudyFile& study, const StudySystem& system, const Tune& tune,
-                    const config::Node& values, size_t dataset) {
+                    const config::Node& values, size_t dataset, const config::Node& halving = {}) {
   config::Layers layers = study.layers_of(system, dataset);
   layers.insert(layers.begin() + static_cast<std::ptrdiff_t>(system.written_layers),
                 tune.shortcuts);
+  layers.push_back(halving);
   layers.push_back(config::dotted_layer(values));
   layers.push_back(config::set_layer({fmt::format("train.seed={}", tune.seed)}));
   const std::string& name = study.datasets[dataset].name;
@@ -67,6 +70,15 @@ StudyRun plan_trial(const StudyFile& study, const StudySystem& system, const Tun
   const Settings& settings = *run.config.settings;
   if (metrics::scores_links(settings.evaluate.metrics.front()) && !settings.data.has_links("dev")) {
     throw InputError(tune.where, "tuning by aer needs gold links on dev");
+  }
+  for (const config::Axis& axis : tune.space) {
+    const std::string& metric = settings.evaluate.metrics.front();
+    const bool smooths = axis.key == "train.label_smoothing" && metric != "accuracy";
+    const bool cuts = config::is_within(axis.key, "vocab") && metric != "bits_per_byte";
+    if (!metrics::is_forced(metric) || (!smooths && !cuts)) continue;
+    throw InputError(tune.where, fmt::format("{} cannot be tuned by {}, which is not comparable "
+                                             "across its values; put another metric first",
+                                             axis.key, metric));
   }
   return run;
 }
@@ -85,7 +97,9 @@ findings::TrialResult summarize_trial(std::span<const StudyRun> runs, const std:
   findings::TrialResult trial{.values = {}, .status = "finished"};
   for (const StudyRun& run : runs) {
     if (run.state != RunState::finished) {
-      trial.status = has_diverged(runs) ? "diverged" : status_name(run.state);
+      trial.status = std::ranges::any_of(runs, &StudyRun::is_hopeless) ? "stopped"
+                     : has_diverged(runs)                              ? "diverged"
+                                                                       : status_name(run.state);
       continue;
     }
     const auto& scores = run.result.scores.at("dev").metrics;
@@ -127,6 +141,11 @@ std::optional<size_t> best_of(const PlannedSystem& system, const findings::Tunin
 
 void add_trials(const StudyFile& study, PlannedSystem& system) {
   const Tune tune = system.design.tune.value_or(Tune());
+  if (tune.is_ladder()) {
+    // The plan points to them.
+    system.trials.reserve(tune.rungs() * study.datasets.size());
+    return;
+  }
   system.trial_values =
       config::draw_trials(typed_space(tune, system.design.layers), tune.trials, tune.seed);
   const size_t count = system.trial_values.size();
@@ -142,6 +161,49 @@ void add_trials(const StudyFile& study, PlannedSystem& system) {
       system.trials.push_back(plan_trial(study, system.design, tune, values, dataset));
     }
   }
+}
+
+bool climb_ladder(StudyPlan& plan, PlannedSystem& system, InputReader& reader) {
+  const Tune tune = system.design.tune.value_or(Tune());
+  if (!tune.is_ladder() || system.trial_values.size() == tune.rungs() ||
+      holding_back(system) != nullptr)
+    return false;
+  const auto settled = [&](size_t dataset) {
+    const RunConfig& config = system.runs[dataset].config;
+    return reader.settle(config, plan.recipes.kept_for(system.design.name, config, reader));
+  };
+  std::vector<double> rates;
+  rates.reserve(system.trial_values.size());
+  for (const config::Node& values : system.trial_values)
+    rates.push_back(config::parse_number(values.children.front().text).value_or(0));
+  const auto best = rates.empty() ? std::nullopt : best_of(system, tuning_of(system));
+  const std::optional<double> rate =
+      rates.empty() ? settled(0).settings->train.optimizer.rate : next_rate(rates, best);
+  if (!rate) return false;
+
+  config::Node values{.children = {config::to_node(*rate)}};
+  values.children.front().key = rate_key;
+  std::vector<StudyRun> runs;
+  for (size_t dataset = 0; dataset < plan.file.datasets.size(); ++dataset) {
+    const config::Node halving =
+        tune.shortcuts.children.empty() ? halving_layer(settled(dataset)) : config::Node();
+    StudyRun& run =
+        runs.emplace_back(plan_trial(plan.file, system.design, tune, values, dataset, halving));
+    run.folder = {plan.options.out / run.dir()};
+    if (system.ignores_folder) run.state = RunState::waiting;
+    if (!best) continue;
+    const std::filesystem::path log = runs_of_trial(system, *best)[dataset].folder.metrics();
+    if (exists(log)) run.ceiling = ceiling_under(findings::read_training_log(log));
+  }
+  system.trial_values.push_back(values);
+  for (StudyRun& run : runs) {
+    const auto first_final = std::ranges::find_if(
+        plan.all, [](const auto& job) { return !job.second->wanted.is_trial; });
+    plan.all.emplace(first_final, &system, &system.trials.emplace_back(std::move(run)));
+  }
+  for (size_t dataset = 0; best && dataset < runs.size(); ++dataset)
+    keep_decoding(system, dataset, RunConfig(runs_of_trial(system, *best)[dataset].config));
+  return true;
 }
 
 std::string keep_decoding(PlannedSystem& system, size_t dataset, const RunConfig& scored) {
@@ -168,9 +230,10 @@ std::string keep_decoding(PlannedSystem& system, size_t dataset, const RunConfig
 }
 
 findings::Tuning tuning_of(const PlannedSystem& system) {
-  if (!system.design.tune) return {};
+  if (!system.design.tune || system.trials.empty()) return {};
   findings::Tuning tuning{.metric = leading_metric(system.trials),
                           .seed = system.design.tune->seed};
+  if (system.design.tune->is_ladder()) tuning.ladder_limit = system.design.tune->rungs();
   for (const auto& [key, value] : config::leaves(system.design.tune->shortcuts))
     tuning.shortcuts[key] = spelling_of(*value);
   for (size_t index = 0; index < system.trial_values.size(); ++index) {

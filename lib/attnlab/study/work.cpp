@@ -45,7 +45,8 @@ class WorkPlanner {
     const StoredStage stage = other == nullptr ? StoredStage::nothing : other->stage;
     auto& leaders = leaders_[run.hash];
     const auto leader = std::ranges::find_if(leaders, [&](const auto& one) {
-      return one.second >= run.least_round && !run.unfit.contains(one.first);
+      return one.second >= run.least_round && !run.unfit.contains(one.first->dir) &&
+             one.first->recipe.serves(run.recipe);
     });
     if (run.standing == Standing::stale) {
       // A trial keeps no weights, so it is made again if it has lost an output that it needs.
@@ -57,13 +58,13 @@ class WorkPlanner {
     const bool scores_will_do = run.is_trial || (run.standing == Standing::empty && !run.is_parent);
     if (stage == StoredStage::trained || (stage == StoredStage::scored && scores_will_do))
       return {Action::take, other->dir};
-    if (leader != leaders.end()) return {Action::follow, leader->first};
+    if (leader != leaders.end()) return {Action::follow, leader->first->dir};
     if (run.standing == Standing::unfinished) {
-      leaders.emplace_back(run.dir, own(run).round);
+      leaders.emplace_back(&run, own(run).round);
       return {Action::resume};
     }
     const bool takes = stage == StoredStage::begun;
-    leaders.emplace_back(run.dir, takes ? other->round : std::numeric_limits<int64_t>::max());
+    leaders.emplace_back(&run, takes ? other->round : std::numeric_limits<int64_t>::max());
     return takes ? Step{Action::take, other->dir} : Step{Action::train};
   }
 
@@ -84,15 +85,16 @@ class WorkPlanner {
   std::map<std::string, const StoredTraining*> by_dir_;
   std::map<std::string, std::vector<const StoredTraining*>> by_hash_;
   /// By hash, the runs that are going to make that training, each with its round.
-  std::map<std::string, std::vector<std::pair<std::string, int64_t>>> leaders_;
+  std::map<std::string, std::vector<std::pair<const WantedRun*, int64_t>>> leaders_;
 };
 
 }  // namespace
 
 bool is_training_of(const StoredTraining& stored, const WantedRun& wanted) {
   const auto is_given = [&](const std::string& key) { return wanted.given.contains(key); };
-  return stored.hash == wanted.hash ||
-         (stored.todays_hash == wanted.hash && std::ranges::none_of(stored.kept, is_given));
+  return stored.recipe.serves(wanted.recipe) &&
+         (stored.hash == wanted.hash ||
+          (stored.todays_hash == wanted.hash && std::ranges::none_of(stored.kept, is_given)));
 }
 
 std::vector<Step> plan_work(std::span<const StoredTraining> stored,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <attnlab/run/identity.h>
 #include <attnlab/run/inspection.h>
 
 #include <cstdint>
@@ -8,7 +9,8 @@
 #include <string>
 #include <vector>
 
-// What a study has to do. A training is known by its `training_hash`, wherever it lies.
+// What a study has to do. A training is known by its `hash_without_recipe` and its recipe,
+// wherever it lies.
 namespace attnlab {
 
 /// What a record somewhere in the study's folder tells.
@@ -30,6 +32,7 @@ struct StoredTraining {
   /// training too, unless a run sets one of them.
   std::set<std::string> kept = {};
   std::string todays_hash = {};
+  RecipeValues recipe = {};
 };
 
 struct WantedRun {
@@ -42,6 +45,7 @@ struct WantedRun {
   std::set<std::string> given = {};  ///< The keys that it does not leave at their defaults.
   std::set<std::string> unfit = {};  ///< Folders that have turned out not to serve it.
   bool is_parent = false;            ///< Whether another run starts from its weights.
+  RecipeValues recipe = {};
 };
 
 enum class Action : uint8_t {

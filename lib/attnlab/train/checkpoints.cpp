@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecentUpdates, loss, target_tokens, seconds, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrainingState, update, epoch, next_batch, epochs_done, seconds,
                                    target_tokens, best_update, best_merit, best_loss,
                                    validations_since_best, plateau_cuts, recent, metrics_bytes,
-                                   longest_wait, owes_validation, run)
+                                   longest_wait, owes_validation, run, counted_merit, counted_loss)
 
 namespace {
 
@@ -29,16 +29,19 @@ constexpr std::string_view checkpoint_prefix = "update-";
 constexpr const char* state_key = "state";
 
 /// A checkpoint's groups of tensors, and what their names start with in its file.
-constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 3> tensor_groups{
+constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 4> tensor_groups{
     {{"weights/", &Checkpoint::weights},
      {"optimizer/", &Checkpoint::optimizer},
-     {"best/", &Checkpoint::best}}};
+     {"best/", &Checkpoint::best},
+     {"average/", &Checkpoint::average}}};
 
-/// The first release's checkpoints lack these. No wait is longer than the run.
-void upgrade_first_state(nlohmann::json& state) {
+/// Earlier releases' checkpoints lack these. No wait is longer than the run.
+void upgrade_training_state(nlohmann::json& state) {
   state.emplace("longest_wait", state.at("update"));
   state.emplace("owes_validation", false);
   state.emplace("run", "");
+  state.emplace("counted_merit", state.at("best_merit"));
+  state.emplace("counted_loss", state.at("best_loss"));
 }
 
 Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string& run) {
@@ -49,7 +52,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string&
   Checkpoint checkpoint;
   try {
     auto state = nlohmann::json::parse(file.metadata[state_key]);
-    upgrade_first_state(state);
+    upgrade_training_state(state);
     state.get_to(checkpoint.state);
   } catch (const nlohmann::json::exception&) {
     throw DamagedFile({path.string()}, "not a checkpoint: it has no training state");

@@ -18,6 +18,7 @@ struct Checkpoint {
   NamedTensors weights;
   NamedTensors optimizer;
   NamedTensors best;  ///< The best validation's weights; empty unless they may become the model.
+  NamedTensors average = {};  ///< As `RunningAverage::state`.
 };
 
 /// A folder of checkpoints.

@@ -68,7 +68,7 @@ void MetricsLog::add_row(const TrainingState& state, const std::optional<Validat
     row["dev_loss"] = validation->loss;
     row["dev_perplexity"] = std::exp(validation->loss);
     row["dev_accuracy"] = validation->accuracy;
-    if (validation->score) row["dev_" + validation->metric] = *validation->score;
+    if (validation->score) row.emplace("dev_" + validation->metric, *validation->score);
   }
   const std::string line = row.dump() + '\n';
   if (!(stream_ << line << std::flush)) {

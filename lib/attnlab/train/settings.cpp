@@ -16,20 +16,14 @@ using ScheduleType = ScheduleSettings::Type;
 
 constexpr config::Range update_count = config::between(1, 1e12);
 
-/// Muon leaves to AdamW the weights that are no hidden matrices.
-bool has_adamw(OptimizerType type) {
-  return type == OptimizerType::adamw || type == OptimizerType::muon;
-}
-
-bool has_adam(OptimizerType type) { return type == OptimizerType::adam || has_adamw(type); }
-
 void read_length(config::Section& train, bool transformer, TrainSettings& settings) {
   const size_t by_default = transformer ? 1 : 0;
   if (train.one_of({{"epochs"}, {"steps"}}).value_or(by_default) == 0) {
     settings.epochs = train.number("epochs", 10, {.low = 0, .high = 1e5, .excludes_low = true},
                                    "Passes over the training data; may be fractional.");
   } else {
-    settings.steps = train.integer("steps", 100'000, update_count, "Updates, in place of epochs.");
+    settings.steps = train.integer("steps", 100'000, config::between(0, update_count.high),
+                                   "Updates, in place of epochs. 0 keeps the first weights.");
   }
   for (const char* key : {"epochs", "steps"}) train.affects(key, Affects::length);
 }
@@ -45,8 +39,7 @@ ScheduleSettings read_schedule(config::Section section, ScheduleType fallback) {
                                   {"plateau", ScheduleType::plateau},
                                   {"constant", ScheduleType::constant}},
                                  "How the learning rate falls from its peak after the warm-up.");
-  const bool by_root =
-      schedule.type == ScheduleType::noam || schedule.type == ScheduleType::inverse_sqrt;
+  const bool by_root = schedule.falls_by_root();
   schedule.warmup = section.integer("warmup", by_root ? 4000 : 0, config::at_least(by_root ? 1 : 0),
                                     "Updates over which the rate rises linearly to its peak.");
   if (schedule.type == ScheduleType::step || schedule.type == ScheduleType::plateau) {
@@ -67,13 +60,13 @@ ScheduleSettings read_schedule(config::Section section, ScheduleType fallback) {
   return schedule;
 }
 
-double default_rate(OptimizerType type, const ScheduleSettings& schedule,
+double default_rate(const OptimizerSettings& optimizer, const ScheduleSettings& schedule,
                     const ModelSettings& model) {
   if (schedule.type == ScheduleType::noam) {
     // Vaswani et al. (2017), equation 3, at the end of the warm-up.
     return 1 / std::sqrt(static_cast<double>(model.width) * static_cast<double>(schedule.warmup));
   }
-  if (!has_adam(type)) return 1;
+  if (!optimizer.has_adam()) return 1;
   return model.architecture == Architecture::transformer ? 5e-4 : 2e-3;
 }
 
@@ -90,11 +83,11 @@ void read_optimization(config::Section& train, const ModelSettings& model,
                                    {"adadelta", OptimizerType::adadelta},
                                    {"sgd", OptimizerType::sgd}},
                                   "The update rule.");
-  const bool adam = has_adam(optimizer.type);
+  const bool adam = optimizer.has_adam();
   settings.schedule = read_schedule(
       train.section("schedule"), transformer && adam ? ScheduleType::noam : ScheduleType::constant);
   optimizer.rate = section.number(
-      "lr", default_rate(optimizer.type, settings.schedule, model), config::positive,
+      "lr", default_rate(optimizer, settings.schedule, model), config::positive,
       "The peak learning rate, under every schedule. Noam's default is (d_model * warmup)^-0.5.");
 
   if (adam) {
@@ -121,7 +114,7 @@ void read_optimization(config::Section& train, const ModelSettings& model,
                                    "Keeps the update's denominator from zero.");
   }
   optimizer.weight_decay = section.number(
-      "weight_decay", has_adamw(optimizer.type) ? 0.01 : 0, config::at_least(0),
+      "weight_decay", optimizer.has_adamw() ? 0.01 : 0, config::at_least(0),
       "Decoupled from the gradient under adamw and muon; an L2 penalty under the others.");
   settings.clip_norm = train.number("clip_norm", transformer ? 0 : 1, config::at_least(0),
                                     "The most that the gradient's norm may be; 0 for no limit.");
@@ -159,13 +152,18 @@ void read_selection(config::Section& train, TrainSettings& settings) {
   settings.validate_every = train.integer("validate_every", settings.checkpoint_every, update_count,
                                           "Updates between validations; as checkpoint_every.");
   std::vector<std::string> criteria = metrics::metric_names();
-  criteria.insert(criteria.begin(), settings.validate_by);
+  criteria.insert(criteria.begin(), {"loss", "accuracy"});
   settings.validate_by =
       train.name("validate_by", settings.validate_by, criteria,
                  "The dev measure that picks the best weights, stops early and finds a plateau.");
   settings.patience =
       train.optional_integer("patience", config::at_least(1),
                              "Stop after this many validations in a row without a new best.");
+  settings.min_gain = train
+                          .optional_number("min_gain", config::fraction,
+                                           "A new best renews a patience only if it is better by "
+                                           "this share than the last that did.")
+                          .value_or(0);
   train.require(!settings.patience || settings.schedule.type != ScheduleType::plateau ||
                     *settings.patience > settings.schedule.patience,
                 "patience",
@@ -180,6 +178,13 @@ void read_selection(config::Section& train, TrainSettings& settings) {
     settings.average_last =
         train.integer("average_last", 5, config::between(2, 1000),
                       "Checkpoints to average, counting the weights at the end as the last.");
+  } else {
+    settings.running_average =
+        train
+            .optional_number("running_average", config::between(0, 0.5),
+                             "Validates and keeps a running average of the weights, whose mean "
+                             "age is this share of the updates so far; 0 for none.")
+            .value_or(0);
   }
   for (const char* key : {"validate_every", "validate_by"}) train.affects(key, Affects::validation);
   train.affects("patience", Affects::length);
@@ -217,6 +222,8 @@ void read_fine_tuning(config::Section& train, TrainSettings& settings) {
 
 }  // namespace
 
+bool TrainSettings::validates_by_search() const { return metrics::needs_search(validate_by); }
+
 TrainSettings read_train_settings(config::Section train, const ModelSettings& model) {
   TrainSettings settings;
   settings.seed = static_cast<uint64_t>(train.integer(
@@ -233,6 +240,9 @@ TrainSettings read_train_settings(config::Section train, const ModelSettings& mo
       train.integer("log_every", 100, update_count, "Updates between rows of metrics.jsonl.");
   for (const char* key : {"micro_batch_tokens", "log_every"}) train.affects(key, Affects::nothing);
   read_fine_tuning(train, settings);
+  train.follows_data({"epochs", "steps", "batch_tokens", "schedule.type", "schedule.warmup",
+                      "optimizer.type", "optimizer.lr", "optimizer.weight_decay", "running_average",
+                      "validate_every", "checkpoint_every", "log_every", "patience", "min_gain"});
   return settings;
 }
 

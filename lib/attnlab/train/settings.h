@@ -23,6 +23,10 @@ struct OptimizerSettings {
   double eps = 0;
   double weight_decay = 0;
   bool measures_embeddings = true;  ///< Whether they count in the gradient's norm.
+
+  /// Muon leaves to AdamW the weights that are no hidden matrices.
+  bool has_adamw() const { return type == Type::adamw || type == Type::muon; }
+  bool has_adam() const { return type == Type::adam || has_adamw(); }
 };
 
 struct ScheduleSettings {
@@ -36,6 +40,7 @@ struct ScheduleSettings {
 
   /// Whether an update's rate depends on how many updates the run has in all.
   bool depends_on_length() const { return type == Type::linear || type == Type::cosine; }
+  bool falls_by_root() const { return type == Type::noam || type == Type::inverse_sqrt; }
 };
 
 enum class LossUnit : uint8_t { token, sentence };
@@ -60,10 +65,12 @@ struct TrainSettings {
   int64_t validate_every = 0;
   std::string validate_by = "loss";  ///< Or a metric's name.
   std::optional<int64_t> patience;
+  double min_gain = 0;  ///< The share by which a new best must be better to renew the patience.
 
   int64_t checkpoint_every = 0;
   FinalWeights final_weights = FinalWeights::best;
-  int64_t average_last = 0;  ///< 0 unless the final weights are an average.
+  int64_t average_last = 0;    ///< 0 unless the final weights are an average.
+  double running_average = 0;  ///< As `RunningAverage`'s age.
 
   std::optional<std::filesystem::path> init_from;  ///< A finished run's folder.
   double max_random_share = 1;      ///< Of the parameters, where `init_from` gives no weight.
@@ -77,7 +84,7 @@ struct TrainSettings {
   }
 
   /// Whether validation translates the dev set.
-  bool validates_by_search() const { return validate_by != "loss" && validate_by != "aer"; }
+  bool validates_by_search() const;
 };
 
 /// The defaults depend on the model's architecture, and noam's rate on its width.

@@ -37,6 +37,8 @@ struct TrainingState {
   double best_merit = 0;    ///< The score, or minus the loss or error rate.
   double best_loss = 0;
   int64_t validations_since_best = 0;
+  double counted_merit = 0;  ///< Of the last new best that renewed the patience, as is the loss.
+  double counted_loss = 0;
   int64_t longest_wait = 0;  ///< The most of those after which training went on.
   int64_t plateau_cuts = 0;
   bool owes_validation = false;  ///< A checkpoint is saved before its update's validation.

@@ -7,6 +7,7 @@
 #include <attnlab/train/idle_settings.h>
 #include <attnlab/train/interrupt.h>
 #include <attnlab/train/metrics_log.h>
+#include <attnlab/train/running_average.h>
 #include <attnlab/train/schedule.h>
 #include <attnlab/train/trainer.h>
 #include <attnlab/train/updater.h>
@@ -34,6 +35,7 @@ class Trainer {
         job_(job),
         settings_(job.settings),
         weights_(named_weights(model)),
+        average_(weights_, settings_.running_average),
         updater_(model, corpus, settings_, job.team),
         checkpoints_(job.files.checkpoints, settings_, job.run),
         total_updates_(planned_updates(corpus, settings_)),
@@ -43,14 +45,15 @@ class Trainer {
   }
 
   TrainingState run() {
-    warn_of_idle_settings(settings_, total_updates_, corpus_);
+    if (total_updates_ > 0) warn_of_idle_settings(settings_, total_updates_, corpus_);
     const InterruptGuard interrupts;
     advance();
     // What follows the last checkpoint is not in it, so a run that is later made longer goes on
     // exactly as if it had never ended here.
     if (!due(settings_.validate_every)) validate();
     if (stops_early(settings_, state_)) {
-      log::info("stopped early: no new best since update {}", state_.best_update);
+      log::info("stopped early: dev has stopped improving, and was best at update {}",
+                state_.best_update);
     }
     choose_final_weights();
     stop_if_interrupted();
@@ -70,6 +73,7 @@ class Trainer {
     const std::string name = checkpoints_.file(checkpoint->state.update).string();
     assign(weights_, checkpoint->weights, name);
     assign(updater_.optimizer().state(), checkpoint->optimizer, name);
+    assign(average_.state(), checkpoint->average, name);
     best_ = std::move(checkpoint->best);
     log::info("resuming after update {}", checkpoint->state.update);
     return checkpoint->state;
@@ -106,7 +110,7 @@ class Trainer {
 
   void save() {
     catch_up();
-    checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_});
+    checkpoints_.save({state_, weights_, updater_.optimizer().state(), best_, average_.state()});
   }
 
   /// Makes the validation that is owed, and saves if training stops here.
@@ -138,6 +142,7 @@ class Trainer {
                               .plateau_cuts = state_.plateau_cuts};
     const double rate = settings_.optimizer.rate * rate_share(settings_.schedule, point);
     updater_.start(epoch_plan_.at(state_.next_batch), point.update, rate);
+    average_.add(point.update);
 
     state_.update = point.update;
     state_.longest_wait = std::max(state_.longest_wait, state_.validations_since_best);
@@ -174,12 +179,29 @@ class Trainer {
 
   void add_row(const std::optional<Validation>& validation) {
     metrics_.add_row(state_, validation);
+    require_hope();
     state_.metrics_bytes = metrics_.bytes();
     state_.recent = {};
   }
 
+  void require_hope() const {
+    const auto after = job_.ceiling.upper_bound(state_.update);
+    const double loss = state_.recent.loss / static_cast<double>(state_.recent.target_tokens);
+    if (after == job_.ceiling.begin() || !(loss > std::prev(after)->second)) return;
+    throw Hopeless(
+        fmt::format("at update {} its training loss, {:.3f}, was far behind the best "
+                    "trial's",
+                    state_.update, loss));
+  }
+
   void validate() {
     catch_up();
+    average_.exchange();
+    validate_as_it_is();
+    average_.exchange();
+  }
+
+  void validate_as_it_is() {
     Validation validation = job_.validate();
     validation.metric = settings_.validate_by;
     if (validation.metric == "loss") validation.score.reset();
@@ -206,11 +228,20 @@ class Trainer {
     const bool falls =
         !validation.score || metrics::make_metric(validation.metric)->lower_is_better();
     const double merit = (falls ? -1 : 1) * validation.score.value_or(validation.loss);
-    if (state_.best_update == 0 ||
-        std::pair(merit, -validation.loss) > std::pair(state_.best_merit, -state_.best_loss)) {
+    const bool is_first = state_.best_update == 0;
+    const bool is_best = is_first || std::pair(merit, -validation.loss) >
+                                         std::pair(state_.best_merit, -state_.best_loss);
+    if (is_best) {
       state_.best_update = state_.update;
       state_.best_merit = merit;
       state_.best_loss = validation.loss;
+    }
+    const double gain = settings_.min_gain;
+    const bool counts = merit > state_.counted_merit + (gain * std::abs(state_.counted_merit)) ||
+                        validation.loss < (1 - gain) * state_.counted_loss;
+    if (is_first || (is_best && counts)) {
+      state_.counted_merit = merit;
+      state_.counted_loss = validation.loss;
       state_.validations_since_best = 0;
       return true;
     }
@@ -219,11 +250,14 @@ class Trainer {
         state_.validations_since_best % settings_.schedule.patience == 0) {
       ++state_.plateau_cuts;
     }
-    return false;
+    return is_best;
   }
 
   void choose_final_weights() {
-    if (settings_.final_weights == FinalWeights::best) {
+    average_.exchange();
+    if (state_.update == 0) {
+      log::info("train.steps is 0, so the first weights are the model");
+    } else if (settings_.final_weights == FinalWeights::best) {
       assign(weights_, best_, job_.files.checkpoints.string());
     } else if (settings_.final_weights == FinalWeights::average) {
       assign(weights_, checkpoints_.average(weights_, state_.update),
@@ -237,6 +271,7 @@ class Trainer {
   const TrainSettings& settings_;
   NamedTensors weights_;
   NamedTensors best_;
+  RunningAverage average_;
   Updater updater_;
   Checkpoints checkpoints_;
   int64_t total_updates_;
@@ -285,14 +320,28 @@ double time_update(Model& model, const corpus::EncodedCorpus& corpus,
   const std::vector<corpus::Batch> plan =
       corpus::plan_epoch(corpus, settings.batch, settings.seed, 0);
   Updater updater(model, corpus, settings);
-  std::vector<double> times;
-  const Stopwatch total;
-  for (int64_t done = 0; done < most_updates && total.seconds() < enough_seconds; ++done) {
+  int64_t done = 0;
+  const auto time = [&](std::span<const int64_t> pairs) {
     const Stopwatch stopwatch;
-    updater.run(plan[done % std::ssize(plan)], done + 1, /*rate=*/0);
-    times.push_back(stopwatch.seconds());
+    updater.run(pairs, ++done, /*rate=*/0);
+    return stopwatch.seconds();
+  };
+  // The first update also generates kernels and fills the allocator.
+  const std::span<const int64_t> first = plan.front();
+  time(first.first(1));
+  const double least = time(first.first(1));
+  for (size_t count = 8; 2 * count < first.size(); count *= 2) {
+    const double seconds = time(first.first(count));
+    if (seconds < enough_seconds) continue;
+    const auto tokens = [&](size_t pairs) {
+      return static_cast<double>(corpus.target_tokens(first.first(pairs)));
+    };
+    const double for_each_token = (seconds - least) / (tokens(count) - tokens(1));
+    return least + (for_each_token * (tokens(first.size()) - tokens(1)));
   }
-  // The lower median: the first updates also generate kernels and fill the allocator.
+  std::vector<double> times;
+  for (const Stopwatch total; std::ssize(times) < most_updates && total.seconds() < enough_seconds;)
+    times.push_back(time(plan[times.size() % plan.size()]));
   std::ranges::sort(times);
   return times[(times.size() - 1) / 2];
 }

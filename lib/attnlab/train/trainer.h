@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <stdexcept>
 #include <string>
 
 namespace attnlab {
@@ -20,6 +22,15 @@ struct TrainingFiles {
   std::filesystem::path model;  ///< The best weights so far, and at the end the final ones.
 };
 
+/// By update: a training loss above which a trial has no hope.
+using LossCeiling = std::map<int64_t, double>;
+
+/// A trial has fallen too far behind a better one.
+class Hopeless : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 struct TrainingJob {
   TrainSettings settings;
   TrainingFiles files;
@@ -28,12 +39,13 @@ struct TrainingJob {
   std::string label = "training";  ///< Of the progress bar.
   RankTeam* team = nullptr;        ///< The other ranks, once briefed.
   std::string run{};               ///< What its checkpoints are marked with.
+  LossCeiling ceiling{};
 };
 
 /// Trains a newly initialised model, from the job's newest checkpoint if there is one, under the
 /// caller's ops::Mode. It leaves the final weights in the model and in their file.
 ///
-/// Throws Diverged, or Interrupted after a signal.
+/// Throws Diverged, Hopeless, or Interrupted after a signal.
 TrainingState train_model(Model& model, const corpus::EncodedCorpus& corpus,
                           const TrainingJob& job);
 
@@ -47,6 +59,7 @@ bool stops_early(const TrainSettings& settings, const TrainingState& state);
 int64_t planned_updates(const corpus::EncodedCorpus& corpus, const TrainSettings& settings);
 
 /// The seconds that one update takes, timed on a few real ones that leave the weights as they are.
+/// Where they would be slow, it times parts of one.
 double time_update(Model& model, const corpus::EncodedCorpus& corpus,
                    const TrainSettings& settings);
 

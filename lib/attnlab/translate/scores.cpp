@@ -4,6 +4,8 @@
 #include <attnlab/translate/scores.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace attnlab {
 namespace {
 
@@ -20,8 +22,18 @@ void doubt_references(const corpus::ParallelText& text, const metrics::ScoringOp
   }
 }
 
+void enter_score(const std::string& name, const metrics::Statistics& statistics,
+                 std::string signature, std::span<const size_t> seen, SetScores& scores) {
+  const auto metric = metrics::make_metric(name);
+  scores.metrics[name] = {metric->score(statistics.totals()), std::move(signature)};
+  std::vector<size_t> unseen;
+  std::ranges::set_difference(statistics.scored(), seen, std::back_inserter(unseen));
+  if (!seen.empty() && !unseen.empty())
+    scores.unseen[name] = metric->score(statistics.of(unseen).totals());
+}
+
 SetScores score_set(std::span<const std::string> hypotheses, const corpus::ParallelText& text,
-                    const metrics::ScoringOptions& options) {
+                    const metrics::ScoringOptions& options, std::span<const size_t> seen) {
   doubt_references(text, options);
   // A model's odd output is its own fault, which the score is right to show.
   for (const auto mismatch : {metrics::case_mismatch, metrics::word_mismatch}) {
@@ -30,23 +42,31 @@ SetScores score_set(std::span<const std::string> hypotheses, const corpus::Paral
   }
   SetScores scores;
   for (const std::string& name : options.metrics) {
-    if (metrics::scores_links(name)) continue;
+    if (!metrics::needs_search(name)) continue;
     const auto metric = metrics::make_metric(name, options);
-    scores.metrics[name] = {metric->corpus_score(hypotheses, text.references),
-                            metric->signature(text.references)};
+    enter_score(name, metric->statistics(hypotheses, text.references),
+                metric->signature(text.references), seen, scores);
   }
   return scores;
 }
 
 std::string scores_line(const SetScores& scores, std::span<const std::string> metrics) {
-  std::vector<std::string> parts;
-  for (const std::string& name : metrics) {
-    if (!scores.metrics.contains(name)) continue;
-    parts.push_back(fmt::format("{} {:.2f}", metrics::make_metric(name)->name(),
-                                scores.metrics.at(name).value));
+  std::vector<std::string> names(metrics.begin(), metrics.end());
+  if (std::ranges::count(names, "loss") == 0) names.emplace_back("loss");
+  std::vector<std::string> whole;
+  std::vector<std::string> unseen;
+  for (const std::string& name : names) {
+    const auto shown = [&](double value) {
+      return metrics::make_metric(name)->name() + " " + metrics::format_score(value, name);
+    };
+    if (scores.metrics.contains(name)) whole.push_back(shown(scores.metrics.at(name).value));
+    if (scores.unseen.contains(name)) unseen.push_back(shown(scores.unseen.at(name)));
   }
-  return parts.empty() ? "no score in the metrics that were asked for"
-                       : fmt::to_string(fmt::join(parts, ", "));
+  if (whole.empty()) return "no score in the metrics that were asked for";
+  std::string line = fmt::to_string(fmt::join(whole, ", "));
+  if (scores.seen > 0) line += fmt::format("; training has {} of its lines too", scores.seen);
+  if (!unseen.empty()) line += fmt::format(", and the others give {}", fmt::join(unseen, ", "));
+  return line;
 }
 
 }  // namespace attnlab

@@ -61,4 +61,4 @@ function sentenceViewer(cohort) {
 
 const sentenceViewers = data.cohorts.filter((cohort) => cohort.systems.length > 1).map(sentenceViewer);
 document.getElementById("sentence-viewers")?.append(
-  ...(sentenceViewers.length > 0 ? sentenceViewers : ["This needs two systems with finished runs."]));
+  ...(sentenceViewers.length > 0 ? sentenceViewers : ["This needs two systems with translations."]));

@@ -1,0 +1,92 @@
+#include <ATen/ATen.h>
+#include <attnlab/analysis/cost.h>
+#include <attnlab/attention/attention.h>
+#include <attnlab/models/model.h>
+#include <attnlab/ops/mode.h>
+#include <c10/util/ScopeExit.h>
+
+#include <algorithm>
+#include <map>
+
+namespace attnlab {
+namespace {
+
+/// Of a plugin's attention, which is taken to compare every key and to keep all that it remembers.
+ops::PairNeeds needs_by_memory(const Memory& memory) {
+  int64_t width = 0;
+  for (const Tensor* rows : {&memory.keys, &memory.values}) {
+    if (rows->defined()) width += rows->numel() / rows->size(0);
+  }
+  return {.products = width, .kept = width};
+}
+
+/// A window's centre is taken to move along the keys with the query, and to stop at the last.
+double visible_pairs(const ops::PairNeeds& needs, int64_t queries, int64_t keys, bool is_causal) {
+  double pairs = 0;
+  for (int64_t query = 0; query < queries; ++query) {
+    const int64_t centre = std::min(query, keys - 1);
+    const int64_t later = is_causal ? 0 : keys - 1 - centre;
+    pairs += static_cast<double>(std::min(centre, needs.back.value_or(centre)) + 1 +
+                                 std::min(later, needs.ahead.value_or(later)));
+  }
+  return pairs;
+}
+
+}  // namespace
+
+CostModel::CostModel(Model& model) {
+  const int64_t longer_source = watch(model, 2, 1);
+  const int64_t longer_target = watch(model, 1, 2);
+  for_shortest_ = watch(model, 1, 1);
+  for_source_token_ = longer_source - for_shortest_;
+  for_target_token_ = longer_target - for_shortest_;
+}
+
+int64_t CostModel::watch(Model& model, int64_t source, int64_t target) {
+  const std::vector<AttentionSite> sites = model.sites();
+  const auto unhook = c10::make_scope_exit([&] {
+    for (const AttentionSite& site : sites) {
+      for (Attention* attention : site.layers) attention->hook = nullptr;
+    }
+  });
+  ops::Meter meter;
+  uses_.clear();
+  for (const AttentionSite& site : sites) {
+    for (Attention* attention : site.layers) {
+      attention->hook = [&, attention](const Packed& queries, const Memory& memory, State& state) {
+        meter.pairs.reset();
+        Attended attended = attention->attend(queries, memory, state);
+        uses_.push_back({site.name, meter.pairs.value_or(needs_by_memory(memory))});
+        return attended;
+      };
+    }
+  }
+  const at::NoGradGuard no_grad;
+  const ops::ModeGuard mode({.path = ops::Path::plain});
+  model.eval();
+  const auto sentence = [](int64_t length) {
+    return Packed{at::zeros({length}, at::kLong), Layout::uniform(1, length)};
+  };
+  State state = model.encode(sentence(source));
+  model.log_probabilities(model.decode(sentence(target), state), state);
+  state_ = state.numbers_in_tensors();
+  return meter.products;
+}
+
+findings::Cost CostModel::at(int64_t source, int64_t target) const {
+  auto products = static_cast<double>(for_shortest_ + ((source - 1) * for_source_token_) +
+                                      ((target - 1) * for_target_token_));
+  int64_t kept = state_;
+  for (const auto& [site, needs] : uses_) {
+    const bool encodes = site == site_name(Site::encoder);
+    const bool is_causal = site == site_name(Site::decoder);
+    products +=
+        static_cast<double>(needs.products) *
+        visible_pairs(needs, encodes ? source : target, is_causal ? target : source, is_causal);
+    if (encodes) continue;
+    kept += needs.kept * (is_causal ? std::min(target, needs.back.value_or(target) + 1) : source);
+  }
+  return {2 * products, static_cast<double>(kept) * sizeof(float)};
+}
+
+}  // namespace attnlab

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <attnlab/findings/state.h>
+#include <attnlab/ops/meter.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace attnlab {
+
+class Model;
+
+/// What it takes a model to read one source and write one target, a token at a time, in float32.
+/// That is what its method needs: a window spares the keys outside it, and a latent stands for its
+/// keys and values. Arithmetic is that of matrix products, with 2 for a multiplication and its sum.
+class CostModel {
+ public:
+  /// Watches the model on a few sentences of one or two tokens. It must be on the CPU.
+  explicit CostModel(Model& model);
+
+  /// Lengths are in tokens.
+  findings::Cost at(int64_t source, int64_t target) const;
+
+ private:
+  struct Use {
+    std::string site;
+    ops::PairNeeds needs;
+  };
+
+  /// The products of linear layers. It also notes each attention's needs, and the state's size.
+  int64_t watch(Model& model, int64_t source, int64_t target);
+
+  std::vector<Use> uses_;
+  int64_t state_ = 0;  ///< Numbers that the decoder keeps, whatever the lengths.
+  int64_t for_shortest_ = 0;
+  int64_t for_source_token_ = 0;
+  int64_t for_target_token_ = 0;
+};
+
+}  // namespace attnlab
