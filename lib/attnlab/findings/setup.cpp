@@ -17,7 +17,7 @@ class Words {
   std::string operator[](const std::string& key) const {
     std::string value = setting_of(system_, run_, key);
     std::erase(value, '"');
-    return value;
+    return value.ends_with(".0") ? value.substr(0, value.size() - 2) : value;
   }
 
   /// Of the first key that is set.
@@ -99,8 +99,7 @@ std::string recipe_of(const System& system, const Words& words) {
   return fmt::format(
       "trained{} by {} under the schedule {}, in batches of {}{}, {}", start,
       words["train.optimizer.type"], words["train.schedule.type"], batch,
-      average.empty() || average == "0.0" ? "" : ", with a running average of the weights",
-      how_long);
+      average.empty() || average == "0" ? "" : ", with a running average of the weights", how_long);
 }
 
 }  // namespace

@@ -39,8 +39,8 @@ StoredRecipes::StoredRecipes(const std::filesystem::path& study,
         if (by_values && recipe_values(saved).values != recipe_values(today).values) continue;
         const auto [of_vocabulary, of_all] = lookup_keys(today, record.inputs["train"], by_values);
         for (const std::string& owner : {system, std::string()}) {
-          by_key_.try_emplace(owner + "/" + of_vocabulary, vocabulary);
-          by_key_.try_emplace(owner + "/" + of_all, recipe);
+          by_key_.try_emplace({owner, of_vocabulary}, vocabulary);
+          by_key_.try_emplace({owner, of_all}, recipe);
         }
       }
       parents.insert(folder.path.parent_path());
@@ -57,8 +57,7 @@ config::Node StoredRecipes::kept_for(const std::string& system, const RunConfig&
   for (const std::string& owner : {system, std::string()}) {
     for (const size_t breadth : {1, 0}) {
       for (const bool by_values : {false, true}) {
-        const auto found =
-            by_key_.find(owner + "/" + lookup_keys(config, text, by_values)[breadth]);
+        const auto found = by_key_.find({owner, lookup_keys(config, text, by_values)[breadth]});
         if (found != by_key_.end()) return departures(reader.settle(config), found->second);
       }
     }

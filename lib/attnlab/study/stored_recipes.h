@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
 namespace attnlab {
 
@@ -23,7 +24,8 @@ class StoredRecipes {
                         InputReader& reader) const;
 
  private:
-  std::map<std::string, config::Node> by_key_;
+  /// By the system that has it, or "" for any, and by what it is chosen by.
+  std::map<std::pair<std::string, std::string>, config::Node> by_key_;
 };
 
 }  // namespace attnlab
