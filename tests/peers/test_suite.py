@@ -36,43 +36,56 @@ def test_the_manual_shows_the_matrix_of_the_committed_results():
     assert matrix(SUITE / "results") in page
 
 
-def system(name, baseline, seconds, tokens, delta=0, p=None):
-    score = {"mean": 20 + delta, "delta": delta, "p_adjusted": p}
+def system(name, baseline=None, delta=0, p=None, sites=("source",), verdict=None):
+    score = {"mean": 20 + delta, "delta": delta, "p_adjusted": p, "verdict": verdict}
     return {
         "name": name,
         "baseline": baseline,
-        "scores": {"days": {"bleu": score}, "test": {"aer": score, "exact": score}},
-        "runs": [{"train_seconds": s, "target_tokens": tokens} for s in seconds],
+        "scores": {"days": {"bleu": score, "loss": score}, "test": {"aer": score, "exact": score}},
+        "runs": [{"fused": dict.fromkeys(sites, True)}],
     }
 
 
-def rows(folder, **studies):
+def lines(folder, **studies):
     for name, systems in studies.items():
         (folder / name).mkdir()
         (folder / name / "results.json").write_text(json.dumps({"systems": systems}))
-    return matrix(folder).splitlines()[2:]
+    return [line for line in matrix(folder).splitlines() if "---" not in line]
 
 
-def test_the_matrix_marks_by_direction_and_costs_by_token(tmp_path):
+def test_the_matrix_marks_each_score_and_loss_by_its_direction(tmp_path):
     systems = [
-        system("base_1", None, [10], 100),
-        system("a|<b>", "base_1", [90, 30], 200, delta=2, p=0.04),
-        system("open", "base_1", [5], 100, delta=-1, p=0.06),
+        system("base_1"),
+        system("a|<b>", "base_1", delta=2, p=0.04),
+        system("open", "base_1", delta=-1, p=0.06),
+        system("lucky", "base_1", delta=3, p=0.01, verdict="withheld"),
     ]
-    assert rows(tmp_path, hansards=systems) == [
-        "| base_1 | 20.0 | 20.0 | 1.0 |",
-        r"| a\|\<b\> | 22.0 ▲ | 22.0 ▼ | 3.0 |",
-        "| open | 19.0 | 19.0 | 0.5 |",
+    assert lines(tmp_path, hansards=systems) == [
+        "| In an RNN | Hansards, BLEU | Hansards, AER |",
+        "| base_1 | *20.0 (20.000)* | *20.0* |",
+        r"| a\|\<b\> | 22.0 ▲ (22.000 ▼) | 22.0 ▼ |",
+        "| open | 19.0 (19.000) | 19.0 |",
+        "| lucky | 23.0 (23.000) | 23.0 |",
     ]
 
 
-def test_a_cost_keeps_its_unit_across_studies_and_needs_a_finished_baseline(tmp_path):
-    hansards = [system("base", None, [10], 100), system("double", "base", [20], 100)]
+def test_an_idea_has_one_row_in_each_architecture(tmp_path):
+    own = {"sites": ["decoder"]}
+    copy = [system("rotary", **own), system("mine", "rotary", delta=1, **own)]
     scan = [
-        system("double", None, [1], 100),
-        system("sixfold", "double", [3], 100),
-        system("pending", None, [], 100),
-        system("early", "pending", [1], 100),
+        system("transformer-mine", **own),
+        system("mine", "transformer-mine", delta=2, **own),
+        system("gru-mine", delta=3),
+        system("gru-none", "gru-mine", delta=4, sites=[]),
+        {**system("pending"), "runs": []},
     ]
-    found = rows(tmp_path, hansards=hansards, scan=scan)
-    assert [row.split("|")[-2].strip() for row in found] == ["1.0", "2.0", "6.0", ""]
+    assert lines(tmp_path, copy=copy, scan=scan, hansards=[system("alone")]) == [
+        "| In a Transformer | Longer copies, % right | SCAN, % right |",
+        "| rotary | *20.0* |  |",
+        "| mine | 21.0 | 22.0 |",
+        "| transformer-mine |  | *20.0* |",
+        "",
+        "| In an RNN | SCAN, % right |",
+        "| mine | *23.0* |",
+        "| none | 24.0 |",
+    ]
