@@ -5,7 +5,7 @@ model: {dropout: 0, tie_embeddings: all}
 train:
   epochs: 1
   batch_tokens: 2048
-  optimizer: {type: adamw}
+  optimizer: {type: adamw, lr: 8e-3}
   schedule: {type: linear, warmup: 150}
   validate_every: 1000
   final: last
