@@ -1,4 +1,6 @@
+#include <attnlab/config/key.h>
 #include <attnlab/config/reading.h>
+#include <attnlab/config/scalar_types.h>
 #include <attnlab/config/section.h>
 #include <attnlab/config/values.h>
 #include <fmt/ranges.h>
@@ -8,30 +10,12 @@
 namespace attnlab::config {
 namespace {
 
-using Sources = std::vector<std::string>;
-
-/// False for a null, and for a map that holds only nulls.
-bool is_given(const Node& node) {
-  return node.is_leaf() ? node.kind != Node::Kind::null
-                        : std::ranges::any_of(node.children, is_given);
-}
-
 size_t latest_layer(const Node& node) {
   size_t layer = node.is_leaf() ? node.layer : 0;
   for (const Node& child : node.children) {
     if (is_given(child)) layer = std::max(layer, latest_layer(child));
   }
   return layer;
-}
-
-/// A value that is read whole, such as a formula, has one origin.
-void mark_origin(Node& node, bool is_default) {
-  node.is_default = is_default;
-  for (Node& child : node.children) mark_origin(child, is_default);
-}
-
-bool is_all_default(const Node& node) {
-  return node.is_leaf() ? node.is_default : std::ranges::all_of(node.children, is_all_default);
 }
 
 /// A value as a message shows it.
@@ -43,158 +27,13 @@ std::string shown(const Node& node) {
   return node.text.size() > longest ? "a long text" : fmt::format("\"{}\"", node.text);
 }
 
-/// One key of a section, looked up in each of its sources.
-class Key {
- public:
-  Key(Reading& reading, const Sources& sources, std::string_view key) : reading_(reading) {
-    // A dotted key is a path, unless the user chose it as a name.
-    const bool is_name = std::ranges::any_of(sources, [&](const std::string& source) {
-      return reading.tree.find(join_path(source, escape_key(key))) != nullptr;
-    });
-    for (const std::string& source : sources) {
-      paths_.push_back(join_path(source, is_name ? escape_key(key) : std::string(key)));
-    }
-    const auto clears = [&](const std::string& cleared) { return is_within(path(), cleared); };
-    if (std::ranges::any_of(reading.cleared, clears)) return;
-    // The nearest value wins, but a stored default gives way to one that the user lays over it.
-    for (size_t rank = 0; rank < paths_.size(); ++rank) {
-      const Node* found = reading.tree.find(paths_[rank]);
-      if (found == nullptr || !is_given(*found)) continue;
-      if (node_ != nullptr && (found->is_default || found->layer <= node_->layer)) continue;
-      node_ = found;
-      rank_ = rank;
-      if (!found->is_default) break;
-    }
-  }
-
-  const Sources& paths() const { return paths_; }
-  const std::string& path() const { return paths_.front(); }
-
-  /// The value, if one was given; which of the paths holds it; and that path.
-  const Node* node() const { return node_; }
-  size_t rank() const { return rank_; }
-  std::string source() const { return node_ != nullptr ? paths_[rank_] : ""; }
-
-  const Key& mark_known() const {
-    reading_.known.insert(paths_.begin(), paths_.end());
-    return *this;
-  }
-
-  /// Declares the key and marks its value as read.
-  const Node* take(std::string type, std::string fallback, std::string allowed,
-                   std::string_view help) const {
-    mark_known();
-    const Node* const preset = reading_.defaults.find(path());
-    if (preset != nullptr) fallback = to_flow(*preset);
-    if (reading_.declared.insert(path()).second) {
-      reading_.resolved.declarations.push_back(
-          {path(), std::move(type), std::move(fallback), std::move(allowed), std::string(help)});
-    }
-    if (node_ == nullptr) return preset;
-    reading_.read.insert(source());
-    for (size_t later = rank_ + 1; later < paths_.size(); ++later) {
-      reading_.overridden_by[paths_[later]].insert(source());
-    }
-    return node_;
-  }
-
-  void resolve(Node value) const {
-    Node& slot = reading_.resolved.tree.make(path());
-    value.key = slot.key;
-    mark_origin(value, node_ == nullptr || is_all_default(*node_));
-    value.where = value.is_default ? Location{} : node_->where;
-    slot = std::move(value);
-  }
-
- private:
-  Reading& reading_;
-  Sources paths_;
-  const Node* node_ = nullptr;
-  size_t rank_ = 0;
-};
-
 void refuse(Reading& reading, const Location& where, const std::string& cause) {
   if (!reading.bad_value) reading.bad_value.emplace(where, cause);
 }
 
-/// How to read one kind of scalar.
-template <typename Value>
-struct Type {
-  std::string name;      ///< For the reference: "integer".
-  std::string allowed;   ///< For the reference: "at least 1".
-  std::string expected;  ///< For a message: "a whole number, at least 1".
-  std::function<std::optional<Value>(const Node&)> parse;
-  std::function<std::string(const std::string&)> hint = {};
-  bool takes_any_text = false;
-};
-
-template <typename Number>
-Type<Number> number_type(const Range& range) {
-  constexpr bool whole = std::is_integral_v<Number>;
-  const std::string allowed = describe(range);
-  const auto parse = [range](const Node& node) {
-    std::optional<Number> value;
-    if constexpr (whole) {
-      value = parse_integer(node.text);
-    } else {
-      value = parse_number(node.text);
-    }
-    return value && contains(range, static_cast<double>(*value)) ? value : std::nullopt;
-  };
-  const auto hint = [](const std::string& text) -> std::string {
-    if (text.find(',') == std::string::npos) return "";
-    return whole ? "; write a number without commas, and a list in [brackets]"
-                 : "; write a number with a point, not a comma, and a list in [brackets]";
-  };
-  return {
-      whole ? "integer" : "number", allowed,
-      fmt::format("a {}number{}{}", whole ? "whole " : "", allowed.empty() ? "" : ", ", allowed),
-      parse, hint};
-}
-
-Type<bool> flag_type() {
-  return {"flag", "", "true or false", [](const Node& given) { return parse_flag(given.text); }};
-}
-
-Type<std::string> text_type() {
-  return {"text", "", "text", [](const Node& node) { return std::optional(node.text); }, {}, true};
-}
-
-Type<std::filesystem::path> path_type() {
-  return {"path",
-          "",
-          "a path",
-          [](const Node& node) {
-            return node.text.empty() ? std::nullopt : std::optional(parse_path(node));
-          },
-          {},
-          true};
-}
-
-/// It refers to both arguments.
-Type<std::string> name_type(const std::vector<std::string>& names,
-                            const std::map<std::string, std::string>& aliases) {
-  const auto parse = [&](const Node& given) -> std::optional<std::string> {
-    const std::string lowered = lowercase(given.text);
-    for (const std::string& option : names) {
-      if (lowercase(option) == lowered) return option;
-    }
-    for (const auto& [alias, option] : aliases) {
-      if (lowercase(alias) == lowered && std::ranges::count(names, option) > 0) return option;
-    }
-    return std::nullopt;
-  };
-  const auto hint = [&](const std::string& given) {
-    const std::optional<std::string> meant = nearest(given, names);
-    return meant ? fmt::format("; did you mean \"{}\"?", *meant) : "";
-  };
-  const std::string allowed = fmt::format("{}", fmt::join(names, ", "));
-  return {"name", allowed, "one of " + allowed, parse, hint};
-}
-
 template <typename Value>
 std::optional<Value> convert(Reading& reading, const Key& key, const Node& node,
-                             const Type<Value>& type) {
+                             const ScalarType<Value>& type) {
   if (type.takes_any_text && !node.typed.empty()) {
     reading.as_typed.insert(key.source());
     return type.parse({.kind = Node::Kind::scalar, .text = node.typed, .folder = node.folder});
@@ -209,7 +48,7 @@ std::optional<Value> convert(Reading& reading, const Key& key, const Node& node,
 }
 
 template <typename Value>
-std::optional<Value> read_one(Reading& reading, const Key& key, const Type<Value>& type,
+std::optional<Value> read_one(Reading& reading, const Key& key, const ScalarType<Value>& type,
                               const std::type_identity_t<std::optional<Value>>& fallback,
                               std::string_view help) {
   const Node* node =
@@ -228,7 +67,7 @@ Node list_node(const std::vector<Value>& values) {
 }
 
 template <typename Value>
-std::vector<Value> read_list(Reading& reading, const Key& key, const Type<Value>& type,
+std::vector<Value> read_list(Reading& reading, const Key& key, const ScalarType<Value>& type,
                              const std::vector<Value>& fallback, std::string_view help) {
   const Node* node =
       key.take(fmt::format("list of {}s", type.name),
@@ -253,12 +92,12 @@ Section::Section(std::shared_ptr<Reading> reading, std::vector<std::string> sour
 int64_t Section::integer(std::string_view key, int64_t fallback, Range range,
                          std::string_view help) {
   const Key found(*reading_, sources_, key);
-  return read_one(*reading_, found, number_type<int64_t>(range), fallback, help).value_or(fallback);
+  return read_one(*reading_, found, integer_type(range), fallback, help).value_or(fallback);
 }
 
 double Section::number(std::string_view key, double fallback, Range range, std::string_view help) {
   const Key found(*reading_, sources_, key);
-  return read_one(*reading_, found, number_type<double>(range), fallback, help).value_or(fallback);
+  return read_one(*reading_, found, number_type(range), fallback, help).value_or(fallback);
 }
 
 bool Section::flag(std::string_view key, bool fallback, std::string_view help) {
@@ -276,12 +115,12 @@ std::string Section::text(std::string_view key, std::string_view fallback, std::
 
 std::optional<int64_t> Section::optional_integer(std::string_view key, Range range,
                                                  std::string_view help) {
-  return read_one(*reading_, {*reading_, sources_, key}, number_type<int64_t>(range), {}, help);
+  return read_one(*reading_, {*reading_, sources_, key}, integer_type(range), {}, help);
 }
 
 std::optional<double> Section::optional_number(std::string_view key, Range range,
                                                std::string_view help) {
-  return read_one(*reading_, {*reading_, sources_, key}, number_type<double>(range), {}, help);
+  return read_one(*reading_, {*reading_, sources_, key}, number_type(range), {}, help);
 }
 
 std::optional<bool> Section::optional_flag(std::string_view key, std::string_view help) {
@@ -295,13 +134,13 @@ std::optional<std::string> Section::optional_text(std::string_view key, std::str
 std::vector<int64_t> Section::integers(std::string_view key, const std::vector<int64_t>& fallback,
                                        Range range, std::string_view help) {
   const Key found(*reading_, sources_, key);
-  return read_list(*reading_, found, number_type<int64_t>(range), fallback, help);
+  return read_list(*reading_, found, integer_type(range), fallback, help);
 }
 
 std::vector<double> Section::numbers(std::string_view key, const std::vector<double>& fallback,
                                      Range range, std::string_view help) {
   const Key found(*reading_, sources_, key);
-  return read_list(*reading_, found, number_type<double>(range), fallback, help);
+  return read_list(*reading_, found, number_type(range), fallback, help);
 }
 
 std::optional<std::filesystem::path> Section::path(std::string_view key, std::string_view help) {
