@@ -2,6 +2,7 @@
 #include <attnlab/base/progress.h>
 #include <support/files.h>
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -20,6 +21,17 @@ TEST_CASE("a log file is appended to while its sink lives, even when quiet", "[l
   log::set_quiet(was_quiet);
   CHECK(folder.read("train.log").starts_with("earlier\n"));
   CHECK_THAT(folder.read("train.log"), Catch::Matchers::EndsWith(" update 1 of {}\n"));
+}
+
+TEST_CASE("a note that is given once reaches each run's log once", "[log]") {
+  const TempFolder folder;
+  for (const char* name : {"first.log", "second.log"}) {
+    const log::FileSink sink(folder / name);
+    log::once(log::Level::info, "a note");
+    log::once(log::Level::info, "a note");
+    CHECK_THAT(folder.read(name), Catch::Matchers::EndsWith(" a note\n"));
+    CHECK(std::ranges::count(folder.read(name), '\n') == 1);
+  }
 }
 
 TEST_CASE("a duration is rounded before it is split into units", "[log]") {

@@ -167,5 +167,40 @@ train: {steps: 150, optimizer: {lr: 3e-3}, schedule: {type: constant}, final: la
             must({"score", "gold", "-m", "aer", "--json"}, unchosen.out).out)["aer"]["score"] < 10);
 }
 
+TEST_CASE_METHOD(Workplace, "a run without an AER suggests plain weights only if it has any") {
+  folder.write("p.csv", "a b,b a\nb c,c b\n");
+  folder.write("gold", "0-1 1-0\n0-1 1-0\n");
+  folder.write("c.yaml", R"(
+data: {train: {file: p.csv, header: false}, dev: {file: p.csv, header: false, links: gold}}
+vocab: {type: word}
+train: {steps: 1}
+decode: {beam: 1, max_length_extra: 2}
+)");
+  const auto warnings = [&](const std::string& out, const std::string& model) {
+    return must({"train", "c.yaml", "--out", out, "--set=model={" + model + "}"}).err;
+  };
+  CHECK_THAT(warnings("none", "type: rnn, d_embed: 8, d_hidden: 8, attention: {score: none}"),
+             ContainsSubstring("no AER") && !ContainsSubstring("align_by: weights"));
+  CHECK_THAT(warnings("pairs",
+                      "layers: 1, d_model: 8, d_ff: 8, attention: {heads: 2, differential: true}"),
+             ContainsSubstring("no AER") && ContainsSubstring("align_by: weights"));
+}
+
+TEST_CASE_METHOD(Workplace, "a study's dry run names the dropped pairs once") {
+  folder.write("p.csv", "a b,b a\nb c,c b\na b c a,a c b a\n");
+  folder.write("study.yaml", R"(
+base:
+  data: {train: {file: p.csv, header: false}, dev: {file: p.csv, header: false}, max_length: 3}
+  vocab: {type: word}
+  model: {type: rnn, d_embed: 8, d_hidden: 8}
+  train: {steps: 1}
+systems: {gru: {grid: {model.attention.score: [dot, additive]}}}
+)");
+  const std::string log = must({"study", "study.yaml", "--dry-run"}).err;
+  const std::string warning = "dropped 1 training pair";
+  CHECK_THAT(log, ContainsSubstring(warning));
+  CHECK(log.find(warning) == log.rfind(warning));
+}
+
 }  // namespace
 }  // namespace attnlab::testing::metrics_tests

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -24,6 +25,8 @@ struct Sinks {
   std::shared_ptr<spdlog::sinks::dist_sink_mt> all =
       std::make_shared<spdlog::sinks::dist_sink_mt>();
   spdlog::logger logger{"attnlab", all};
+  std::mutex mutex;  ///< Guards `written_once`.
+  std::map<spdlog::sink_ptr, std::set<std::string>> written_once{{console, {}}};
 };
 
 Sinks& sinks() {
@@ -31,10 +34,7 @@ Sinks& sinks() {
   return instance;
 }
 
-}  // namespace
-
-void write(Level level, std::string_view message) {
-  spdlog::logger& logger = sinks().logger;
+void write_to(spdlog::logger& logger, Level level, std::string_view message) {
   switch (level) {
     case Level::info:
       logger.log(spdlog::level::info, message);
@@ -48,11 +48,18 @@ void write(Level level, std::string_view message) {
   }
 }
 
+}  // namespace
+
+void write(Level level, std::string_view message) { write_to(sinks().logger, level, message); }
+
 void once(Level level, std::string_view message) {
-  static std::set<std::string, std::less<>> written;
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  if (written.emplace(message).second) write(level, message);
+  const std::scoped_lock lock(sinks().mutex);
+  for (auto& [sink, messages] : sinks().written_once) {
+    if (!messages.emplace(message).second) continue;
+    spdlog::logger logger("attnlab", sink);
+    write_to(logger, level, message);
+    logger.flush();
+  }
 }
 
 void set_quiet(bool quiet) {
@@ -75,8 +82,14 @@ FileSink::FileSink(const std::filesystem::path& path)
           Sink{std::make_shared<spdlog::sinks::basic_file_sink_mt>(path.string())})) {
   sink_->file->set_pattern("%Y-%m-%d %H:%M:%S %v");
   sinks().all->add_sink(sink_->file);
+  const std::scoped_lock lock(sinks().mutex);
+  sinks().written_once.try_emplace(sink_->file);
 }
 
-FileSink::~FileSink() { sinks().all->remove_sink(sink_->file); }
+FileSink::~FileSink() {
+  sinks().all->remove_sink(sink_->file);
+  const std::scoped_lock lock(sinks().mutex);
+  sinks().written_once.erase(sink_->file);
+}
 
 }  // namespace attnlab::log

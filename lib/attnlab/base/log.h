@@ -14,7 +14,7 @@ enum class Level { info, warning, error };
 
 void write(Level level, std::string_view message);
 
-/// Unless this process has written it so before: for notes on a file that is read many times.
+/// Once to the console, and once to each log file: for notes on a file that is read many times.
 void once(Level level, std::string_view message);
 
 template <typename... Args>

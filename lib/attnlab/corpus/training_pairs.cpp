@@ -130,8 +130,10 @@ TrainingPairs cached_pairs(const TrainingText& text, const Vocabularies& vocabul
 void report_dropped(const TrainingText& text, std::span<const int64_t> lines,
                     const std::string& reason) {
   if (lines.empty()) return;
-  log::warn("{}: dropped {} with {}: {}", text.name, counted(lines.size(), "training pair"), reason,
-            list_lines(lines.first(std::min<size_t>(lines.size(), 10)), std::ssize(lines)));
+  const auto first = lines.first(std::min<size_t>(lines.size(), 10));
+  log::once(log::Level::warning, fmt::format("{}: dropped {} with {}: {}", text.name,
+                                             counted(lines.size(), "training pair"), reason,
+                                             list_lines(first, std::ssize(lines))));
 }
 
 }  // namespace

@@ -14,11 +14,10 @@ Alignments align_as_set(const RunModel& run, const corpus::ParallelText& text,
   return align_pairs(run, text, {.steps = {0.5, 1, 2, 4}});
 }
 
-std::string why_no_links(const metrics::ScoringOptions& options) {
-  return options.posterior_links
-             ? "the model gives no cross-attention weights that have a posterior; "
-               "evaluate.align_by: weights needs none"
-             : "the model gives no cross-attention weights";
+std::string why_no_links(const RunModel& run, const corpus::ParallelText& text) {
+  return align_pairs(run, text).empty() ? "the model gives no cross-attention weights"
+                                        : "the model's cross-attention has no posterior; "
+                                          "evaluate.align_by: weights needs none";
 }
 
 }  // namespace
@@ -31,7 +30,7 @@ double validation_score(const RunModel& run, const corpus::ParallelText& dev,
   }
   const Alignments alignments = align_as_set(run, dev, options);
   if (alignments.empty()) {
-    throw InputError("train.validate_by is aer, but " + why_no_links(options));
+    throw InputError("train.validate_by is aer, but " + why_no_links(run, dev));
   }
   return scorer->corpus_score(alignments.at(best_choice(alignments, dev.links)), {&dev.links, 1});
 }
@@ -42,7 +41,7 @@ std::vector<std::string> score_alignment(const RunModel& run, const corpus::Para
                                          SetScores& scores) {
   const Alignments alignments = align_as_set(run, text, options);
   if (alignments.empty()) {
-    log::warn("{}: no AER, since {}", text.name, why_no_links(options));
+    log::warn("{}: no AER, since {}", text.name, why_no_links(run, text));
     return {};
   }
   const auto choose = [&] {
