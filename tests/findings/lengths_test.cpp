@@ -53,6 +53,8 @@ TEST_CASE("lines that training has too make no trend with length", "[findings]")
   CHECK_FALSE(has_trend_after("own", 20));
   CHECK(study.folder.read("report.html").find("without the 20 that training has too: 10, 30.") !=
         std::string::npos);
+  CHECK(study.folder.read("figures/bleu-by-length-test.svg").find("that training lacks") !=
+        std::string::npos);
   CHECK(has_trend_after("of no run in the figure", 20));
   CHECK(has_trend_after("own", 60));
 }

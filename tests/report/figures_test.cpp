@@ -5,6 +5,7 @@
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <regex>
 
 namespace attnlab::report::figures_tests {
 namespace {
@@ -48,6 +49,24 @@ TEST_CASE("no group of lengths crosses the end of the training range", "[report]
   CHECK(figures.at(0).svg.find("in training") == std::string::npos);
   CHECK(figures.at(1).svg.find("lengths in training: 2–4 words") != std::string::npos);
   CHECK(figures.at(1).caption.ends_with("by target length. Sentences in each group: 29, 1, 30."));
+}
+
+TEST_CASE("the bar of the lengths in training is drawn as far as they reach", "[report]") {
+  const auto bar_widths = [](size_t longest) {
+    InventedStudy study;
+    study.state.length_groups = {20};
+    study.add("a", "", 0).training_lengths["source words"] = {1, longest};
+    const std::string svg = length_figures(study.report()).at(0).svg;
+    const std::regex bar(R"re(<rect [^>]*width="([0-9.]+)"[^>]*#c9a94e)re");
+    std::vector<double> widths;
+    for (std::sregex_iterator found(svg.begin(), svg.end(), bar), end; found != end; ++found)
+      widths.push_back(std::stod((*found)[1]));
+    return widths;
+  };
+  // The one group has the lengths 4 to 8. The second bar is the legend's.
+  REQUIRE(bar_widths(8).size() == 2);
+  CHECK(bar_widths(5).at(0) == Catch::Approx(0.4 * bar_widths(8)[0]).margin(0.1));
+  CHECK(bar_widths(3) == std::vector<double>{0});
 }
 
 TEST_CASE("trials are drawn against each key, and scores against cost", "[report]") {

@@ -61,6 +61,8 @@ TEST_CASE("a report on running text speaks of neither pairs nor sentences", "[re
     CHECK_THAT(study.folder.read(file),
                !ContainsSubstring("entence") && !ContainsSubstring("airs"));
   }
+  CHECK_THAT(study.folder.read("results.md"),
+             ContainsSubstring("b (+0.0000) is unresolved") && !ContainsSubstring("the loss is"));
   CHECK_THAT(method_of(results),
              ContainsSubstring("decoder-only Transformer of 2 layers") &&
                  ContainsSubstring("plays (running text, in windows of 4 tokens)") &&

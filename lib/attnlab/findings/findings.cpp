@@ -68,6 +68,7 @@ class Contest {
     say(mixed_, fmt::format("better than {} on some sets and worse on others{}", baseline_,
                             conditions(mixed_)));
     if (!open_.empty()) say(open_, fmt::format("unresolved against {}{}", baseline_, reach()));
+    tell_of_widest_gap(sentences);
     if (!exceptions_.empty()) {
       sentences.push_back(fmt::format("Unlike in the mean, and against {}, {}{}.", baseline_,
                                       exceptions_.names(), conditions(exceptions_)));
@@ -100,7 +101,36 @@ class Contest {
     tell_of_unlike(sentences);
   }
 
+  void tell_of_trends(Names& sentences) const {
+    Names parts;
+    for (const auto& [group, what] : {std::pair(&gaining_, "better"), {&losing_, "worse"}}) {
+      if (!group->empty()) parts.push_back(fmt::format("{} for {}", what, group->names()));
+    }
+    if (parts.empty()) return;
+    sentences.push_back(fmt::format("As {}s get longer, the difference from {} gets {}.",
+                                    units_of(results_).tested, baseline_, fmt::join(parts, "; ")));
+  }
+
  private:
+  /// With several sets, the verdicts could pass over the widest gap of all.
+  void tell_of_widest_gap(Names& sentences) const {
+    std::string sentence;
+    double widest = 0;
+    for (const System* system : rivals_) {
+      for (const std::string& set : sets_) {
+        const auto* found = results_.earned_difference(*system, set, metric_);
+        if (found == nullptr || std::abs(found->delta) <= widest) continue;
+        widest = std::abs(found->delta);
+        sentence =
+            found->is_significant()
+                ? ""
+                : fmt::format("The widest gap from {}, of {} on {} ({:+.{}f}), is unresolved.",
+                              baseline_, system->shown(), set, found->delta, decimals_of(metric_));
+      }
+    }
+    if (sets_.size() > 1 && !sentence.empty()) sentences.push_back(sentence);
+  }
+
   void tell_of_unlike(Names& sentences) const {
     if (unlike_.empty()) return;
     const char* cause = metric_ == "accuracy" ? "the vocabulary"
@@ -144,7 +174,26 @@ class Contest {
     return is_unlike ? unlike_ : untested_;
   }
 
+  void judge_trends(const System& system) {
+    for (const bool gains : {true, false}) {
+      const auto shows = [&](const auto& by_side) {
+        const metrics::TestedDifference& trend = by_side.second;
+        return trend.is_significant() && ((trend.delta < 0) == lower_is_better(metric_)) == gains;
+      };
+      Names sets = results_.sets;
+      std::erase_if(sets, [&](const std::string& set) {
+        const Score* score = results_.score(system, set, metric_);
+        return score == nullptr || std::ranges::none_of(score->trends, shows);
+      });
+      if (sets.empty()) continue;
+      (gains ? gaining_ : losing_)
+          .add(system, results_.sets.size() == 1 ? "" : fmt::format(" (on {})", listed(sets)));
+    }
+  }
+
   void judge(const System& system) {
+    rivals_.push_back(&system);
+    judge_trends(system);
     const Names better = sets_with(system, sets_, Verdict::better);
     const Names worse = sets_with(system, sets_, Verdict::worse);
     const Names open = sets_with(system, sets_, Verdict::unresolved);
@@ -222,6 +271,9 @@ class Contest {
   Ranking unlike_;
   Ranking untested_;
   Ranking exceptions_;
+  Ranking gaining_;  ///< With length.
+  Ranking losing_;
+  std::vector<const System*> rivals_;
   std::vector<const metrics::TestedDifference*> nulls_;
 };
 
@@ -251,6 +303,26 @@ std::string opening(const Results& results) {
                      metrics::format_score(score, results.lead()), best.names());
 }
 
+/// The sets of which some run was trained on over a tenth, each with the largest such share.
+Names much_seen_sets(const Results& results) {
+  Names found;
+  for (const Cohort& cohort : cohorts_of(results)) {
+    int64_t seen = 0;
+    for (const System* system : cohort.systems) {
+      for (const Run* run : results.runs_for(*system, cohort.set)) {
+        if (run->on(cohort.set) != nullptr) seen = std::max(seen, run->on(cohort.set)->seen);
+      }
+    }
+    const int64_t lines = std::ssize(cohort.text->sources);
+    if (lines > 0 && 10 * seen > lines) {
+      found.push_back(fmt::format("{:.0f}% of {}",
+                                  100 * static_cast<double>(seen) / static_cast<double>(lines),
+                                  cohort.name));
+    }
+  }
+  return found;
+}
+
 void add_cautions(const Results& results, Names& sentences) {
   std::map<const FlagKind*, size_t> flagged;
   for (const System& system : results.systems) {
@@ -261,6 +333,8 @@ void add_cautions(const Results& results, Names& sentences) {
     if (!flagged.contains(kind)) continue;
     reasons.push_back(fmt::format("{} ({})", kind->meaning, counted(flagged[kind], "system")));
   }
+  if (const Names seen = much_seen_sets(results); !seen.empty())
+    reasons.push_back("training also has " + listed(seen));
   if (!reasons.empty()) {
     sentences.push_back(fmt::format("Reasons for care: {}.", fmt::join(reasons, "; ")));
   }
@@ -275,12 +349,16 @@ Names findings_of(const Results& results) {
   };
   if (results.texts.empty() || std::ranges::none_of(results.systems, has_rival)) return {};
   Names sentences{opening(results)};
+  std::vector<Contest> contests;
+  contests.reserve(results.systems.size());
   for (const System& baseline : results.systems)
-    Contest(results, baseline, results.lead()).tell(sentences);
-  for (const System& baseline : results.systems) {
-    if (results.headline_metrics().size() > 1)
+    contests.emplace_back(results, baseline, results.lead()).tell(sentences);
+  // Bits per byte are the loss in another unit.
+  if (results.headline_metrics().size() > 1 && results.lead() != "bits_per_byte") {
+    for (const System& baseline : results.systems)
       Contest(results, baseline, "loss").tell_of_loss(sentences);
   }
+  for (const Contest& contest : contests) contest.tell_of_trends(sentences);
   add_cautions(results, sentences);
   return sentences;
 }

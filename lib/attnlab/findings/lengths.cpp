@@ -14,15 +14,21 @@ constexpr size_t most_buckets = 6;
 
 using LinesByLength = std::map<size_t, std::vector<size_t>>;
 
+std::vector<const Run*> runs_of(const Results& results, const Cohort& cohort) {
+  std::vector<const Run*> runs;
+  for (const System* system : cohort.systems) {
+    std::ranges::copy(results.runs_for(*system, cohort.set), std::back_inserter(runs));
+  }
+  return runs;
+}
+
 TrainedOn trained_on(const Results& results, const Cohort& cohort, const std::string& measure) {
   TrainedOn common{.is_known = true};
-  for (const System* system : cohort.systems) {
-    for (const Run* run : results.runs_for(*system, cohort.set)) {
-      if (!run->training_lengths.contains(measure)) return {};
-      const auto [shortest, longest] = run->training_lengths.at(measure);
-      common.shortest = std::max(common.shortest, shortest);
-      common.longest = std::min(common.longest, longest);
-    }
+  for (const Run* run : runs_of(results, cohort)) {
+    if (!run->training_lengths.contains(measure)) return {};
+    const auto [shortest, longest] = run->training_lengths.at(measure);
+    common.shortest = std::max(common.shortest, shortest);
+    common.longest = std::min(common.longest, longest);
   }
   return common.shortest <= common.longest ? common : TrainedOn();
 }
@@ -30,11 +36,9 @@ TrainedOn trained_on(const Results& results, const Cohort& cohort, const std::st
 /// The lines that some run of the cohort was trained on. If that is every line, none is left out.
 std::set<size_t> lines_to_leave_out(const Results& results, const Cohort& cohort) {
   std::set<size_t> lines;
-  for (const System* system : cohort.systems) {
-    for (const Run* run : results.runs_for(*system, cohort.set)) {
-      const auto seen = cohort.text->seen.find(run->result.provenance.train);
-      if (seen != cohort.text->seen.end()) lines.insert(seen->second.begin(), seen->second.end());
-    }
+  for (const Run* run : runs_of(results, cohort)) {
+    const auto seen = cohort.text->seen.find(run->result.provenance.train);
+    if (seen != cohort.text->seen.end()) lines.insert(seen->second.begin(), seen->second.end());
   }
   return lines.size() < cohort.text->sources.size() ? lines : std::set<size_t>();
 }

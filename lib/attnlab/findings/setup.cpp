@@ -101,8 +101,10 @@ std::string recipe_of(const System& system, const Words& words) {
       words["train.init_from"].empty() ? "" : " from a trained model's weights";
   if (words["train.steps"] == "0")
     return start.empty() ? "left untrained" : "given a trained model's weights, and no updates";
-  const std::string length = words["train.epochs"].empty() ? words["train.steps"] + " updates"
-                                                           : words["train.epochs"] + " epochs";
+  const bool in_epochs = !words["train.epochs"].empty();
+  const std::string count = words[in_epochs ? "train.epochs" : "train.steps"];
+  const std::string length =
+      fmt::format("{} {}{}", count, in_epochs ? "epoch" : "update", count == "1" ? "" : "s");
   const bool has_limit = !system.defaults.contains("train.steps");
   const std::string how_long = words["train.patience"].empty() ? "for " + length
                                : has_limit

@@ -18,11 +18,17 @@ std::string range_label(size_t shortest, size_t longest) {
 
 Stretch stretch_of(const std::vector<Bucket>& buckets, const findings::TrainedOn& trained,
                    const std::string& unit) {
-  const auto count = [&](int side) {
-    const auto side_of = [&](const Bucket& bucket) { return trained.side_of(bucket.shortest); };
-    return static_cast<double>(std::ranges::count(buckets, side, side_of));
+  // Each group is one wide, and its lengths share that width.
+  const auto start_of = [&](size_t length) {
+    double x = -0.5;
+    for (const Bucket& bucket : buckets) {
+      const size_t below =
+          std::clamp(length, bucket.shortest, bucket.longest + 1) - bucket.shortest;
+      x += static_cast<double>(below) / static_cast<double>(bucket.longest + 1 - bucket.shortest);
+    }
+    return x;
   };
-  return {count(-1) - 0.5, count(-1) + count(0) - 0.5,
+  return {start_of(trained.shortest), start_of(trained.longest + 1),
           fmt::format("lengths in training: {} {}", range_label(trained.shortest, trained.longest),
                       unit)};
 }
@@ -47,6 +53,7 @@ std::optional<Figure> length_figure(const Results& results, const findings::Coho
   const std::string members = units_of(results).tested + "s";
   LinePlot plot{fmt::format("{} length ({})", by_target ? "Target" : "Source", unit),
                 score_title(results, cohort.set)};
+  if (seen > 0) plot.x_title += fmt::format(", of {} that training lacks", members);
   if (trained.is_known) plot.stretch = stretch_of(buckets, trained, unit);
   std::vector<size_t> sizes;
   for (const Bucket& bucket : buckets) {

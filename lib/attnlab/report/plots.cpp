@@ -96,6 +96,10 @@ void draw_ground(Svg& svg, const LinePlot& plot, const Panel& panel) {
 }
 
 void draw_stretch_key(Svg& svg, const Stretch& stretch, Point at) {
+  if (stretch.from == stretch.to) {
+    svg.text(at, stretch.label);
+    return;
+  }
   svg.fill({at.x, at.y - stretch_height / 2, 22, stretch_height}, stretch_color);
   svg.text({at.x + 27, at.y}, stretch.label);
 }
