@@ -85,7 +85,7 @@ void read_own_tests(const Section& data, DataSettings& settings, std::string_vie
         settings.test_contexts[name] = *context;
     }
     if (!own.flag("seen", false,
-                  "Of a test set: it is meant that training or dev has most of its pairs."))
+                  "Allows a test set even if most of its pairs are also in training or dev."))
       settings.unseen_tests.insert(name);
   }
 }

@@ -30,8 +30,8 @@ EmbeddingSettings read_embedding_settings(config::Section model, EmbeddingSettin
                              {"output", Tying::output},
                              {"input", Tying::input},
                              {"all", Tying::all}},
-                            "What shares the target embedding's matrix: nothing, the output layer, "
-                            "the source, or both"),
+                            "What shares the target embedding's matrix: the output layer, the "
+                            "source's embedding (input), both or neither"),
       .scaled = model.flag("scale_embeddings", defaults.scaled,
                            "Multiply embeddings by the square root of their width"),
       .output_bias =

@@ -8,10 +8,10 @@ namespace attnlab {
 FeedForwardSettings read_feed_forward(config::Section model) {
   FeedForwardSettings settings{
       model.integer("d_ff", 2048, width_range, "The feed-forward networks' inner width")};
-  const std::string name = model.name(
-      "activation", "relu", {"relu", "gelu", "silu", "swiglu", "geglu"},
-      "Of the feed-forward networks. GELU is in its tanh form. The last two have a third matrix, "
-      "so two thirds of d_ff keeps the size");
+  const std::string name =
+      model.name("activation", "relu", {"relu", "gelu", "silu", "swiglu", "geglu"},
+                 "The feed-forward networks' activation. GELU is in its tanh form. swiglu and "
+                 "geglu have a third matrix, so they need two thirds of d_ff for the same size");
   settings.gated = name == "swiglu" || name == "geglu";
   if (name == "gelu" || name == "geglu") settings.curve = ops::Curve::gelu;
   if (name == "silu" || name == "swiglu") settings.curve = ops::Curve::silu;

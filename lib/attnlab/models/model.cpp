@@ -12,26 +12,20 @@ Initializer read_initializer(config::Section model, bool is_recurrent) {
   using Scheme = Initializer::Scheme;
   Initializer initializer;
   if (!is_recurrent) {
-    initializer.scheme = model.choice(
-        "init", Scheme::scaled_xavier,
-        {{"scaled_xavier", Scheme::scaled_xavier},
-         {"xavier", Scheme::xavier},
-         {"joint_xavier", Scheme::joint_xavier},
-         {"kaiming", Scheme::kaiming},
-         {"gpt2", Scheme::gpt2}},
-        "Xavier with gain 0.7 on Q, K, V and the feed-forward matrices; plain Xavier; that with "
-        "an attention's projections of one input as one matrix; that with Kaiming before the ReLU; "
-        "or GPT-2's normal 0.02, over the root of a side's sublayers in each one's last matrix");
+    initializer.scheme = model.choice("init", Scheme::scaled_xavier,
+                                      {{"scaled_xavier", Scheme::scaled_xavier},
+                                       {"xavier", Scheme::xavier},
+                                       {"joint_xavier", Scheme::joint_xavier},
+                                       {"kaiming", Scheme::kaiming},
+                                       {"gpt2", Scheme::gpt2}},
+                                      "How the weights start; see models.md");
   } else {
-    initializer.scheme = model.choice(
-        "init", Scheme::xavier,
-        {{"xavier", Scheme::xavier},
-         {"uniform", Scheme::uniform},
-         {"bahdanau", Scheme::bahdanau},
-         {"lecun", Scheme::lecun}},
-        "Xavier; one range for every weight (Sutskever, Luong); Bahdanau's small normal matrices; "
-        "or normal ones with a variance of 1 / inputs, where an embedding has an input for each "
-        "piece. The last two have orthogonal recurrent matrices");
+    initializer.scheme = model.choice("init", Scheme::xavier,
+                                      {{"xavier", Scheme::xavier},
+                                       {"uniform", Scheme::uniform},
+                                       {"bahdanau", Scheme::bahdanau},
+                                       {"lecun", Scheme::lecun}},
+                                      "How the weights start; see models.md");
   }
   if (initializer.scheme == Scheme::uniform) {
     initializer.range = model.number("init_range", initializer.range, config::positive,

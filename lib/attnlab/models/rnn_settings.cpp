@@ -44,12 +44,12 @@ void read_rnn_context(config::Section model, RnnSettings& settings) {
   }
   if (!settings.attention && !settings.fixed_context) return;
 
-  settings.wiring = model.choice(
-      "wiring", Wiring::luong,
-      {{"luong", Wiring::luong},
-       {"bahdanau", Wiring::bahdanau},
-       {"conditional", Wiring::conditional}},
-      "The cell, then attention; attention, then the cell; or a cell on each side of it");
+  settings.wiring = model.choice("wiring", Wiring::luong,
+                                 {{"luong", Wiring::luong},
+                                  {"bahdanau", Wiring::bahdanau},
+                                  {"conditional", Wiring::conditional}},
+                                 "In a decoder's step, attention comes after the cell (luong), "
+                                 "before it (bahdanau), or between two cells (conditional)");
   if (settings.wiring == Wiring::luong) {
     settings.input_feeding =
         model.flag("input_feeding", true, "Give each step the previous step's readout");
@@ -60,7 +60,8 @@ void read_rnn_first_state(config::Section model, RnnSettings& settings) {
   settings.first_state = model.choice(
       "first_state", FirstState::bridge,
       {{"bridge", FirstState::bridge}, {"copy", FirstState::copy}, {"zeros", FirstState::zeros}},
-      "The decoder starts from tanh(W summary), the encoder's last states, or zeros");
+      "The decoder's first state is tanh(W summary) with bridge, and the encoder's last state with "
+      "copy");
   model.require(settings.first_state != FirstState::zeros || settings.context_width() > 0,
                 "first_state", "with zeros and no context, the decoder would never see the source");
   model.require(
@@ -79,9 +80,9 @@ void read_rnn_first_state(config::Section model, RnnSettings& settings) {
                     {"backward", Summary::backward},
                     {"mean", Summary::mean},
                     {"dropped_mean", Summary::dropped_mean}},
-                   "The source as one vector: each direction's last state, the backward one's "
-                   "alone, or the mean over its tokens. Dropout acts on that vector; with "
-                   "dropped_mean, on the tokens before their mean");
+                   "The source as one vector: each direction's last state, only the backward "
+                   "direction's, or the mean over the tokens. Dropout acts on that vector, except "
+                   "with dropped_mean, where it acts on the tokens before the mean");
   model.require(settings.summary != Summary::backward || settings.bidirectional, "summary",
                 "backward needs a bidirectional encoder");
 }
@@ -97,10 +98,10 @@ void read_rnn_readout(config::Section model, RnnSettings& settings) {
                                : model.integer("d_readout", settings.embeddings.width, width_range,
                                                "The readout's width; by default d_embed");
   if (settings.wiring == Wiring::bahdanau && settings.readout != Readout::none) {
-    settings.readout_reads_previous = model.choice(
-        "readout_state", false, {{"current", false}, {"previous", true}},
-        "The state that the readout reads: the paper's main text has the current one, its appendix "
-        "and code the previous one");
+    settings.readout_reads_previous =
+        model.choice("readout_state", false, {{"current", false}, {"previous", true}},
+                     "The state that the readout reads. The paper's main text has the current one, "
+                     "and its appendix and code the previous one");
   }
   model.require(settings.readout != Readout::none || settings.wiring != Wiring::luong ||
                     settings.context_width() == 0,
@@ -152,8 +153,8 @@ void read_rnn_dropout(config::Section model, RnnSettings& settings) {
           .value_or(settings.source_dropout);
   if (settings.input_feeding && settings.output_dropout > 0 &&
       model.choice("output_dropout_on", false, {{"both", false}, {"feed", true}},
-                   "The readout's dropout acts before the output layer and the next step, or only "
-                   "on what the next step is fed")) {
+                   "The readout goes to the output layer and to the next step. Dropout acts on "
+                   "both, or with feed only on the second")) {
     std::swap(settings.feed_dropout, settings.output_dropout);
   }
 }

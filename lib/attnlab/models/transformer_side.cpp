@@ -134,9 +134,9 @@ TransformerSettings read_transformer_settings(config::Section model, const Depth
   settings.input_dropout =
       model.optional_number("input_dropout", config::fraction, "Overrides `dropout` on embeddings")
           .value_or(settings.dropout);
-  settings.norm =
-      model.choice("norm", NormPlace::post, {{"post", NormPlace::post}, {"pre", NormPlace::pre}},
-                   "Normalise each residual sum, as in the paper, or each sublayer's input");
+  settings.norm = model.choice(
+      "norm", NormPlace::post, {{"post", NormPlace::post}, {"pre", NormPlace::pre}},
+      "post normalises each residual sum, as in the paper, and pre each sublayer's input");
   settings.norm_type =
       model.choice("norm_type", NormType::layer,
                    {{"layer", NormType::layer}, {"rms", NormType::rms}}, "LayerNorm, or RMSNorm");

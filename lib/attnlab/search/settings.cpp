@@ -88,10 +88,10 @@ SearchSettings read_search_settings(config::Section decode) {
                     "Gives coverage_penalty the weight against log P that it has under gnmt");
   }
   if (settings.beam > 1 && settings.length_penalty.alpha > 0) {
-    settings.stops_by_longest = decode.choice(
-        "stop_by", false, {{"current", false}, {"longest", true}},
-        "Search stops when no unfinished output scores better, under the penalty of its current "
-        "length or of the longest allowed");
+    settings.stops_by_longest =
+        decode.choice("stop_by", false, {{"current", false}, {"longest", true}},
+                      "Search stops when no unfinished output beats the best finished one. With "
+                      "longest, each gets the length penalty of the longest output allowed");
   }
   settings.min_length_ratio =
       decode.number("min_length_ratio", 0, config::between(0, 100),

@@ -25,9 +25,11 @@ std::optional<Published> read_published(config::Section published) {
   const auto score = published.optional_number(
       "score", {},
       "A paper's score for this config, which `train` and `study` print beside theirs.");
-  const auto source = published.optional_text("source", "Where that score was published.");
-  const auto set = published.optional_text("set", "The set that it is on: dev, or a test set.");
-  const auto metric = published.optional_text("metric", "Its metric, as in `evaluate.metrics`.");
+  const auto source = published.optional_text("source", "Where the published score is from.");
+  const auto set =
+      published.optional_text("set", "The set of the published score: dev, or a test set.");
+  const auto metric = published.optional_text(
+      "metric", "The published score's metric, named as in `evaluate.metrics`.");
   published.affects("", config::Affects::nothing);
   if (!score && !source && !set && !metric) return std::nullopt;
   published.require(score && source && set && metric, "score",

@@ -77,9 +77,10 @@ metrics::ScoringOptions read_evaluate_settings(config::Section evaluate,
   evaluate.require(validate_by == "aer" ? data.has_links("dev") : links || !options.wants("aer"),
                    "metrics", "aer needs a set with gold \"links\"; to validate by it, dev");
   if (links) {
-    options.posterior_links = evaluate.choice(
-        "align_by", true, {{"weights", false}, {"posterior", true}},
-        "Links are read from the attention as it is, or as it would be given the target.");
+    options.posterior_links =
+        evaluate.choice("align_by", true, {{"weights", false}, {"posterior", true}},
+                        "Word links come from the attention's own weights, or from its posterior, "
+                        "which also sees the target word.");
   }
   if (data.context > 0) {
     evaluate.affects("", Affects::scores);
