@@ -63,9 +63,9 @@ TEST_CASE("the bar of the lengths in training is drawn as far as they reach", "[
       widths.push_back(std::stod((*found)[1]));
     return widths;
   };
-  // The one group has the lengths 4 to 8. The second bar is the legend's.
+  // The one group has 30 sentences of 4 words and 30 of 8. The second bar is the legend's.
   REQUIRE(bar_widths(8).size() == 2);
-  CHECK(bar_widths(5).at(0) == Catch::Approx(0.4 * bar_widths(8)[0]).margin(0.1));
+  CHECK(bar_widths(5).at(0) == Catch::Approx(0.5 * bar_widths(8)[0]).margin(0.1));
   CHECK(bar_widths(3) == std::vector<double>{0});
 }
 

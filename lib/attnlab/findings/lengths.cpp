@@ -77,7 +77,7 @@ std::vector<Bucket> buckets_of(const LinesByLength& by_length, const std::vector
     }
     Bucket& bucket = buckets.back();
     bucket.longest = length;
-    bucket.total += length * lines.size();
+    bucket.lengths.insert(bucket.lengths.end(), lines.size(), length);
     bucket.lines.insert(bucket.lines.end(), lines.begin(), lines.end());
   }
   return buckets;

@@ -42,8 +42,8 @@ struct TrainedOn {
 struct Bucket {
   size_t shortest = 0;
   size_t longest = 0;
-  size_t total = 0;  ///< Of their lengths.
   std::vector<size_t> lines = {};
+  std::vector<size_t> lengths = {};  ///< Of each of the lines.
 };
 
 /// Each seed's statistics on a bucket's sentences. The score is a cohort's, so it has evidence.

@@ -3,6 +3,7 @@
 #include <attnlab/findings/trends.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace attnlab::findings {
 namespace {
@@ -10,8 +11,9 @@ namespace {
 metrics::Course course_of(const Score& score, const std::vector<Bucket>& buckets) {
   metrics::Course course;
   for (const Bucket& bucket : buckets) {
-    course.places.push_back(static_cast<double>(bucket.total) /
-                            static_cast<double>(bucket.lines.size()) / trend_length);
+    const size_t total = std::reduce(bucket.lengths.begin(), bucket.lengths.end());
+    course.places.push_back(static_cast<double>(total) / static_cast<double>(bucket.lines.size()) /
+                            trend_length);
     course.groups.push_back(statistics_in(bucket, score));
   }
   return course;

@@ -18,13 +18,13 @@ std::string range_label(size_t shortest, size_t longest) {
 
 Stretch stretch_of(const std::vector<Bucket>& buckets, const findings::TrainedOn& trained,
                    const std::string& unit) {
-  // Each group is one wide, and its lengths share that width.
+  // Each group is one wide, and its sentences share that width.
   const auto start_of = [&](size_t length) {
     double x = -0.5;
     for (const Bucket& bucket : buckets) {
-      const size_t below =
-          std::clamp(length, bucket.shortest, bucket.longest + 1) - bucket.shortest;
-      x += static_cast<double>(below) / static_cast<double>(bucket.longest + 1 - bucket.shortest);
+      const auto shorter =
+          std::ranges::count_if(bucket.lengths, [&](size_t own) { return own < length; });
+      x += static_cast<double>(shorter) / static_cast<double>(bucket.lengths.size());
     }
     return x;
   };
