@@ -1,9 +1,8 @@
 # Which position scheme generalises to outputs longer than any in training?
+title: Outputs longer than in training on SCAN
 base: base/scan.yaml
 seeds: [1, 2, 3, 4, 5]
-tune:
-  space: {train.optimizer.lr: [2e-3, 3e-3, 4.5e-3]}
-  set: {train.steps: 4000}
+tune: auto
 systems:
   transformer-scaled_dot: {}
   transformer-relative:
@@ -13,4 +12,4 @@ systems:
     set: {<<: *relative, model.share_layers: false}
   transformer:
     set: {model.positions: none}
-    grid: {model.attention.positions: [rotary, alibi, t5]}
+    grid: {model.attention.positions: [rotary, alibi, alibi_directed, t5]}
