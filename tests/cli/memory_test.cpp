@@ -71,9 +71,11 @@ TEST_CASE_METHOD(MemoryTrial, "a study says which run ran out of memory", "[cli]
   // The weights take 50 MB, and each layer's activations 840 MB.
   folder.write("study.yaml",
                "{base: config.yaml, seeds: [1], systems: {a: {set: {model.d_ff: 100000}}}}");
+  // Each limit makes another allocation fail, which may be one inside a library.
+  const std::string kilobytes = GENERATE("500000", "650000", "700000");
   const Outcome outcome =
-      run_attnlab({"-c", R"(ulimit -d 700000 && exec "$0" study study.yaml --out s --threads 1)",
-                   ATTNLAB_PROGRAM},
+      run_attnlab({"-c", R"(ulimit -d "$1" && exec "$0" study study.yaml --out s --threads 1)",
+                   ATTNLAB_PROGRAM, kilobytes},
                   {.folder = folder.path(), .program = "/bin/sh"});
   CHECK(outcome.code == 1);
   CHECK(count_in(outcome.err, "error: a/seed-1: out of memory") == 1);

@@ -1,5 +1,7 @@
+#include <attnlab/base/out_of_memory.h>
 #include <attnlab/kernels/onednn.h>
 #include <hwy/targets.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <atomic>
@@ -123,15 +125,23 @@ using Key = std::array<int64_t, 10>;
 
 std::atomic<int64_t> generation = 0;
 
+/// oneDNN does not check the small allocations that it makes for a plan, and crashes if one fails.
+void require_room_for_a_plan() {
+  constexpr size_t bytes = size_t{4} << 20;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) throw OutOfMemory();
+  munmap(room, bytes);
+}
+
 /// This thread's call for `key`. Each caller's `make` is a type of its own, and so has its own map.
 template <typename Make>
 const Call& cached(const Key& key, const Make& make) {
   thread_local std::map<Key, Call> calls;
   thread_local int64_t own_generation = 0;
   if (const int64_t now = generation; std::exchange(own_generation, now) != now) calls.clear();
-  auto found = calls.find(key);
-  if (found == calls.end()) found = calls.emplace(key, make()).first;
-  return found->second;
+  if (const auto found = calls.find(key); found != calls.end()) return found->second;
+  require_room_for_a_plan();
+  return calls.emplace(key, make()).first->second;
 }
 
 int64_t code(auto value) { return static_cast<int64_t>(value); }
