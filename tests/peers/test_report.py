@@ -196,27 +196,40 @@ def test_the_attention_page_draws_every_head(study, page, tmp_path):
     assert page.locator(".map").count() == 3 * 2 * 2
 
 
+# The fill at each place of each map of 3 by 3 tokens. A cell that is all but white may be left out.
+FILLS = """() => {
+    const squares = (side) => [...document.querySelectorAll("rect")].filter(
+        (rect) => rect.width.baseVal.value === side && rect.height.baseVal.value === side);
+    const cells = squares(14).map((cell) => [cell.getBoundingClientRect(), cell]);
+    return squares(42).flatMap((frame) => [0, 1, 2, 3, 4, 5, 6, 7, 8].map((place) => {
+        const { left, top, width } = frame.getBoundingClientRect();
+        const x = left + (place % 3 + 0.5) * width / 3;
+        const y = top + (Math.floor(place / 3) + 0.5) * width / 3;
+        const found = cells.find(
+            ([at]) => at.left < x && x < at.right && at.top < y && y < at.bottom);
+        return found ? getComputedStyle(found[1]).fill : "rgb(255, 255, 255)";
+    }));
+}"""
+
+
 @pytest.mark.parametrize("weights", ["softmax(z)", "5 * softmax(z) - 1"])
 def test_the_page_and_the_saved_figure_have_the_same_cells_and_legend(weights, page, tmp_path):
     systems = {"a": {"set": {"model.attention.formula": {"weights": weights}}}}
     run = run_study(tmp_path, [1], systems) / "a/seed-1"
     shades, legends = [], []
-    for name, cells in {"a.html": ".map rect[x]", "a.svg": "rect[width='14'][height='14']"}.items():
+    for name in ["a.html", "a.svg"]:
         attnlab("attention", run, "--source=red dog", "--target=red dog", "-o", tmp_path / name)
         page.goto((tmp_path / name).as_uri())
-        fills = page.locator(cells).evaluate_all(
-            "(all) => all.map((c) => getComputedStyle(c).fill)"
-        )
-        reds = [int(fill.removeprefix("rgb(").split(",")[0]) for fill in fills]
-        shades.append(reds)
+        fills = page.evaluate(FILLS)
+        shades.append([int(fill.removeprefix("rgb(").split(",")[0]) for fill in fills])
         texts = page.locator("text").all_text_contents()
         legend = " ".join(texts[texts.index("Attention weight") :])
         legends.append([float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", legend)])
     assert legends[0] == pytest.approx(legends[1], abs=0.011)
     assert len(legends[0]) == (2 if weights == "softmax(z)" else 4)
-    # The page has thousandths, so the two may disagree on a cell that is all but white.
-    drawn, saved_figure = ([red for red in reds if red < 252] for reds in shades)
-    assert len(drawn) > 30
+    drawn, saved_figure = shades
+    assert sum(red < 252 for red in drawn) > 30
+    # The page has thousandths, so the two may round a shade differently.
     assert drawn == pytest.approx(saved_figure, abs=1)
 
 
