@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +28,8 @@ def test_a_study_has_the_systems_of_its_results_and_all_are_whole(results):
     assert [system["name"] for system in found] == [system["name"] for system in planned]
     assert not any(system["incomplete"] for system in found)
     assert all(system["tuned"] and "trials" not in system["flags"] for system in found)
-    if ": auto" not in study.read_text(encoding="utf-8"):  # There each system needs its own.
+    # In a search, each system makes as many trials as it needs.
+    if not re.search(r"\b(tune|space): auto\b", study.read_text(encoding="utf-8")):
         assert len({len(system["trials"]) for system in found}) == 1
 
 
