@@ -44,7 +44,7 @@ ENDLESS = """
 data: {task: copy, train_size: 2000, dev_size: 10, test_size: 10}
 model: {layers: 1, d_model: 16, d_ff: 16, attention: {heads: 1}}
 train: {steps: 10000000, batch_tokens: 256, schedule: {type: constant}, final: last,
-        log_every: 10, validate_every: 1000000, checkpoint_every: 1000000}
+        log_every: 1, validate_every: 1000000, checkpoint_every: 1000000}
 decode: {beam: 1}
 """
 
@@ -135,15 +135,16 @@ def test_both_scripts_save_before_the_time_limit_and_resume(slurm, tmp_path):
     for folder in runs:
         (checkpoint,) = (folder / "checkpoints").iterdir()  # None is due, so the signal made it.
         saved.append(int(re.search(r"\d+", checkpoint.name)[0]))
-        assert logged_updates(folder)[-1] == saved[-1] // 10 * 10
+        # An update's row is written as the next update begins.
+        assert logged_updates(folder)[-1] == saved[-1] - 1
         assert not (folder / "result.json").exists()
 
-    lengths = [update // 10 * 10 + 20 for update in (saved[0], max(saved[1:]), max(saved[1:]))]
+    lengths = [update + 20 for update in (saved[0], max(saved[1:]), max(saved[1:]))]
     shell(f"sbatch --wait {train} --set train.steps={lengths[0]}")
     shell(f"sbatch --wait {study} --set train.steps={lengths[1]}")
     for folder, update, length in zip(runs, saved, lengths, strict=True):
         assert re.search(rf"resuming .*\b{update}\b", (folder / "train.log").read_text())
-        assert logged_updates(folder) == list(range(10, length + 1, 10))
+        assert logged_updates(folder) == list(range(1, length + 1))
         result = json.loads((folder / "result.json").read_text())
         assert result["provenance"]["ranks"] == (2 if folder == runs[0] else 1)
     assert (tmp_path / "runs/two/report.html").exists()
