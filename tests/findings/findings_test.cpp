@@ -30,6 +30,16 @@ TEST_CASE("the findings say what is better, worse and unresolved", "[findings]")
   CHECK(page.find(findings[1]) < page.find("<table"));
 }
 
+TEST_CASE("a trend that only one side's length shows names that side", "[findings]") {
+  InventedStudy study;
+  study.add_four_systems();
+  for (size_t line = 0; line < study.text.sources.size(); ++line)
+    study.text.sources[line] = line % 2 == 0 ? "a b c d" : "a b c d e f";
+  archive_text(study.text, "hash", study.folder.path());
+  CHECK_THAT(findings_of(study.report()).back(),
+             ContainsSubstring("better for good (by the target's length); worse for bad (by the"));
+}
+
 TEST_CASE("in every metric the system with the fewest errors is the better one", "[findings]") {
   InventedStudy study;
   const std::string metric = GENERATE("bleu", "chrf", "chrf++", "exact", "wer", "cer", "ter");

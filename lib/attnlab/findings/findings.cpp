@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace attnlab::findings {
 namespace {
@@ -176,18 +177,24 @@ class Contest {
 
   void judge_trends(const System& system) {
     for (const bool gains : {true, false}) {
-      const auto shows = [&](const auto& by_side) {
-        const metrics::TestedDifference& trend = by_side.second;
-        return trend.is_significant() && ((trend.delta < 0) == lower_is_better(metric_)) == gains;
-      };
-      Names sets = results_.sets;
-      std::erase_if(sets, [&](const std::string& set) {
+      Names sets;
+      std::set<std::string> showing;
+      for (const std::string& set : results_.sets) {
         const Score* score = results_.score(system, set, metric_);
-        return score == nullptr || std::ranges::none_of(score->trends, shows);
-      });
+        if (score == nullptr) continue;
+        for (const auto& [side, trend] : score->trends) {
+          if (!trend.is_significant() || ((trend.delta < 0) == lower_is_better(metric_)) != gains)
+            continue;
+          showing.insert(side);
+          if (sets.empty() || sets.back() != set) sets.push_back(set);
+        }
+      }
       if (sets.empty()) continue;
+      Names where;
+      if (results_.sets.size() > 1) where.push_back("on " + listed(sets));
+      if (showing.size() == 1) where.push_back(fmt::format("by the {}'s length", *showing.begin()));
       (gains ? gaining_ : losing_)
-          .add(system, results_.sets.size() == 1 ? "" : fmt::format(" (on {})", listed(sets)));
+          .add(system, where.empty() ? "" : fmt::format(" ({})", fmt::join(where, ", ")));
     }
   }
 
