@@ -1,6 +1,7 @@
 #include <models/tiny_models.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <map>
 #include <numbers>
 
@@ -65,9 +66,11 @@ TEST_CASE("joint Xavier takes an attention's projections of one input as one mat
 }
 
 TEST_CASE("GPT-2's initialisation narrows each sublayer's last matrix", "[init]") {
-  const Weights model = first_weights("layers: 2, d_model: 64, d_ff: 256, init: gpt2");
+  const std::string sharing = GENERATE("false", "true");
+  const Weights model =
+      first_weights("layers: 2, d_model: 64, d_ff: 256, init: gpt2, share_layers: " + sharing);
   CHECK(is_normal(model["source_embedding.weight"], 0.02));
-  for (const auto& [side, sublayers] : {std::pair{"encoder.1", 4}, {"decoder.0", 6}}) {
+  for (const auto& [side, sublayers] : {std::pair{"encoder.0", 4}, {"decoder.0", 6}}) {
     const Weights layer = model.under(side);
     CHECK(is_normal(layer["self_attention.query.weight"], 0.02));
     CHECK(is_normal(layer["feed_forward.expand.weight"], 0.02));

@@ -104,8 +104,9 @@ bool is_sublayer(const std::string& name) {
 /// sqrt(N).
 void narrow_as_gpt2(const torch::nn::Module& part, const std::string& parent,
                     const std::string& name, Initializer& own) {
-  if (parent.empty()) {
-    own.sublayers = std::ranges::count_if(part.named_modules("", false).keys(), is_sublayer);
+  if (parent.empty() && own.depths.contains(name)) {
+    own.sublayers = std::ranges::count_if(part.named_modules("", false).keys(), is_sublayer) *
+                    own.depths.at(name) / std::ssize(part.children());
   } else if (is_sublayer(parent) && (name == "output" || name == "contract")) {
     own.deviation /= std::sqrt(std::max<int64_t>(own.sublayers, 1));
   }

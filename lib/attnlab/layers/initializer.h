@@ -23,7 +23,8 @@ struct Initializer {
   double range = 0.1;       ///< Of `uniform`.
   int64_t joint_rows = 0;   ///< If not 0, Xavier takes a matrix for part of one with so many rows.
   double deviation = 0.02;  ///< Of `gpt2`.
-  int64_t sublayers = 1;    ///< Of the side that a module is in.
+  int64_t sublayers = 1;    ///< Of the side that a module is in, with each use of a shared one.
+  std::map<std::string, int64_t> depths = {};  ///< Of each side's stack, by its name.
   bool is_lookup =
       false;  ///< Whether a module's matrix has a row for each input, as an embedding's.
 };

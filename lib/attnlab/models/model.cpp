@@ -8,9 +8,8 @@
 namespace attnlab {
 namespace {
 
-Initializer read_initializer(config::Section model, bool is_recurrent) {
+void read_initializer(config::Section model, bool is_recurrent, Initializer& initializer) {
   using Scheme = Initializer::Scheme;
-  Initializer initializer;
   if (!is_recurrent) {
     initializer.scheme = model.choice("init", Scheme::scaled_xavier,
                                       {{"scaled_xavier", Scheme::scaled_xavier},
@@ -31,7 +30,6 @@ Initializer read_initializer(config::Section model, bool is_recurrent) {
     initializer.range = model.number("init_range", initializer.range, config::positive,
                                      "Weights start between plus and minus this");
   }
-  return initializer;
 }
 
 Tensor every_second(const Packed& tokens) {
@@ -144,7 +142,7 @@ ModelSettings read_model_settings(config::Section model) {
       settings.copies &&
       model.flag("copy_unknown", true,
                  "A word that the vocabulary lacks is copied as it is spelled, and not as `<unk>`");
-  settings.initializer = read_initializer(model, settings.is_recurrent);
+  read_initializer(model, settings.is_recurrent, settings.initializer);
   settings.source_prefix =
       model.optional_text("source_prefix", "Words that go before every source, such as T5's task")
           .value_or("");

@@ -166,7 +166,9 @@ ModelSettings TransformerSettings::of_model() const {
           .longest_input = positions.table_size,
           .has_dropout = dropout > 0 || input_dropout > 0 || feed_forward.dropout > 0,
           .reads_progress = attentions.reads_progress(),
-          .construct = {}};
+          .construct = {},
+          .initializer = {.depths = {{site_name(Site::encoder), depth.encoder},
+                                     {site_name(Site::decoder), depth.decoder}}}};
 }
 
 }  // namespace attnlab
