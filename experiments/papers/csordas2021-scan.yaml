@@ -3,6 +3,8 @@
 published: {set: test, metric: exact, score: 100, source: Csordás et al. (2021)}
 data:
   corpus: scan/cutoff26       # paper, its code
+vocab:
+  joint: false                # paper, its code
 model:
   type: transformer           # paper, its code
   layers: 3                   # paper, its code

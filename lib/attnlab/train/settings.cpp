@@ -126,7 +126,7 @@ void read_optimization(config::Section& train, const ModelSettings& model,
   settings.l2_penalty =
       train
           .optional_number(
-              "l2_penalty", config::positive,
+              "l2_penalty", config::at_least(0),
               "Adds this times the sum of the matrices' squares to the loss. Unlike weight_decay, "
               "it is clipped with the gradient, and spares biases and norms.")
           .value_or(0);
