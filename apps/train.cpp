@@ -55,8 +55,8 @@ class TrainCommand final : public Command {
     for (const auto& [set, scores] : result->scores) {
       summary += fmt::format("{}: {}\n", set, scores_line(scores, metrics));
     }
-    if (const std::string line = published ? published->beside({&*result, 1}) : ""; !line.empty())
-      summary += fmt::format("published: {}\n", line);
+    if (published && (!dev_only_ || published->set == "dev"))
+      summary += fmt::format("published: {}\n", published->beside({&*result, 1}));
     write_stdout(summary);
   }
 

@@ -1,6 +1,6 @@
 # Grazzi et al. (2025), "Unlocking State-Tracking in Linear RNNs Through Negative Eigenvalues": parity.
 # The values are from the authors' code, automl/unlocking_state_tracking at df8f840.
-published: {set: test, metric: exact, score: 100, source: "Table 3 of Grazzi et al. (2025), the best of three seeds"}
+published: {set: test, metric: exact, score: 100, source: "Grazzi et al. (2025), as the best of three seeds on 20 times the examples"}
 data:
   task: parity                # paper, its code
   min_words: 2                # paper, its code: 3 tokens, with the answer

@@ -1,4 +1,5 @@
 #include <attnlab/base/files.h>
+#include <attnlab/setup/run_config.h>
 #include <cli/program.h>
 #include <fmt/format.h>
 #include <support/archives.h>
@@ -260,14 +261,53 @@ systems: {same: {}, wider: {set: {model.d_ff: 16}}}
   require_exit(run({"study", "study.yaml"}));
   const std::string table = folder.read("runs/study/results.md");
   const double mean = (loss_of("runs/study/same/seed-1") + loss_of("runs/study/same/seed-2")) / 2;
-  CHECK_THAT(table, ContainsSubstring(fmt::format("{:.4f} here, and 1.5 in Doe (2020).", mean)));
-  CHECK_THAT(table, ContainsSubstring("(2020); but you have set model.d"));
+  CHECK_THAT(table, ContainsSubstring(fmt::format(
+                        "{:.4f} here (the mean of 2 seeds), and 1.5 in Doe (2020).", mean)));
+  CHECK_THAT(table, ContainsSubstring("(2020); but yours differs in model.d"));
+
+  folder.write("sets.yaml", R"(
+base: paper.yaml
+datasets: {other: {set: {data.task: reverse}}, own: {}}
+systems: {same: {}}
+)");
+  require_exit(run({"study", "sets.yaml"}));
+  CHECK_THAT(
+      folder.read("runs/sets/results.md"),
+      ContainsSubstring(fmt::format("for same on own: loss on test is {:.4f} here, and 1.5 in "
+                                    "Doe (2020).",
+                                    loss_of("runs/sets/same/own/seed-1"))));
+  CHECK_THAT(require_exit(run({"train", "paper.yaml", "--out=typo", "--set=published.set=tset",
+                               "--set=decode.beam=2"}))
+                 .out,
+             ContainsSubstring("not compared, since there is no loss on \"tset\" here"));
 
   check_refusal(run({"train", "paper.yaml", "--set=published.set=tset"}), {"tset"});
   check_refusal(run({"train", "paper.yaml", "--set=published.metric=ter"}), {"ter"});
   check_refusal(run({"train", "paper.yaml", "--set=published.metric=blue", "--set=train.steps=2"}),
                 {"blue"});
   check_refusal(run({"train", "paper.yaml", "--set=published.source=null"}), {"its source"});
+}
+
+TEST_CASE("a published score's config is compared by its values, even in an edited copy",
+          "[papers]") {
+  using Keys = std::vector<std::string>;
+  const TempFolder folder;
+  const auto changes = [&](const std::string& name, const Keys& assignments = {}) {
+    return published_of(load_run_config(folder / name, assignments)).value().changes;
+  };
+  std::string text = read_file(presets / "grazzi2025-parity.yaml");
+  folder.write("grazzi2025-parity.yaml", text);
+  folder.write("positive.yaml", read_file(presets / "grazzi2025-parity-positive.yaml"));
+  CHECK(changes("positive.yaml").empty());
+  CHECK(changes("positive.yaml", {"train.seed=5", "train.clip_norm=0.0", "train.log_every=3",
+                                  "evaluate.metrics=[exact, wer]"})
+            .empty());
+  CHECK(changes("positive.yaml", {"train.checkpoint_every=7"}) == Keys{"train.validate_every"});
+
+  text.insert(text.find("steps: ") + 7, "1");
+  folder.write("grazzi2025-parity.yaml", text);
+  CHECK(changes("grazzi2025-parity.yaml") == Keys{"train.steps"});
+  CHECK(changes("positive.yaml") == Keys{"train.steps"});
 }
 
 TEST_CASE("a value that was not checked against its paper is not credited to it", "[papers]") {

@@ -1,24 +1,49 @@
+#include <attnlab/base/counted.h>
+#include <attnlab/base/embedded.h>
+#include <attnlab/config/parse.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/setup/published.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
 namespace attnlab {
+namespace {
+
+constexpr size_t most_named = 6;
+
+/// A copy of a preset is known by its `published` section, whatever else was edited.
+void restore_preset(config::Node& layer) {
+  const config::Node* own = layer.find("published");
+  if (own == nullptr) return;
+  for (const std::string_view text : embedded_files_in("experiments/papers/")) {
+    config::Node preset = config::parse_yaml(text, "a preset", {});
+    const config::Node* shipped = preset.find("published");
+    if (shipped == nullptr || !config::differences(*shipped, *own).empty()) continue;
+    preset.erase("extends");
+    layer = std::move(preset);
+    return;
+  }
+}
+
+}  // namespace
 
 std::string Published::beside(std::span<const RunResult> runs) const {
-  if (runs.empty()) return {};
+  const std::string name = metrics::make_metric(metric)->name();
   double ours = 0;
   for (const RunResult& run : runs) {
-    if (!run.scores.contains(set) || !run.scores.at(set).metrics.contains(metric)) return {};
+    if (!run.scores.contains(set) || !run.scores.at(set).metrics.contains(metric))
+      return fmt::format("not compared, since there is no {} on {:?} here", name, set);
     ours += run.scores.at(set).metrics.at(metric).value / static_cast<double>(runs.size());
   }
-  std::string line =
-      fmt::format("{} on {} is {} here, and {} in {}", metrics::make_metric(metric)->name(), set,
-                  metrics::format_score(ours, metric), score, source);
-  if (!changes.empty()) line += fmt::format("; but you have set {}", fmt::join(changes, ", "));
-  return line;
+  const std::string line = fmt::format(
+      "{} on {} is {} here{}, and {} in {}", name, set, metrics::format_score(ours, metric),
+      runs.size() > 1 ? fmt::format(" (the mean of {} seeds)", runs.size()) : "", score, source);
+  std::vector<std::string> named = changes;
+  if (named.size() > most_named + 1) {
+    named.resize(most_named);
+    named.push_back(counted(changes.size() - most_named, "other key"));
+  }
+  return named.empty() ? line : fmt::format("{}; but yours differs in {}", line, listed(named));
 }
 
 std::optional<Published> read_published(config::Section published) {
@@ -41,18 +66,23 @@ std::optional<Published> read_published(config::Section published) {
   return Published{set.value_or(""), metric.value_or(""), score.value_or(0), source.value_or("")};
 }
 
-std::vector<std::string> changes_since_published(const config::Layers& layers,
-                                                 const config::Resolved& resolved) {
-  std::map<std::string, std::string> given, published;
-  for (const config::Node& layer : layers) {
-    for (const auto& [path, leaf] : config::leaves(layer)) given[path] = config::to_flow(*leaf);
-    if (layer.find("published.score") != nullptr) published = given;
+std::vector<std::string> changes_since_published(config::Layers layers,
+                                                 const config::Resolved& resolved,
+                                                 const config::Reader& reader) {
+  while (!layers.empty() && layers.back().find("published.score") == nullptr) layers.pop_back();
+  std::ranges::for_each(layers, restore_preset);
+  config::Resolved published;
+  try {
+    published = config::load(layers, reader);
+  } catch (const InputError&) {
+    return {"the keys that make the config whole"};
   }
   std::vector<std::string> changes;
-  for (const auto& [path, value] : given) {
-    const bool matters =
-        path != "train.seed" && resolved.effect_of(path) != config::Affects::nothing;
-    if (matters && published[path] != value) changes.push_back(path);
+  for (const config::Difference& found : config::differences(published.tree, resolved.tree)) {
+    const config::Resolved& owner = resolved.tree.find(found.path) ? resolved : published;
+    if (found.path != "train.seed" && found.path != "evaluate.metrics" &&
+        owner.effect_of(found.path) != config::Affects::nothing)
+      changes.push_back(found.path);
   }
   return changes;
 }

@@ -204,7 +204,7 @@ RunConfig load_run_config(config::Layers layers) {
     config::Resolved resolved =
         config::load(layers, [&](const config::Section& root) { *settings = read_settings(root); });
     if (settings->published) {
-      settings->published->changes = changes_since_published(layers, resolved);
+      settings->published->changes = changes_since_published(layers, resolved, read_settings);
       require_published_is_scored(*settings, resolved.tree.find("published.set")->where);
       resolved.tree.erase("published");
     }

@@ -57,15 +57,24 @@ void note_missing_losses(const findings::StudyState& state, std::vector<std::str
       fmt::join(names, ", ")));
 }
 
-void note_published(const PlannedSystem& system, bool dev_only, std::vector<std::string>& notes) {
-  const std::optional<Published>& published = published_of(system.runs.front().config);
-  if (!published || (dev_only && published->set != "dev")) return;
+/// Of several data sets, it takes the one that is nearest to the published config.
+void note_published(const StudyPlan& plan, const PlannedSystem& system,
+                    std::vector<std::string>& notes) {
+  const StudyRun& nearest = *std::ranges::min_element(system.runs, {}, [](const StudyRun& run) {
+    const std::optional<Published>& published = published_of(run.config);
+    return published ? published->changes.size() : SIZE_MAX;
+  });
+  const std::optional<Published>& published = published_of(nearest.config);
+  if (!published || (plan.options.dev_only && published->set != "dev")) return;
   std::vector<RunResult> results;
   for (const StudyRun& run : system.runs) {
-    if (run.state == RunState::finished && run.dataset == 0) results.push_back(run.result);
+    if (run.state == RunState::finished && run.dataset == nearest.dataset)
+      results.push_back(run.result);
   }
-  if (const std::string line = published->beside(results); !line.empty())
-    notes.push_back(fmt::format("Published, for {}: {}.", system.design.name, line));
+  if (results.empty()) return;
+  const std::string& dataset = plan.file.datasets[nearest.dataset].name;
+  notes.push_back(fmt::format("Published, for {}{}: {}.", system.design.name,
+                              dataset.empty() ? "" : " on " + dataset, published->beside(results)));
 }
 
 void add_new(std::vector<std::string>& names, const std::string& name) {
@@ -174,7 +183,7 @@ findings::StudyState study_state(const StudyPlan& plan) {
   note_kept_defaults(plan, state.notes);
   add_columns(plan, plan.options.dev_only, state);
   for (const PlannedSystem& planned : plan.systems) {
-    note_published(planned, plan.options.dev_only, state.notes);
+    note_published(plan, planned, state.notes);
     findings::System system{planned.design.name, planned.design.baseline};
     system.label = planned.design.label;
     system.tuning = tuning_of(planned);
