@@ -1,14 +1,13 @@
 # Which score, window and normalizer suit a monotonic task, in each architecture?
-# Only the attention over the source varies.
+# Only the cross-attention varies.
+title: Cross-attention for pronouncing words
 base: base/pronunciation-gru.yaml
 seeds: [1, 2, 3]
 datasets:
   fre: {set: {data.language: fre}}
   gre: {set: {data.language: gre}}
   kor: {set: {data.language: kor}}
-tune:
-  space: {train.optimizer.lr: [3e-3, 8e-3, 2e-2]}
-  set: {train.epochs: 8}
+tune: auto
 systems:
   gru:
     grid: {model.attention.score: [additive, none, scaled_dot, general, monotonic]}
