@@ -304,6 +304,13 @@ TEST_CASE("a published score's config is compared by its values, even in an edit
             .empty());
   CHECK(changes("positive.yaml", {"train.checkpoint_every=7"}) == Keys{"train.validate_every"});
 
+  CHECK(changes("positive.yaml", {"train.schedule.type=constant"}).front() ==
+        "train.schedule.type");
+
+  folder.write("mine.yaml", "train: {l2_penalty: 0.1}");
+  folder.write("above.yaml", text + "extends: mine.yaml\n");
+  CHECK(changes("above.yaml") == Keys{"train.l2_penalty"});
+
   text.insert(text.find("steps: ") + 7, "1");
   folder.write("grazzi2025-parity.yaml", text);
   CHECK(changes("grazzi2025-parity.yaml") == Keys{"train.steps"});

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 namespace attnlab::findings {
 namespace {
@@ -177,22 +177,25 @@ class Contest {
 
   void judge_trends(const System& system) {
     for (const bool gains : {true, false}) {
-      Names sets;
-      std::set<std::string> showing;
+      std::map<Names, Names> sets_by_sides;
       for (const std::string& set : results_.sets) {
         const Score* score = results_.score(system, set, metric_);
         if (score == nullptr) continue;
+        Names showing;
         for (const auto& [side, trend] : score->trends) {
-          if (!trend.is_significant() || ((trend.delta < 0) == lower_is_better(metric_)) != gains)
-            continue;
-          showing.insert(side);
-          if (sets.empty() || sets.back() != set) sets.push_back(set);
+          if (trend.is_significant() && ((trend.delta < 0) == lower_is_better(metric_)) == gains)
+            showing.push_back(side);
         }
+        if (!showing.empty()) sets_by_sides[showing].push_back(set);
       }
-      if (sets.empty()) continue;
+      if (sets_by_sides.empty()) continue;
       Names where;
-      if (results_.sets.size() > 1) where.push_back("on " + listed(sets));
-      if (showing.size() == 1) where.push_back(fmt::format("by the {}'s length", *showing.begin()));
+      for (const auto& [showing, sets] : sets_by_sides) {
+        Names words;
+        if (results_.sets.size() > 1) words.push_back("on " + listed(sets));
+        if (showing.size() == 1) words.push_back(fmt::format("by the {}'s length", showing[0]));
+        if (!words.empty()) where.push_back(fmt::format("{}", fmt::join(words, " ")));
+      }
       (gains ? gaining_ : losing_)
           .add(system, where.empty() ? "" : fmt::format(" ({})", fmt::join(where, ", ")));
     }

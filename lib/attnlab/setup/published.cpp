@@ -12,17 +12,19 @@ namespace {
 constexpr size_t most_named = 6;
 
 /// A copy of a preset is known by its `published` section, whatever else was edited.
-void restore_preset(config::Node& layer) {
-  const config::Node* own = layer.find("published");
-  if (own == nullptr) return;
-  for (const std::string_view text : embedded_files_in("experiments/papers/")) {
-    config::Node preset = config::parse_yaml(text, "a preset", {});
-    const config::Node* shipped = preset.find("published");
-    if (shipped == nullptr || !config::differences(*shipped, *own).empty()) continue;
-    preset.erase("extends");
-    layer = std::move(preset);
-    return;
+void add_as_shipped(const config::Node& layer, config::Layers& layers) {
+  if (const config::Node* own = layer.find("published")) {
+    for (const std::string_view text : embedded_files_in("experiments/papers/")) {
+      config::Node preset = config::parse_yaml(text, "a preset", {});
+      const config::Node* shipped = preset.find("published");
+      if (shipped == nullptr || !config::differences(*shipped, *own).empty()) continue;
+      if (preset.find("extends") == nullptr) layers.clear();
+      preset.erase("extends");
+      layers.push_back(std::move(preset));
+      return;
+    }
   }
+  layers.push_back(layer);
 }
 
 }  // namespace
@@ -70,12 +72,13 @@ std::vector<std::string> changes_since_published(config::Layers layers,
                                                  const config::Resolved& resolved,
                                                  const config::Reader& reader) {
   while (!layers.empty() && layers.back().find("published.score") == nullptr) layers.pop_back();
-  std::ranges::for_each(layers, restore_preset);
+  config::Layers shipped;
+  for (const config::Node& layer : layers) add_as_shipped(layer, shipped);
   config::Resolved published;
   try {
-    published = config::load(layers, reader);
+    published = config::load(shipped, reader);
   } catch (const InputError&) {
-    return {"the keys that make the config whole"};
+    return {"unknown ways, since the config with that score does not load alone"};
   }
   std::vector<std::string> changes;
   for (const config::Difference& found : config::differences(published.tree, resolved.tree)) {
@@ -84,6 +87,9 @@ std::vector<std::string> changes_since_published(config::Layers layers,
         owner.effect_of(found.path) != config::Affects::nothing)
       changes.push_back(found.path);
   }
+  // A long list is cut, so the keys that were set go before those that follow from them.
+  std::ranges::stable_partition(changes,
+                                [&](const auto& key) { return !resolved.is_default(key); });
   return changes;
 }
 
