@@ -1,7 +1,7 @@
-# How far can two cores go in 20 minutes?
+# How far can one core go in 20 minutes?
 seeds: [1, 2, 3]
 tune:
-  space: {train.optimizer.weight_decay: [0.05, 0.25]}
+  space: {train.optimizer.weight_decay: [0.01, 0.05, 0.25]}
   set: {train.epochs: 12}
 base:
   extends: ../multi30k/transformer-tiny.yaml

@@ -27,7 +27,8 @@ def test_a_study_has_the_systems_of_its_results_and_all_are_whole(results):
     found = json.loads((results / "results.json").read_text(encoding="utf-8"))["systems"]
     assert [system["name"] for system in found] == [system["name"] for system in planned]
     assert not any(system["incomplete"] for system in found)
-    assert all(system["tuned"] and "trials" not in system["flags"] for system in found)
+    assert all(system["tuned"] for system in found)
+    assert not any({"trials", "edge"} & set(system["flags"]) for system in found)
     # In a search, each system makes as many trials as it needs.
     if not re.search(r"\b(tune|space): auto\b", study.read_text(encoding="utf-8")):
         assert len({len(system["trials"]) for system in found}) == 1
