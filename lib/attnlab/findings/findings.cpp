@@ -1,4 +1,5 @@
 #include <attnlab/base/counted.h>
+#include <attnlab/base/shortened.h>
 #include <attnlab/findings/comparisons.h>
 #include <attnlab/findings/data_kinds.h>
 #include <attnlab/findings/findings.h>
@@ -34,11 +35,7 @@ class Ranking {
   std::string names() const {
     Names words;
     for (const auto& entry : entries_) words.push_back(entry.second);
-    if (words.size() > most_named + 1) {
-      words.resize(most_named);
-      words.push_back(counted(entries_.size() - most_named, "other"));
-    }
-    return listed(words);
+    return shortened(words, most_named, "other");
   }
 
   std::vector<const System*> systems;

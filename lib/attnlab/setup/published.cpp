@@ -1,5 +1,5 @@
-#include <attnlab/base/counted.h>
 #include <attnlab/base/embedded.h>
+#include <attnlab/base/shortened.h>
 #include <attnlab/config/parse.h>
 #include <attnlab/metrics/catalogue.h>
 #include <attnlab/setup/published.h>
@@ -11,20 +11,28 @@ namespace {
 
 constexpr size_t most_named = 6;
 
+config::Layers presets_with_a_score() {
+  config::Layers presets;
+  for (const std::string_view text : embedded_files_in("experiments/papers/")) {
+    config::Node preset = config::parse_yaml(text, "a preset", {});
+    if (preset.find("published") != nullptr) presets.push_back(std::move(preset));
+  }
+  return presets;
+}
+
 /// A copy of a preset is known by its `published` section, whatever else was edited.
 void add_as_shipped(const config::Node& layer, config::Layers& layers) {
-  if (const config::Node* own = layer.find("published")) {
-    for (const std::string_view text : embedded_files_in("experiments/papers/")) {
-      config::Node preset = config::parse_yaml(text, "a preset", {});
-      const config::Node* shipped = preset.find("published");
-      if (shipped == nullptr || !config::differences(*shipped, *own).empty()) continue;
-      if (preset.find("extends") == nullptr) layers.clear();
-      preset.erase("extends");
-      layers.push_back(std::move(preset));
-      return;
-    }
+  static const config::Layers presets = presets_with_a_score();
+  const config::Node* own = layer.find("published");
+  const auto preset = std::ranges::find_if(presets, [&](const config::Node& one) {
+    return own != nullptr && config::differences(*one.find("published"), *own).empty();
+  });
+  if (preset == presets.end()) {
+    layers.push_back(layer);
+    return;
   }
-  layers.push_back(layer);
+  if (preset->find("extends") == nullptr) layers.clear();
+  layers.emplace_back(*preset).erase("extends");
 }
 
 }  // namespace
@@ -37,15 +45,12 @@ std::string Published::beside(std::span<const RunResult> runs) const {
       return fmt::format("not compared, since there is no {} on {:?} here", name, set);
     ours += run.scores.at(set).metrics.at(metric).value / static_cast<double>(runs.size());
   }
-  const std::string line = fmt::format(
+  std::string line = fmt::format(
       "{} on {} is {} here{}, and {} in {}", name, set, metrics::format_score(ours, metric),
       runs.size() > 1 ? fmt::format(" (the mean of {} seeds)", runs.size()) : "", score, source);
-  std::vector<std::string> named = changes;
-  if (named.size() > most_named + 1) {
-    named.resize(most_named);
-    named.push_back(counted(changes.size() - most_named, "other key"));
-  }
-  return named.empty() ? line : fmt::format("{}; but yours differs in {}", line, listed(named));
+  if (!changes.empty())
+    line += "; but yours differs in " + shortened(changes, most_named, "other key");
+  return line;
 }
 
 std::optional<Published> read_published(config::Section published) {
