@@ -70,7 +70,8 @@ TEST_CASE("GPT-2's initialisation narrows each sublayer's last matrix", "[init]"
   const Weights model =
       first_weights("layers: 2, d_model: 64, d_ff: 256, init: gpt2, share_layers: " + sharing);
   CHECK(is_normal(model["source_embedding.weight"], 0.02));
-  for (const auto& [side, sublayers] : {std::pair{"encoder.0", 4}, {"decoder.0", 6}}) {
+  const char* top = sharing == "true" ? "encoder.0" : "encoder.1";
+  for (const auto& [side, sublayers] : {std::pair{top, 4}, {"decoder.0", 6}}) {
     const Weights layer = model.under(side);
     CHECK(is_normal(layer["self_attention.query.weight"], 0.02));
     CHECK(is_normal(layer["feed_forward.expand.weight"], 0.02));

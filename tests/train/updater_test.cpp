@@ -104,6 +104,8 @@ TEST_CASE("an L2 penalty is on the matrices alone, and is clipped with the gradi
     if (weight.dim() > 1) expected.at(name) += 2 * 0.3 * weight;
   }
   CHECK(weight_distance(expected, data.change("clip_norm: 0, l2_penalty: 0.3")) < 1e-5);
+  CHECK(weight_distance(data.change("clip_norm: 0"), data.change("clip_norm: 0, l2_penalty: 0")) ==
+        0);
   const double scale = 0.5 / total_norm(expected);
   REQUIRE(scale < 1);
   for (auto& entry : expected) entry.second *= scale;
